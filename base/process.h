@@ -1,0 +1,33 @@
+/* Child processes, spawned from an argument list and never through a shell. */
+#pragma once
+
+#include "base/diag.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    int status;           /* the exit status, or minus the signal that ended it */
+    bytes output, errors; /* each followed by a NUL */
+} process_result;
+
+/* Runs `argv` (NULL-terminated, looked up on PATH) on `input` to its end. False only if it could
+ * not be started. */
+bool process_run(arena *a, const char *const *argv, bytes input, process_result *result, diag *d);
+
+/* A long-lived child that holds the other end of `channel`, a stream socket, as descriptor 3.
+ * It has a process group of its own, so that Ctrl-C reaches the parent alone. */
+typedef struct {
+    pid_t pid;
+    int channel;
+} process;
+
+bool process_start(const char *const *argv, process *child, diag *d);
+
+/* Kills the child's group if it still runs, and gives the child's status as in process_result. */
+int process_stop(process *child);
+
+typedef enum { CHANNEL_OK, CHANNEL_CLOSED, CHANNEL_TIMEOUT } channel_status;
+
+/* Whole messages over a channel. `deadline` is on clock_seconds(), and may be INFINITY. */
+bool channel_send(int channel, bytes message);
+channel_status channel_receive(arena *a, int channel, double deadline, bytes *message);

@@ -1,0 +1,37 @@
+/* Growing text or bytes in an arena, and numbers as text in any locale. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    const void *data;
+    size_t size;
+} bytes;
+
+/* `data` always ends in a NUL that `size` does not count. */
+typedef struct {
+    arena *arena;
+    char *data;
+    size_t size, capacity;
+} text;
+
+text text_new(arena *a);
+void text_add(text *t, const char *string);
+void text_add_bytes(text *t, const void *data, size_t size);
+void text_format(text *t, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void text_vformat(text *t, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
+
+/* The shortest decimal that reads back as `value`, with a point for a decimal mark. */
+void text_add_real(text *t, double value);
+
+/* Each is true if the whole string is one number in range. */
+bool parse_integer(const char *string, int64_t *value);
+bool parse_real(const char *string, double *value);
+
+/* The name that `word` most likely misspells, or NULL if none is close. */
+const char *nearest_name(const char *word, const char *const *names, int count);

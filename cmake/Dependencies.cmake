@@ -1,0 +1,20 @@
+# Finds the libraries and programs that copt is built on.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
+
+find_program(COPT_LLVM_CONFIG NAMES llvm-config-19 REQUIRED)
+find_program(COPT_CLANG NAMES clang-19 REQUIRED)
+foreach(part includedir libdir)
+  execute_process(COMMAND ${COPT_LLVM_CONFIG} --${part} OUTPUT_VARIABLE llvm_${part}
+                  OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+endforeach()
+find_library(COPT_LLVM_LIBRARY NAMES LLVM-19 LLVM HINTS ${llvm_libdir} REQUIRED)
+add_library(copt_llvm INTERFACE)
+target_include_directories(copt_llvm SYSTEM INTERFACE ${llvm_includedir})
+target_link_libraries(copt_llvm INTERFACE ${COPT_LLVM_LIBRARY})

@@ -1,0 +1,35 @@
+/* From freestanding C to an object: clang's front end makes bitcode, and LLVM does the rest. */
+#pragma once
+
+#include "base/hash.h"
+#include "gen/compile/target.h"
+
+/* A position-independent ELF object. The same source, target and toolchain give the same bytes. */
+typedef struct {
+    bytes code;
+    const char *entry;   /* see runtime/call.h */
+    const char *scratch; /* NULL if it needs none */
+    bool threaded;       /* whether it may call `parallel` or read `threads` */
+} object;
+
+typedef enum { STAGE_OBJECT, STAGE_LLVM, STAGE_ASSEMBLY } compile_stage;
+
+typedef struct {
+    const char *clang; /* the program */
+    const target *target;
+    const char *source;
+    /* For a group: its template's name. The source defines `copt_run`, perhaps `copt_scratch`, and
+     * the constant `copt_threaded` if it uses threads. The functions become weak, hidden
+     * `copt_LABEL_HASH` symbols, by a hash of the optimised code, so equal code has equal names.
+     * Writable data, and any outside symbol but memcpy, memmove and memset, are refused.
+     * NULL for a driver, whose symbols stay as written. */
+    const char *label;
+    compile_stage stage; /* past STAGE_OBJECT, `code` is text */
+} compile_job;
+
+/* A source that does not compile is FAULT_INTERNAL, with the compiler's words; a missing clang is
+ * FAULT_ENVIRONMENT. Safe from many threads. */
+bool compile(arena *a, const compile_job *job, object *result, diag *d);
+
+/* Names the compiler and the options, for keys of stored results. */
+const char *compiler_identity(void);

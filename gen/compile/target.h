@@ -1,0 +1,33 @@
+/* What code is generated for (a target), and what it is tuned on (a machine). */
+#pragma once
+
+#include "base/diag.h"
+
+typedef enum { ARCH_X86_64, ARCH_AARCH64 } architecture;
+
+typedef struct {
+    const char *name; /* resolved, never "native"; resolving it again gives this same target */
+    architecture architecture;
+    const char *triple;
+    const char *cpu;   /* LLVM's name, for scheduling */
+    uint64_t features; /* bits of runtime/cpu.h: all that the code may use beyond the baseline */
+    int feature_count; /* the same by LLVM's names: "avx2", "fma", "avx512f", "neon" */
+    const char **feature_names;
+    int vector_bytes, vector_registers;
+} target;
+
+/* `native`, an x86-64 level or an LLVM CPU name. An unknown one is FAULT_USAGE. */
+const target *target_resolve(arena *a, const char *name, diag *d);
+
+/* The baseline that every CPU of the architecture runs. */
+const target *target_portable(arena *a, architecture arch);
+
+bool target_runs_here(const target *t);
+
+typedef struct {
+    const char *name;                     /* identifies the hardware in stored measurements */
+    int cores;                            /* that this process may use */
+    int threads;                          /* to tune for */
+    int64_t l1_bytes, l2_bytes, l3_bytes; /* data caches, as one core sees them */
+    int line_bytes;
+} machine;

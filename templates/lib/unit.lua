@@ -1,0 +1,119 @@
+-- One C source in the making: its lines, and the types and helpers that they turn out to need.
+
+---@class Unit
+---@field target Target
+---@field private helpers string[]
+---@field private defined table<string, true>
+---@field private lines string[]
+---@field private depth integer
+---@field private serial integer
+local Unit = {}
+Unit.__index = Unit
+
+-- `copt_call` is the struct of runtime/call.h.
+local PRELUDE = [[
+typedef __INT8_TYPE__ i8;
+typedef __INT16_TYPE__ i16;
+typedef __INT32_TYPE__ i32;
+typedef __INT64_TYPE__ i64;
+typedef __UINT8_TYPE__ u8;
+typedef __UINT16_TYPE__ u16;
+typedef __UINT32_TYPE__ u32;
+typedef __UINT64_TYPE__ u64;
+typedef float f32;
+typedef double f64;
+typedef void (*copt_task)(const void *context, i64 task, int worker);
+typedef struct {
+    const i64 *sizes;
+    void *const *arrays;
+    char *scratch;
+    void (*parallel)(int threads, i64 count, copt_task task, const void *context);
+    int threads;
+} copt_call;
+#define INLINE static inline __attribute__((always_inline))
+#define OUTLINE static __attribute__((noinline))
+]]
+
+---@param target Target
+---@return Unit
+function Unit.new(target)
+    local fields = { target = target, helpers = {}, defined = {}, lines = {}, depth = 0, serial = 0 }
+    return setmetatable(fields, Unit)
+end
+
+---Replaces each `$word` or `${word}` in `pattern` from `values`.
+---@param pattern string
+---@param values table<string, string|number>
+---@return string
+function Unit.fill(pattern, values)
+    local function value(word)
+        return tostring(values[word] or error("no value for $" .. word))
+    end
+    return (pattern:gsub("%${([%w_]+)}", value):gsub("%$([%w_]+)", value))
+end
+
+---Defines the helper `name` once, after the helpers that `define` itself asks for.
+---@param name string
+---@param define fun(): string
+---@return string name
+function Unit:need(name, define)
+    if not self.defined[name] then
+        self.defined[name] = true
+        local definition = define()
+        self.helpers[#self.helpers + 1] = definition
+    end
+    return name
+end
+
+---The C name of a type: `f32` with no `lanes`, else an extended vector such as `f32x8`.
+---@param element string not "bool"
+---@param lanes integer?
+---@return string
+function Unit:type(element, lanes)
+    if not lanes then
+        return element
+    end
+    local name = element .. "x" .. lanes
+    return self:need(name, function()
+        return ("typedef %s %s __attribute__((ext_vector_type(%d)));"):format(element, name, lanes)
+    end)
+end
+
+---A name that no other line uses.
+---@param stem string
+---@return string
+function Unit:fresh(stem)
+    self.serial = self.serial + 1
+    return stem .. self.serial
+end
+
+---Adds a line, formatted if there are values.
+---@param line string
+---@param ... string|number
+function Unit:line(line, ...)
+    if select("#", ...) > 0 then
+        line = line:format(...)
+    end
+    self.lines[#self.lines + 1] = line == "" and "" or ("    "):rep(self.depth) .. line
+end
+
+---Adds `head {`, what `body` adds, and `}`.
+---@param head string
+---@param body fun()
+function Unit:block(head, body)
+    self:line(head == "" and "{" or head .. " {")
+    self.depth = self.depth + 1
+    body()
+    self.depth = self.depth - 1
+    self:line("}")
+    if self.depth == 0 then
+        self:line("")
+    end
+end
+
+---@return string
+function Unit:source()
+    return PRELUDE .. table.concat(self.helpers, "\n") .. "\n\n" .. table.concat(self.lines, "\n")
+end
+
+return Unit

@@ -1,0 +1,24 @@
+# Each folder that holds test_*.c files is one Criterion program: tests/gen/spec is test_gen_spec.
+# tests/support holds what they share.
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+file(GLOB_RECURSE cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+list(TRANSFORM cases REPLACE "/[^/]*$" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+
+add_library(test_options INTERFACE)
+target_link_libraries(test_options INTERFACE copt_tuner PkgConfig::CRITERION)
+target_compile_definitions(test_options INTERFACE
+  COPT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" COPT_BUILD_DIR="${PROJECT_BINARY_DIR}"
+  COPT_CLANG="${COPT_CLANG}")
+if(support)
+  add_library(test_support STATIC ${support})
+  target_link_libraries(test_support PUBLIC test_options)
+endif()
+
+foreach(folder ${folders})
+  string(REPLACE "/" "_" name "test_${folder}")
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:test_support> test_options)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

@@ -1,0 +1,1 @@
+copt_layer(copt_tuner copt_generator copt_runtime PkgConfig::SQLITE PkgConfig::HWLOC)

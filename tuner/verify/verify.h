@@ -1,0 +1,32 @@
+/* The verifier: runs code between guard pages and compares what it wrote with the reference. */
+#pragma once
+
+#include "gen/kernel/kernel.h"
+
+/* Runs the code under test once on the kernel's inputs and outputs (scalars by address). A result
+ * other than 0 is a refusal. */
+typedef int (*subject)(void *context, const int64_t *sizes, void *const *arrays);
+
+typedef enum {
+    CHECK_QUICK,    /* before a candidate is ranked: about two runs */
+    CHECK_THOROUGH, /* before it ships: every kind of data, probe and placement */
+} check_depth;
+
+/* Data and expected results for one kernel at one shape, made on first use and kept for the next
+ * candidate. */
+typedef struct verifier verifier;
+
+/* Fails with FAULT_INPUT if a data file is faulty or no data gives a check that could fail, and
+ * with FAULT_ENVIRONMENT if the arrays do not fit in memory. `k` must outlive it. */
+verifier *verifier_create(const kernel *k, const shape *s, diag *d);
+void verifier_destroy(verifier *v);
+
+/* NULL if the code is right, else what was wrong and where. A stray access raises a signal, so this
+ * runs in a worker. */
+const char *verifier_check(verifier *v, arena *a, check_depth depth, subject run, void *context);
+
+/* Ordinary buffers, aligned to 64 bytes and filled with valid data, for timing. */
+void *const *verifier_timing_arrays(verifier *v);
+
+/* Puts back the outputs that the kernel also reads, so that repeated runs stay finite. */
+void verifier_restore(verifier *v);
