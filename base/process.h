@@ -1,4 +1,5 @@
-/* Child processes, spawned from an argument list and never through a shell. */
+/* Child processes, spawned from an argument list and never through a shell. Each has a process
+ * group of its own, so that Ctrl-C reaches the parent alone. */
 #pragma once
 
 #include "base/diag.h"
@@ -14,8 +15,7 @@ typedef struct {
  * not be started. */
 bool process_run(arena *a, const char *const *argv, bytes input, process_result *result, diag *d);
 
-/* A long-lived child that holds the other end of `channel`, a stream socket, as descriptor 3.
- * It has a process group of its own, so that Ctrl-C reaches the parent alone. */
+/* A long-lived child that holds the other end of `channel`, a stream socket, as descriptor 3. */
 typedef struct {
     pid_t pid;
     int channel;
@@ -23,11 +23,14 @@ typedef struct {
 
 bool process_start(const char *const *argv, process *child, diag *d);
 
-/* Kills the child's group if it still runs, and gives the child's status as in process_result. */
+/* Kills the child's group if it still runs, and gives the child's status as in process_result.
+ * Stopping a stopped or zeroed process does nothing. */
 int process_stop(process *child);
 
 typedef enum { CHANNEL_OK, CHANNEL_CLOSED, CHANNEL_TIMEOUT } channel_status;
 
-/* Whole messages over a channel. `deadline` is on clock_seconds(), and may be INFINITY. */
+/* Whole messages over a channel. `deadline` is on clock_seconds(), and may be INFINITY. It
+ * bounds the wait for a message to begin, so a timeout loses nothing and the call may be repeated.
+ */
 bool channel_send(int channel, bytes message);
 channel_status channel_receive(arena *a, int channel, double deadline, bytes *message);

@@ -26,10 +26,11 @@ void text_format(text *t, const char *format, ...) __attribute__((format(printf,
 void text_vformat(text *t, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
 
-/* The shortest decimal that reads back as `value`, with a point for a decimal mark. */
+/* The shortest decimal that reads back as `value`, with a point for a decimal mark: "0.1", "100",
+ * "1e-07", "-inf", "nan". */
 void text_add_real(text *t, double value);
 
-/* Each is true if the whole string is one number in range. */
+/* Each is true if the whole string is one number in range. "inf" is a real; "nan" is not. */
 bool parse_integer(const char *string, int64_t *value);
 bool parse_real(const char *string, double *value);
 
