@@ -39,6 +39,7 @@ struct expr {
     int64_t weight; /* nodes if written out as a tree, saturating; set by the constructors */
 };
 
+/* Constants take any type. An integer wraps to it; a real is cast to it. */
 const expr *expr_integer(arena *a, value_type type, int64_t value);
 const expr *expr_real(arena *a, value_type type, double value);
 const expr *expr_i64(arena *a, int64_t value);
@@ -51,7 +52,8 @@ const expr *expr_reduce(arena *a, reduction kind, const loop *loops, int loop_co
 
 /* These infer the result's type. They fold integer and bool constants (except where i64 arithmetic
  * overflows, so that a size check still sees it), casts of constants, and identities such as
- * x + 0, x * 1 and (x + 1) - 1 on integers. They never change what a float expression gives. */
+ * x + 0, x * 1 and (x + 1) - 1 on integers. An i64 sum becomes ordered multiples of distinct
+ * terms, then a constant. They never change what a float expression gives. */
 const expr *expr_unary(arena *a, op o, const expr *x);
 const expr *expr_binary(arena *a, op o, const expr *x, const expr *y);
 const expr *expr_where(arena *a, const expr *condition, const expr *x, const expr *y);
@@ -63,13 +65,14 @@ const expr *expr_rebuild(arena *a, const expr *model, const expr *const *args, c
 bool expr_equal(const expr *x, const expr *y);
 bool expr_is_integer(const expr *e, int64_t value);
 
-/* Visits `e` and, while `visit` returns true for a node, its loop bounds and arguments. */
+/* Visits `e` and, while `visit` returns true for a node, its loop bounds and arguments. A large
+ * node that is shared is visited only the first time that it is met. */
 void expr_walk(const expr *e, bool (*visit)(const expr *e, void *context), void *context);
 
 /* Whether a node with this op (OP_SIZE, OP_INDEX or OP_LOAD) and id occurs; any id if -1. */
 bool expr_uses(const expr *e, op leaf, int id);
 
-/* Rebuilds from the leaves up, passing each rebuilt node through `change`. */
+/* Rebuilds from the leaves up, passing each rebuilt node through `change`, a shared one once. */
 const expr *expr_rewrite(arena *a, const expr *e,
                          const expr *(*change)(arena *a, const expr *e, void *context),
                          void *context);

@@ -149,8 +149,11 @@ digest kernel_digest(const kernel *k);
 
 /* As formulas, for messages and dumps. */
 void expr_print(const kernel *k, const expr *e, text *out);
+void array_print(const kernel *k, const array *x, text *out); /* "f32[M, K] clamp" */
+void statement_print(const kernel *k, const statement *s, text *out);
 void kernel_print(const kernel *k, text *out);
 
-/* "M=4 N=1..64": the sizes that the rule binds, or "general" if none. */
+/* "M=4 N=1..64": the sizes that the rule binds, or "general" if none. The one shape of a
+ * kernel with no `any` size is "fixed". */
 const char *shape_rule_text(arena *a, const kernel *k, const shape_rule *rule);
 const char *shape_text(arena *a, const kernel *k, const shape *s);

@@ -1,0 +1,120 @@
+/* Estimates of a call's work, for rooflines, budgets and the planner. */
+#include "gen/kernel/kernel.h"
+#include "gen/kernel/memo.h"
+
+#include <math.h>
+
+/* The guess for a range that only the data settles, such as a sparse matrix's row. */
+enum { DATA_DEPENDENT_EXTENT = 16 };
+
+/* A range like `pos..pos + 1` has a length though its bounds have no value. */
+static int64_t length_of(const loop *l, const bindings *values) {
+    arena *a = arena_create();
+    int64_t length;
+    if (!expr_evaluate(expr_binary(a, OP_SUB, l->end, l->start), values, &length)) {
+        length = DATA_DEPENDENT_EXTENT;
+    }
+    arena_destroy(a);
+    return length;
+}
+
+int64_t loop_typical_extent(const loop *l, const shape *s, int64_t *indices) {
+    bindings values = {.sizes = s->sizes, .indices = indices};
+    int64_t start;
+    int64_t end;
+    int64_t extent;
+    if (!expr_evaluate(l->start, &values, &start) || !expr_evaluate(l->end, &values, &end) ||
+        __builtin_sub_overflow(end, start, &extent)) {
+        start = 0;
+        extent = length_of(l, &values);
+    }
+    extent = extent > 0 ? extent : 0;
+    indices[l->index] = start + extent / 2;
+    return extent;
+}
+
+typedef struct {
+    const shape *shape;
+    int64_t *indices;
+    double *reads; /* elements, by array */
+    double operations;
+    memo counted;
+} estimator;
+
+static void count_work(estimator *c, const expr *e, double times, bool in_address);
+
+/* How often the body of these loops runs. */
+static double enter_loops(estimator *c, const loop *loops, int count, double times) {
+    for (int i = 0; i < count; i++) {
+        count_work(c, loops[i].start, times, true);
+        count_work(c, loops[i].end, times, true);
+        times *= (double)loop_typical_extent(&loops[i], c->shape, c->indices);
+    }
+    return times;
+}
+
+static void count_work(estimator *c, const expr *e, double times, bool in_address) {
+    if (memo_find(&c->counted, e)) {
+        return;
+    }
+    memo_add(&c->counted, (memo_entry){.key = e});
+    if (e->op == OP_LOAD) {
+        c->reads[e->id] += times;
+    } else if (e->op == OP_REDUCE) {
+        double terms = enter_loops(c, e->loops, e->loop_count, times);
+        times = e->reduction == REDUCE_CUMSUM ? times : terms;
+        c->operations += times * (e->reduction == REDUCE_VAR ? 4 : 1);
+    } else if (e->arg_count && !in_address && e->op != OP_CAST && e->op != OP_BITCAST) {
+        c->operations += times;
+    }
+    for (int i = 0; i < e->arg_count; i++) {
+        count_work(c, e->args[i], times, in_address || e->op == OP_LOAD);
+    }
+}
+
+static double size_value(const expr *e, const shape *s) {
+    int64_t value;
+    bindings values = {.sizes = s->sizes};
+    return expr_evaluate(e, &values, &value) ? (double)value : DATA_DEPENDENT_EXTENT;
+}
+
+static void count_memory(const array *x, const shape *s, double reads, double writes,
+                         kernel_cost *cost) {
+    double elements = 1;
+    double span = 1;
+    for (int d = 0; d < x->rank; d++) {
+        double extent = fmax(size_value(x->extents[d], s), 0);
+        elements *= extent;
+        span += (extent - 1) * fabs(size_value(x->strides[d], s));
+    }
+    if (elements == 0) {
+        return;
+    }
+    double element_bytes = type_table[x->type].bytes;
+    cost->footprint += span * element_bytes;
+    if (x->role != ROLE_TEMPORARY) {
+        cost->bytes += (fmin(reads, fmin(elements, span)) + writes) * element_bytes;
+    }
+}
+
+kernel_cost kernel_estimate(const kernel *k, const shape *s) {
+    arena *a = arena_create();
+    estimator c = {.shape = s, .counted = {.by_structure = true}};
+    c.indices = ARENA_NEW(a, int64_t, k->index_count);
+    c.reads = ARENA_NEW(a, double, k->array_count);
+    double *writes = ARENA_NEW(a, double, k->array_count);
+    for (int i = 0; i < k->statement_count; i++) {
+        const statement *current = &k->statements[i];
+        double points = enter_loops(&c, current->loops, current->loop_count, 1);
+        count_work(&c, current->value, points, false);
+        writes[current->array] += points;
+        memo_free(&c.counted);
+    }
+    kernel_cost cost = {.operations = c.operations};
+    for (int i = 0; i < k->array_count; i++) {
+        bool from_caller = k->arrays[i].role == ROLE_INPUT || kernel_reads_old_values(k, i);
+        count_memory(&k->arrays[i], s, from_caller ? c.reads[i] : 0, writes[i], &cost);
+    }
+    arena_destroy(a);
+    return cost;
+}
