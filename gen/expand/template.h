@@ -8,10 +8,12 @@ typedef struct template_set template_set;
 
 typedef struct {
     const char *name; /* the file's, without ".lua" */
+    const char *path;
     bool built_in;
     digest text;   /* of the file and of every module that it requires */
     int priority;  /* of those that accept a group, the highest gives the first guess */
     bool fallback; /* the plain loops: searched only when nothing else accepts */
+    int handle;    /* of its Lua table */
 } template_info;
 
 /* Loads `built_in`/cpu/NAME.lua, and each NAME.lua and cpu/NAME.lua in the user's folders. A user's

@@ -1,0 +1,110 @@
+/* Binds a group to a target, and asks templates whether they accept it and for its source. */
+#include "gen/expand/point.h"
+#include "gen/expand/set.h"
+#include "gen/expand/tables.h"
+
+#include <string.h>
+
+enum { SOURCE_MEGABYTES = 4 };
+
+typedef struct {
+    expansion *expansion;
+    arena *scratch;
+    const kernel *group;
+    const shape *typical;
+    const target *target;
+} binding;
+
+static void build_tables(lua_State *lua, void *context) {
+    const binding *job = context;
+    lua_newtable(lua);
+    push_group(lua, job->scratch, job->group, job->typical);
+    lua_rawseti(lua, 1, EXPANSION_EXPRESSIONS);
+    lua_rawseti(lua, 1, EXPANSION_GROUP);
+    push_target(lua, job->target);
+    lua_rawseti(lua, 1, EXPANSION_TARGET);
+    job->expansion->table = luaL_ref(lua, LUA_REGISTRYINDEX);
+}
+
+expansion *expansion_create(template_set *set, const kernel *group, const shape *typical,
+                            const target *t, diag *d) {
+    expansion *x = ARENA_NEW(set->arena, expansion, 1);
+    x->set = set;
+    binding job = {x, arena_create(), group, typical, t};
+    const char *error = sandbox_run(&set->box, job.scratch, build_tables, &job);
+    if (error) {
+        diag_fail(d, FAULT_INPUT, "the formulas of %s are too large for templates: %s", group->name,
+                  error);
+    }
+    arena_destroy(job.scratch);
+    return error ? NULL : x;
+}
+
+void expansion_release(expansion *x) {
+    if (x) {
+        luaL_unref(x->set->box.lua, LUA_REGISTRYINDEX, x->table);
+        x->table = LUA_NOREF;
+    }
+}
+
+void expansion_push_call(lua_State *lua, const expansion *x, const template_info *t,
+                         const char *name) {
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, t->handle);
+    lua_getfield(lua, -1, name);
+    lua_remove(lua, -2);
+    lua_rawgeti(lua, LUA_REGISTRYINDEX, x->table);
+    lua_rawgeti(lua, -1, EXPANSION_GROUP);
+    lua_rawgeti(lua, -2, EXPANSION_TARGET);
+    lua_remove(lua, -3);
+}
+
+typedef struct {
+    arena *arena;
+    const expansion *expansion;
+    const template_info *template;
+    const char *parameters;
+    const char *answer;
+} question;
+
+static void call_accepts(lua_State *lua, void *context) {
+    question *q = context;
+    expansion_push_call(lua, q->expansion, q->template, "accepts");
+    lua_call(lua, 2, 2);
+    if (!lua_toboolean(lua, 1)) {
+        const char *reason = lua_tostring(lua, 2);
+        q->answer = arena_strdup(q->arena, reason ? reason : "it gives no reason");
+    }
+}
+
+bool template_accepts(arena *a, expansion *x, const template_info *t, const char **declined,
+                      diag *d) {
+    question q = {a, x, t, NULL, NULL};
+    bool ok = template_run(x->set, t, call_accepts, &q, d);
+    *declined = q.answer;
+    return ok;
+}
+
+static void call_emit(lua_State *lua, void *context) {
+    question *q = context;
+    expansion_push_call(lua, q->expansion, q->template, "emit");
+    push_parameters(lua, q->parameters);
+    lua_call(lua, 3, 1);
+    if (lua_type(lua, 1) != LUA_TSTRING) {
+        luaL_error(lua, "emit must return a string, not a %s value", luaL_typename(lua, 1));
+    }
+    size_t size = 0;
+    const char *emitted = lua_tolstring(lua, 1, &size);
+    if (size > (size_t)SOURCE_MEGABYTES << 20) {
+        luaL_error(lua, "emit returned more than %d MB of source", SOURCE_MEGABYTES);
+    }
+    if (strlen(emitted) != size) {
+        luaL_error(lua, "emit returned a NUL character");
+    }
+    q->answer = arena_strdup(q->arena, emitted);
+}
+
+const char *template_emit(arena *a, expansion *x, const template_info *t, const char *parameters,
+                          diag *d) {
+    question q = {a, x, t, parameters, NULL};
+    return template_run(x->set, t, call_emit, &q, d) ? q.answer : NULL;
+}
