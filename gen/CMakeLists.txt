@@ -1,1 +1,1 @@
-copt_layer(copt_generator copt_base PkgConfig::YAML PkgConfig::LUA copt_llvm)
+copt_layer(copt_generator copt_base copt_runtime PkgConfig::YAML PkgConfig::LUA copt_llvm)

@@ -21,13 +21,17 @@ typedef struct {
     /* For a group: its template's name. The source defines `copt_run`, perhaps `copt_scratch`, and
      * the constant `copt_threaded` if it uses threads. The functions become weak, hidden
      * `copt_LABEL_HASH` symbols, by a hash of the optimised code, so equal code has equal names.
-     * Writable data, and any outside symbol but memcpy, memmove and memset, are refused.
+     * Writable data, any outside symbol but memcpy, memmove and memset, and a stack frame past
+     * 96 KiB (a caller's thread may have only 128) are refused.
      * NULL for a driver, whose symbols stay as written. */
     const char *label;
     compile_stage stage; /* past STAGE_OBJECT, `code` is text */
 } compile_job;
 
-/* A source that does not compile is FAULT_INTERNAL, with the compiler's words; a missing clang is
+/* LLVM unrolls and vectorises only the loops that ask for it by `#pragma unroll` or `#pragma clang
+ * loop`, and contracts a multiply and an add only within one expression.
+ *
+ * A source that does not compile is FAULT_INTERNAL, with the compiler's words; a missing clang is
  * FAULT_ENVIRONMENT. Safe from many threads. */
 bool compile(arena *a, const compile_job *job, object *result, diag *d);
 

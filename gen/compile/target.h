@@ -11,12 +11,13 @@ typedef struct {
     const char *triple;
     const char *cpu;   /* LLVM's name, for scheduling */
     uint64_t features; /* bits of runtime/cpu.h: all that the code may use beyond the baseline */
-    int feature_count; /* the same by LLVM's names: "avx2", "fma", "avx512f", "neon" */
+    int feature_count; /* those and the baseline's, by LLVM's names: "sse2", "avx2", "neon" */
     const char **feature_names;
     int vector_bytes, vector_registers;
 } target;
 
-/* `native`, an x86-64 level or an LLVM CPU name. An unknown one is FAULT_USAGE. */
+/* `native`, an x86-64 level or an LLVM CPU name, perhaps with features added or taken away, as in
+ * "znver3+avxvnni+nobmi2". An unknown one is FAULT_USAGE. */
 const target *target_resolve(arena *a, const char *name, diag *d);
 
 /* The baseline that every CPU of the architecture runs. */

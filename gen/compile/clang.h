@@ -1,0 +1,10 @@
+/* clang's front end, run as a child process. */
+#pragma once
+
+#include "gen/compile/compile.h"
+
+/* Unoptimised bitcode whose functions name the target's features and tuning. */
+bool clang_bitcode(arena *a, const compile_job *job, bytes *bitcode, diag *d);
+
+/* LLVM's CPU whose instructions all targets of the architecture start from. */
+const char *baseline_cpu(architecture arch);
