@@ -2,6 +2,7 @@
 
 ---@class Unit
 ---@field target Target
+---@field current { open: boolean } the innermost C block; what it declares is visible while open
 ---@field private helpers string[]
 ---@field private defined table<string, true>
 ---@field private lines string[]
@@ -32,13 +33,22 @@ typedef struct {
 } copt_call;
 #define INLINE static inline __attribute__((always_inline))
 #define OUTLINE static __attribute__((noinline))
+INLINE i64 lesser(i64 a, i64 b) { return a < b ? a : b; }
+INLINE i64 greater(i64 a, i64 b) { return a > b ? a : b; }
 ]]
 
 ---@param target Target
 ---@return Unit
 function Unit.new(target)
-    local fields = { target = target, helpers = {}, defined = {}, lines = {}, depth = 0, serial = 0 }
-    return setmetatable(fields, Unit)
+    return setmetatable({
+        target = target,
+        current = { open = true },
+        helpers = {},
+        defined = {},
+        lines = {},
+        depth = 0,
+        serial = 0,
+    }, Unit)
 end
 
 ---Replaces each `$word` or `${word}` in `pattern` from `values`.
@@ -97,18 +107,84 @@ function Unit:line(line, ...)
     self.lines[#self.lines + 1] = line == "" and "" or ("    "):rep(self.depth) .. line
 end
 
+---Declares a constant, and gives its name.
+---@param c_type string
+---@param stem string
+---@param value string|integer
+---@return string
+function Unit:constant(c_type, stem, value)
+    local name = self:fresh(stem)
+    self:line(c_type:sub(-1) == "*" and "%sconst %s = %s;" or "const %s %s = %s;", c_type, name, value)
+    return name
+end
+
+---A count as a single word: itself if it is one, else a new constant.
+---@param stem string
+---@param value Count
+---@return Count
+function Unit:count(stem, value)
+    if type(value) == "number" or value:match("^[%w_]+$") then
+        return value
+    end
+    return self:constant("i64", stem, value)
+end
+
 ---Adds `head {`, what `body` adds, and `}`.
 ---@param head string
 ---@param body fun()
 function Unit:block(head, body)
     self:line(head == "" and "{" or head .. " {")
-    self.depth = self.depth + 1
+    local around = self.current
+    self.current, self.depth = { open = true }, self.depth + 1
     body()
-    self.depth = self.depth - 1
+    self.current.open = false
+    self.current, self.depth = around, self.depth - 1
     self:line("}")
     if self.depth == 0 then
         self:line("")
     end
+end
+
+---Adds the first of the cases whose condition holds. A condition that is a boolean is settled here.
+---@param ... [Condition, fun()]
+function Unit:choose(...)
+    local keyword = "if"
+    for _, case in ipairs({ ... }) do
+        if case[1] == true then
+            if keyword == "if" then
+                case[2]()
+            else
+                self:block("else", case[2])
+            end
+            return
+        elseif case[1] then
+            self:block(("%s (%s)"):format(keyword, case[1]), case[2])
+            keyword = "else if"
+        end
+    end
+end
+
+---Runs `body` for a variable from `from` below `to`. No loop is written for a single known trip.
+---@param stem string
+---@param from Count
+---@param to Count
+---@param step Count
+---@param body fun(at: Count)
+function Unit:loop(stem, from, to, step, body)
+    if type(from) == "number" and type(to) == "number" and type(step) == "number" then
+        if to <= from then
+            return
+        elseif to - from <= step then
+            return self:block("", function()
+                body(from)
+            end)
+        end
+    end
+    local name = self:fresh(stem)
+    local head = "for (i64 $v = $from; $v < $to; $v += $step)"
+    self:block(Unit.fill(head, { v = name, from = from, to = to, step = step }), function()
+        body(name)
+    end)
 end
 
 ---@return string

@@ -1,0 +1,197 @@
+-- Reads and writes of array elements for the printer: addresses, boundary words and gathers.
+
+local count = require("lib.count")
+local element = require("lib.element")
+local memory = require("lib.memory")
+local operations = require("lib.operations")
+
+local access = {}
+
+-- Where subscript i lands in an extent of n. The checker refuses these reads of an empty array.
+local FOLDS = {
+    clamp = "return greater(0, lesser(i, n - 1));",
+    wrap = "if ((u64)i < (u64)n) return i;\n    i %= n;\n    return i < 0 ? i + n : i;",
+    mirror = [[if ((u64)i < (u64)n) return i;
+    if (n == 1) return 0;
+    i = (i < 0 ? -(u64)i : (u64)i) % (u64)(2 * n - 2);
+    return i < n ? i : 2 * n - 2 - i;]],
+}
+
+---@param scope Scope
+---@param load Expr
+---@param dimension integer
+---@return boolean
+local function may_leave(scope, load, dimension)
+    return load.outside[dimension] and not (scope.inside and scope.inside(load, dimension))
+end
+
+---@param scope Scope
+---@param array Array
+---@param dimension integer
+---@return Count stride, Count origin
+local function layout_of(scope, array, dimension)
+    local layout = scope.layouts[array.id]
+    if layout then
+        return layout.strides[dimension], layout.origins[dimension]
+    end
+    return scope:count(array.strides[dimension]), 0
+end
+
+---@param scope Scope
+---@param load Expr
+---@param dimension integer
+---@param subscript Count
+---@return string
+local function within(scope, load, dimension, subscript)
+    return ("(u64)(%s) < (u64)(%s)"):format(subscript, scope:count(load.array.extents[dimension]))
+end
+
+---The element's address, and the condition under which it is in the array.
+---@param scope Scope with no lanes
+---@param load Expr
+---@param trusted Index? subscripts that use it are taken as they are
+---@return string pointer, Condition present
+local function place(scope, load, trusted)
+    local array = load.array
+    local offset, present = 0, true ---@type Count, Condition
+    for d, arg in ipairs(load.args) do
+        local subscript = scope:count(arg)
+        if may_leave(scope, load, d) and not (trusted and arg.uses[trusted.id]) then
+            if FOLDS[array.boundary] then
+                local fold = scope.unit:need("fold_" .. array.boundary, function()
+                    local pattern = "INLINE i64 fold_%s(i64 i, i64 n) {\n    %s\n}"
+                    return pattern:format(array.boundary, FOLDS[array.boundary])
+                end)
+                subscript = ("%s(%s, %s)"):format(fold, subscript, scope:count(array.extents[d]))
+            else
+                present = count.both(present, within(scope, load, d, subscript))
+            end
+        end
+        local stride, origin = layout_of(scope, array, d)
+        offset = count.add(offset, count.mul(count.sub(subscript, origin), stride))
+    end
+    return offset == 0 and array.name or ("%s + (%s)"):format(array.name, offset), present
+end
+
+---The address of the first lane's element, which may lie outside the array.
+---@param scope Scope
+---@param load Expr
+---@return string
+function access.pointer(scope, load)
+    return (place(scope:lane_at(0), load))
+end
+
+---The elements from one lane to the next, or nil if that varies.
+---@param scope Scope
+---@param load Expr
+---@return Count?
+function access.lane_step(scope, load)
+    local total = 0 ---@type Count
+    for d, arg in ipairs(load.args) do
+        local step = arg.steps[scope.lane.index.id]
+        if step == false then
+            return nil
+        elseif step then
+            total = count.add(total, count.mul(scope:count(step), (layout_of(scope, load.array, d))))
+        end
+    end
+    return total
+end
+
+---@param scope Scope
+---@param array Array
+---@param lanes integer?
+---@param present Condition
+---@param stored string what is in memory
+---@return string
+local function or_padding(scope, array, lanes, present, stored)
+    local value = operations.cast(scope.unit, element.stored(array.type), array.type, lanes, stored)
+    if present == true then
+        return value
+    end
+    local pad = operations.constant(scope.unit, array.type, lanes, array.pad and array.pad.value or 0)
+    return ("%s ? %s : %s"):format(present, value, pad)
+end
+
+---One lane at a time, from the vectors of those subscripts that are not linear.
+---@param scope Scope
+---@param load Expr
+---@return string
+local function gather(scope, load)
+    local vectors = {}
+    for d, arg in ipairs(load.args) do
+        vectors[d] = arg.steps[scope.lane.index.id] == false and scope:value(arg)
+    end
+    return scope:by_lane(load, true, function(single, lane)
+        for d, arg in ipairs(load.args) do
+            if vectors[d] then
+                single:define(arg, ("%s[%s]"):format(vectors[d], lane))
+            end
+        end
+    end)
+end
+
+---@param scope Scope
+---@param load Expr
+---@return string
+local function vector_load(scope, load)
+    local unit, lane, array = scope.unit, scope.lane, load.array
+    ---@cast lane Lane
+    local step = access.lane_step(scope, load)
+    if not step then
+        return gather(scope, load)
+    end
+    local first, last = scope:lane_at(0), scope:lane_at(count.sub(lane.live or lane.lanes, 1))
+    local pointer, present = place(first, load, lane.index)
+    local stored = memory.load_strided(unit, element.stored(array.type), lane.lanes, pointer, step, lane.live)
+    local direct = or_padding(scope, array, lane.lanes, present, stored)
+    local all_inside = true ---@type Condition
+    for d, arg in ipairs(load.args) do
+        if may_leave(scope, load, d) and arg.uses[lane.index.id] then
+            all_inside = count.both(all_inside, within(scope, load, d, first:count(arg)))
+            all_inside = count.both(all_inside, within(scope, load, d, last:count(arg)))
+        end
+    end
+    if all_inside == true then
+        return direct
+    end
+    local name = unit:fresh("edge")
+    unit:line("%s %s;", operations.type(unit, load.type, lane.lanes), name)
+    unit:block(("if (__builtin_expect(%s, 1))"):format(all_inside), function()
+        unit:line("%s = %s;", name, direct)
+    end)
+    unit:block("else", function()
+        unit:line("%s = %s;", name, scope:by_lane(load, false))
+    end)
+    return name
+end
+
+---@param scope Scope
+---@param load Expr
+---@return string
+function access.load(scope, load)
+    local array = load.array
+    if scope:varies(load) then
+        return vector_load(scope, load)
+    elseif #load.args == 0 and array.role == "input" then
+        return or_padding(scope, array, nil, true, array.name)
+    end
+    local pointer, present = place(scope, load)
+    return or_padding(scope, array, nil, present, "*(" .. pointer .. ")")
+end
+
+---@param scope Scope
+---@param target Expr
+---@param value string a vector if the target varies
+function access.store(scope, target, value)
+    local unit, lane, name = scope.unit, scope.lane, element.stored(target.type)
+    local pointer = access.pointer(scope, target)
+    if not (lane and scope:varies(target)) then
+        return unit:line("*(%s) = %s;", pointer, value)
+    end
+    value = operations.cast(unit, target.type, name, lane.lanes, value)
+    local step = assert(access.lane_step(scope, target))
+    memory.store_strided(unit, name, lane.lanes, pointer, step, value, lane.live)
+end
+
+return access

@@ -1,0 +1,156 @@
+-- The running state of one reduction in C variables, scalar or one for each lane:
+-- start (`new`), `step`, `merge` and `finish`.
+
+local element = require("lib.element")
+local operations = require("lib.operations")
+
+---@class Accumulator
+---@field unit Unit
+---@field kind string the reduction; a cumsum is a "sum"
+---@field input TypeName of the terms
+---@field type TypeName of `value`
+---@field lanes integer?
+---@field value string
+---@field error string? what a compensated sum has rounded away
+---@field position string? of argmin and argmax: i64, and -1 before the first term
+local Accumulator = {}
+Accumulator.__index = Accumulator
+
+local COMBINE = { sum = "add", prod = "mul", min = "min", max = "max", any = "or", all = "and" }
+
+---The value that changes nothing, which dead lanes must take.
+---@param kind string
+---@param name TypeName
+---@return number
+function Accumulator.identity(kind, name)
+    if kind:match("min$") or kind:match("max$") then
+        local low, high = element.limits(element.computed(name))
+        return kind:match("min$") and high or low
+    end
+    return (kind == "prod" or kind == "all") and 1 or 0
+end
+
+---Declares the state of `reduction`, with nothing in it.
+---@param unit Unit
+---@param reduction Expr
+---@param accumulate "default"|"f64"|"compensated"
+---@param lanes integer?
+---@return Accumulator
+function Accumulator.new(unit, reduction, accumulate, lanes)
+    local kind = reduction.reduction == "cumsum" and "sum" or reduction.reduction --[[@as string]]
+    local input = reduction.args[1].type
+    local self = setmetatable({ unit = unit, kind = kind, input = input, type = input, lanes = lanes }, Accumulator)
+    local function declare(stem, name, value)
+        local variable = unit:fresh(stem)
+        local start = operations.constant(unit, name, lanes, value)
+        unit:line("%s %s = %s;", operations.type(unit, name, lanes), variable, start)
+        return variable
+    end
+    if element.is_float(input) and accumulate == "f64" and (kind == "sum" or kind == "prod") then
+        self.type = "f64"
+    elseif element.is_float(input) and accumulate == "compensated" and kind == "sum" then
+        self.error = declare("error", input, 0)
+    elseif not COMBINE[kind] then
+        self.position = declare("position", "i64", -1)
+    end
+    self.value = declare(kind, self.type, Accumulator.identity(kind, self.type))
+    return self
+end
+
+---Knuth's two-sum: exact whichever is the larger.
+---@private
+---@param term string
+function Accumulator:add_compensated(term)
+    local unit, c_type = self.unit, self.unit:type(self.type, self.lanes)
+    term = unit:constant(c_type, "term", term)
+    local total = unit:constant(c_type, "total", self.value .. " + " .. term)
+    local taken = unit:constant(c_type, "taken", total .. " - " .. self.value)
+    unit:line("%s += (%s - (%s - %s)) + (%s - %s);", self.error, self.value, total, taken, term, taken)
+    unit:line("%s = %s;", self.value, total)
+end
+
+---@private
+---@param op string
+---@param name TypeName
+---@param ... string
+---@return string
+function Accumulator:apply(op, name, ...)
+    return "(" .. operations.apply(self.unit, op, name, self.lanes, { ... }) .. ")"
+end
+
+---Whether `x` goes before `y` in argmin or argmax: a NaN before any number, else the better one.
+---@private
+---@param x string
+---@param y string
+---@return string
+function Accumulator:beats(x, y)
+    local no_better = self:apply(self.kind == "argmax" and "le" or "ge", self.type, x, y)
+    return self:apply("and", "bool", self:apply("not", "bool", no_better), self:apply("eq", self.type, y, y))
+end
+
+---@private
+---@param condition string
+---@param value string
+---@param position string
+function Accumulator:take(condition, value, position)
+    local unit, lanes = self.unit, self.lanes
+    local taken = unit:constant(operations.type(unit, "bool", lanes), "taken", condition)
+    unit:line("%s = %s;", self.value, operations.select(unit, self.type, lanes, taken, value, self.value))
+    unit:line("%s = %s;", self.position, operations.select(unit, "i64", lanes, taken, position, self.position))
+end
+
+---Takes in one more term.
+---@param term string of the input type, with the accumulator's lanes
+---@param position string? for argmin and argmax: its place, from 0 and rising
+function Accumulator:step(term, position)
+    term = "(" .. operations.cast(self.unit, self.input, self.type, self.lanes, term) .. ")"
+    if self.error then
+        self:add_compensated(term)
+    elseif self.position then
+        local empty = self:apply("lt", "i64", self.position, operations.constant(self.unit, "i64", self.lanes, 0))
+        self:take(self:apply("or", "bool", empty, self:beats(term, self.value)), term, assert(position))
+    else
+        self.unit:line("%s = %s;", self.value, self:apply(COMBINE[self.kind], self.type, self.value, term))
+    end
+end
+
+---Takes in the terms of another accumulator of the same reduction and lanes, which may be narrower.
+---@param other Accumulator
+function Accumulator:merge(other)
+    local unit = self.unit
+    local value = "(" .. operations.cast(unit, other.type, self.type, self.lanes, other.value) .. ")"
+    if self.error then
+        self:add_compensated(value)
+        if other.error then
+            unit:line("%s += %s;", self.error, other.error)
+        end
+    elseif self.position then
+        -- As u64, an empty accumulator's position comes after every other.
+        local mine = operations.convert(unit, "u64", self.lanes, self.position)
+        local earlier = self:apply("lt", "u64", operations.convert(unit, "u64", self.lanes, other.position), mine)
+        local no_worse = self:apply("not", "bool", self:beats(self.value, value))
+        local wins = self:apply("or", "bool", self:beats(value, self.value), self:apply("and", "bool", no_worse, earlier))
+        self:take(wins, value, other.position)
+    else
+        unit:line("%s = %s;", self.value, self:apply(COMBINE[self.kind], self.type, self.value, value))
+    end
+end
+
+---The reduction's result so far, in a new constant.
+---@param start Count? for argmin and argmax: the index's value at position 0
+---@return string
+function Accumulator:finish(start)
+    local unit, lanes = self.unit, self.lanes
+    if self.position then
+        local empty = self:apply("lt", "i64", self.position, operations.constant(unit, "i64", lanes, 0))
+        local found = ("%s + (%s)"):format(self.position, start or 0)
+        return unit:constant(unit:type("i64", lanes), "found", operations.select(unit, "i64", lanes, empty, self.position, found))
+    end
+    local result = operations.cast(unit, self.type, self.input, lanes, self.value)
+    if self.error then -- Once the sum is infinite its error is NaN, and must stay out.
+        result = ("%s == %s ? %s + %s : %s"):format(self.error, self.error, result, self.error, result)
+    end
+    return unit:constant(operations.type(unit, self.input, lanes), "result", result)
+end
+
+return Accumulator

@@ -1,0 +1,88 @@
+-- The element types: their sizes, limits and literals.
+
+local element = {}
+
+---@param name TypeName
+---@return integer
+function element.bytes(name)
+    return name == "bool" and 1 or math.tointeger(name:sub(2)) // 8
+end
+
+---@param name TypeName
+---@return boolean
+function element.is_float(name)
+    return name:sub(1, 1) == "f"
+end
+
+---@param name TypeName
+---@return boolean
+function element.is_signed(name)
+    return name:sub(1, 1) == "i"
+end
+
+---The C type of an element in memory.
+---@param name TypeName
+---@return TypeName
+function element.stored(name)
+    return name == "bool" and "u8" or name
+end
+
+---The C type of a value. A bool is 0 or 1 in a scalar, and 0 or -1 in each lane of a vector.
+---@param name TypeName
+---@return TypeName
+function element.computed(name)
+    return name == "bool" and "i32" or name
+end
+
+---The signed integer of the same width, which a vector comparison gives.
+---@param name TypeName
+---@return TypeName
+function element.mask(name)
+    return "i" .. element.computed(name):sub(2)
+end
+
+---The lowest and the highest value; the highest u64 as its bits.
+---@param name TypeName not "bool"
+---@return number, number
+function element.limits(name)
+    if element.is_float(name) then
+        return -math.huge, math.huge
+    end
+    local bits = 8 * element.bytes(name)
+    if element.is_signed(name) then
+        return -1 << (bits - 1), -1 >> (65 - bits)
+    end
+    return 0, -1 >> (64 - bits)
+end
+
+---@param name TypeName
+---@param value number
+---@return string
+local function float_literal(name, value)
+    local suffix = name == "f32" and "f" or ""
+    if value ~= value then
+        return ('__builtin_nan%s("")'):format(suffix)
+    elseif math.abs(value) == math.huge then
+        return ("%s__builtin_inf%s()"):format(value < 0 and "-" or "", suffix)
+    end
+    local digits = (name == "f32" and "%.9g" or "%.17g"):format(value)
+    return digits .. (digits:find("[.e]") and "" or ".0") .. suffix
+end
+
+---A C constant that can stand as an operand.
+---@param name TypeName
+---@param value number
+---@return string
+function element.literal(name, value)
+    if element.is_float(name) then
+        local text = float_literal(name, value)
+        return text:sub(1, 1) == "-" and "(" .. text .. ")" or text
+    elseif name == "bool" or name == "i32" and value >= 0 then
+        return ("%d"):format(value)
+    elseif value == math.mininteger or name == "u64" then
+        return ("((%s)0x%xull)"):format(name, value)
+    end
+    return ("((%s)%d)"):format(name, value)
+end
+
+return element

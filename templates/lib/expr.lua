@@ -1,0 +1,92 @@
+-- Questions about expressions.
+
+local element = require("lib.element")
+
+local expr = {}
+
+---Calls `visit` once for each distinct node, and goes below those for which it does not give false.
+---@param roots Expr[]
+---@param visit fun(e: Expr): boolean?
+function expr.walk(roots, visit)
+    local seen = {}
+    local function enter(e)
+        if seen[e.id] then
+            return
+        end
+        seen[e.id] = true
+        if visit(e) == false then
+            return
+        end
+        for _, index in ipairs(e.indices or {}) do
+            enter(index.start)
+            enter(index.stop)
+        end
+        for _, arg in ipairs(e.args) do
+            enter(arg)
+        end
+    end
+    for _, root in ipairs(roots) do
+        enter(root)
+    end
+end
+
+---The distinct nodes with this op, at any depth.
+---@param roots Expr[]
+---@param op string
+---@return Expr[]
+function expr.find(roots, op)
+    local found = {}
+    expr.walk(roots, function(e)
+        if e.op == op then
+            found[#found + 1] = e
+        end
+    end)
+    return found
+end
+
+---@param e Expr
+---@param array Array
+---@return boolean
+function expr.reads(e, array)
+    for _, load in ipairs(expr.find({ e }, "load")) do
+        if load.array == array then
+            return true
+        end
+    end
+    return false
+end
+
+---How many elements a load moves when `index` grows by 1, if that is a constant.
+---@param load Expr
+---@param index Index
+---@return integer?
+function expr.step(load, index)
+    local step = load.address[index.id]
+    if step == nil then
+        return 0
+    end
+    return step and step.op == "const" and math.tointeger(step.value) or nil
+end
+
+---Whether `e` varies with `index`, and every load in it that does so is contiguous.
+---@param e Expr
+---@param index Index
+---@return boolean
+function expr.contiguous(e, index)
+    for _, load in ipairs(expr.find({ e }, "load")) do
+        if load.uses[index.id] and expr.step(load, index) ~= 1 then
+            return false
+        end
+    end
+    return e.uses[index.id] == true
+end
+
+---The lanes of one vector register.
+---@param target Target
+---@param name TypeName
+---@return integer
+function expr.lanes(target, name)
+    return target.vector_bytes // element.bytes(name)
+end
+
+return expr

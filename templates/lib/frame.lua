@@ -1,0 +1,204 @@
+-- The functions of a group's source: its entry, its tasks for the thread pool, and its scratch.
+-- In each, `call` and the group's sizes, inputs and outputs are in scope under their names.
+
+local Scope = require("lib.scope")
+local count = require("lib.count")
+local element = require("lib.element")
+
+local frame = {}
+
+---Defines `head` through an inlined twin, since `restrict` tells LLVM something only on parameters.
+---@param unit Unit
+---@param group Group
+---@param form { name: string, result: string, head: string, parameters: string[], arguments: string[] }
+---@param body fun(scope: Scope)
+local function define(unit, group, form, body)
+    local parameters, arguments = form.parameters, form.arguments
+    local function pass(parameter, argument)
+        parameters[#parameters + 1], arguments[#arguments + 1] = parameter, argument
+    end
+    local call = ("((const copt_call *)%s)"):format(arguments[1])
+    for i, size in ipairs(group.sizes) do
+        pass("i64 " .. size, ("%s->sizes[%d]"):format(call, i - 1))
+    end
+    for i, array in ipairs(group.arrays) do
+        local name, pointer = element.stored(array.type), ("%s->arrays[%d]"):format(call, i - 1)
+        if array.role == "output" then
+            pass(("%s *restrict %s"):format(name, array.name), pointer)
+        elseif array.role == "input" and #array.extents > 0 then
+            pass(("const %s *restrict %s"):format(name, array.name), pointer)
+        elseif array.role == "input" then
+            pass(name .. " " .. array.name, ("*(const %s *)%s"):format(name, pointer))
+        end
+    end
+    unit:block(("INLINE %s %s_body(%s)"):format(form.result, form.name, table.concat(parameters, ", ")), function()
+        body(Scope.new(unit, group))
+    end)
+    unit:block(form.head, function()
+        local keyword = form.result == "void" and "" or "return "
+        unit:line("%s%s_body(%s);", keyword, form.name, table.concat(arguments, ", "))
+    end)
+end
+
+---@param unit Unit
+---@param group Group
+---@param name string
+---@param result string
+---@param body fun(scope: Scope)
+local function define_public(unit, group, name, result, body)
+    define(unit, group, {
+        name = name,
+        result = result,
+        head = ("%s copt_%s(const copt_call *call)"):format(result, name),
+        parameters = { "const copt_call *call" },
+        arguments = { "call" },
+    }, body)
+end
+
+---Defines the entry.
+---@param unit Unit
+---@param group Group
+---@param body fun(scope: Scope)
+function frame.entry(unit, group, body)
+    define_public(unit, group, "run", "void", body)
+end
+
+---Defines a task, for `frame.run`. Its body has the i64 variables `task` and `worker` too.
+---@param unit Unit
+---@param group Group
+---@param name string
+---@param body fun(scope: Scope)
+function frame.task(unit, group, name, body)
+    define(unit, group, {
+        name = name,
+        result = "void",
+        head = ("static void %s(const void *call, i64 task, int worker)"):format(name),
+        parameters = { "const copt_call *call", "i64 task", "i64 worker" },
+        arguments = { "call", "task", "worker" },
+    }, body)
+end
+
+---The threads that `work` is worth, at `grain` for each. Using it makes the group a threaded one.
+---@param unit Unit
+---@param work Count[] factors, whose product may pass 63 bits
+---@param grain integer 0 for one thread, always
+---@return Count
+function frame.threads(unit, work, grain)
+    local factors, known = {}, 1.0
+    for _, factor in ipairs(work) do
+        if count.known(factor) then
+            known = known * factor
+        else
+            factors[#factors + 1] = ("(f64)(%s)"):format(factor)
+        end
+    end
+    if grain == 0 or #factors == 0 and known < 2 * grain then
+        return 1
+    end
+    unit:need("threads_for", function()
+        return [[const int copt_threaded = 1;
+INLINE i64 threads_for(const copt_call *call, f64 shares) {
+    return shares < 2 ? 1 : shares < call->threads ? (i64)shares : call->threads;
+}]]
+    end)
+    factors[#factors + 1] = element.literal("f64", known / grain)
+    return unit:count("threads", ("threads_for(call, %s)"):format(table.concat(factors, " * ")))
+end
+
+---Runs tasks 0 to `tasks` - 1, and waits for them.
+---@param unit Unit
+---@param name string
+---@param tasks Count
+---@param threads Count from `frame.threads`
+function frame.run(unit, name, tasks, threads)
+    unit:choose({
+        count.at_least(threads, 2),
+        function()
+            unit:line("call->parallel(%s, %s, %s, call);", threads, tasks, name)
+        end,
+    }, {
+        true,
+        function()
+            unit:loop("task", 0, tasks, 1, function(task)
+                unit:line("%s(call, %s, 0);", name, task)
+            end)
+        end,
+    })
+end
+
+---Share number `part` of `parts` even shares of 0..total.
+---@param unit Unit
+---@param total Count
+---@param parts Count
+---@param part Count
+---@return Count from, Count to
+function frame.share(unit, total, parts, part)
+    if parts == 1 then
+        return 0, total
+    end
+    unit:need("share", function()
+        return [[INLINE i64 share(i64 total, i64 parts, i64 part) {
+    return parts == 1 ? total * part : total / parts * part + lesser(total % parts, part);
+}]]
+    end)
+    local pattern = "share(%s, %s, %s)"
+    return unit:count("from", pattern:format(total, parts, part)),
+        unit:count("to", pattern:format(total, parts, count.add(part, 1)))
+end
+
+---@class Buffer a piece of scratch, aligned to 64 bytes
+---@field name string
+---@field type TypeName
+---@field shape Count[] factors of its length in elements
+---@field copies Count? if each worker has its own: the threads, from `frame.threads`
+
+---@param unit Unit
+---@param buffer Buffer
+---@return Count
+local function buffer_bytes(unit, buffer)
+    local bytes = element.bytes(buffer.type) ---@type Count
+    for _, factor in ipairs(buffer.shape) do
+        bytes = count.mul(bytes, factor)
+    end
+    return unit:count("bytes", count.round_up(bytes, 64))
+end
+
+---Declares a pointer to each buffer. Every function that does so must list the same ones.
+---@param unit Unit
+---@param buffers Buffer[]
+---@param worker Count? by default the task's
+function frame.carve(unit, buffers, worker)
+    local offset = 0 ---@type Count
+    for _, buffer in ipairs(buffers) do
+        local bytes, copies = buffer_bytes(unit, buffer), buffer.copies or 1
+        local own = count.add(offset, copies == 1 and 0 or count.mul(bytes, worker or "worker"))
+        unit:line("%s *const %s = (void *)(call->scratch + %s);", element.stored(buffer.type), buffer.name, own)
+        offset = count.add(offset, count.mul(bytes, copies))
+    end
+end
+
+---Adds a line that returns the bytes of the buffers, or -1 if they are absurdly many.
+---@param unit Unit
+---@param buffers Buffer[]
+function frame.return_bytes(unit, buffers)
+    local total, estimate = 0, { "0" } ---@type Count, string[]
+    for i, buffer in ipairs(buffers) do
+        total = count.add(total, count.mul(buffer_bytes(unit, buffer), buffer.copies or 1))
+        estimate[i] = ("%d.0 * (%s)"):format(element.bytes(buffer.type), buffer.copies or 1)
+        for _, factor in ipairs(buffer.shape) do
+            estimate[i] = ("%s * (%s)"):format(estimate[i], factor)
+        end
+    end
+    unit:line("return %s < 0x1p60 ? %s : -1;", table.concat(estimate, " + "), total)
+end
+
+---Defines the function that sizes the scratch; its body ends in `frame.return_bytes`. It may use
+---sizes and scalar integer inputs, and no other array.
+---@param unit Unit
+---@param group Group
+---@param body fun(scope: Scope)
+function frame.scratch(unit, group, body)
+    define_public(unit, group, "scratch", "i64", body)
+end
+
+return frame

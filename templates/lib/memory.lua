@@ -1,0 +1,246 @@
+-- Vector loads and stores: whole, partial, strided and streaming. None touches a lane past `live`.
+-- Element types here are those in memory, so never "bool".
+
+local Unit = require("lib.unit")
+local count = require("lib.count")
+local element = require("lib.element")
+local shuffle = require("lib.shuffle")
+
+local memory = {}
+
+---The vector type for pointers that are aligned only to an element.
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@return string
+local function loose(unit, name, lanes)
+    local c_type = unit:type(name, lanes)
+    return unit:need(c_type .. "u", function()
+        return ("typedef %s %su __attribute__((aligned(1)));"):format(c_type, c_type)
+    end)
+end
+
+-- For each element size: the letters in x86's masked builtins, and the element that they take.
+local X86 = {
+    [1] = { "dquqi", "char" },
+    [2] = { "dquhi", "short" },
+    [4] = { "ups", "float", "ps" },
+    [8] = { "upd", "double", "pd" },
+}
+
+---The bodies of a partial load and store by the target's masks, where it has good ones. AVX's
+---masked store is left out: AMD's CPUs take tens of cycles for it.
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@return string? load, string? store
+local function masked(unit, name, lanes)
+    local features, size = unit.target.features, element.bytes(name)
+    local bytes, row = size * lanes, X86[size]
+    if bytes < 16 or bytes > unit.target.vector_bytes or not features.avx then
+        return nil, nil
+    end
+    local function raw(c_element)
+        return ("%s __attribute__((vector_size(%d)))"):format(c_element, bytes)
+    end
+    local values = { raw = raw(row[2]), kind = row[1] .. 8 * bytes, V = unit:type(name, lanes) }
+    if features.avx512bw and features.avx512vl then
+        values.mask = lanes == 64 and "live < 64 ? (1ull << live) - 1 : -1ull" or "(1ull << live) - 1"
+        return Unit.fill("return ($V)__builtin_ia32_load${kind}_mask((const void *)p, ($raw){0}, $mask);", values),
+            Unit.fill("__builtin_ia32_store${kind}_mask((void *)p, ($raw)v, $mask);", values)
+    elseif row[3] then
+        local mask = element.mask(name)
+        values.kind = row[3] .. (bytes == 32 and "256" or "")
+        values.raw = raw(size == 4 and "int" or "long long")
+        values.mask = ("%s < (%s)live"):format(shuffle.iota(unit, mask, lanes), mask)
+        return Unit.fill("return ($V)__builtin_ia32_maskload$kind((const void *)p, ($raw)($mask));", values), nil
+    end
+    return nil, nil
+end
+
+---Whether narrower pieces beat a mask: for a known count that takes just one.
+---@param live Count
+---@return boolean
+local function one_piece(live)
+    local known = count.known(live)
+    return known ~= nil and known & (known - 1) == 0
+end
+
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@param pieces boolean
+---@return string
+local function partial_load(unit, name, lanes, pieces)
+    local c_type = unit:type(name, lanes)
+    local helper = (pieces and "load_pieces_" or "load_part_") .. c_type
+    return unit:need(helper, function()
+        local body = not pieces and masked(unit, name, lanes)
+        if lanes == 1 then
+            body = "return live > 0 ? *p : 0;"
+        elseif not body then
+            local half = lanes // 2
+            body = Unit.fill([[const i64 skip = live >= $half ? $half : 0;
+    const $H rest = $load(p + skip, live - skip);
+    return skip ? $two : $one;]], {
+                half = half,
+                H = unit:type(name, half),
+                load = partial_load(unit, name, half, pieces),
+                two = shuffle.join({ memory.load(unit, name, half, "p"), "rest" }, half),
+                one = shuffle.join({ "rest", ("(%s)0"):format(unit:type(name, half)) }, half),
+            })
+        end
+        return ("INLINE %s %s(const %s *p, i64 live) {\n    %s\n}"):format(c_type, helper, name, body)
+    end)
+end
+
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@param pieces boolean
+---@return string
+local function partial_store(unit, name, lanes, pieces)
+    local c_type = unit:type(name, lanes)
+    local helper = (pieces and "store_pieces_" or "store_part_") .. c_type
+    return unit:need(helper, function()
+        local body = not pieces and select(2, masked(unit, name, lanes))
+        if lanes == 1 then
+            body = "if (live > 0) *p = v[0];"
+        elseif not body then
+            local half = lanes // 2
+            body = Unit.fill([[$H rest = $low;
+    if (live >= $half) {
+        *(${loose} *)p = rest;
+        rest = $high, p += $half, live -= $half;
+    }
+    $store(p, rest, live);]], {
+                half = half,
+                H = unit:type(name, half),
+                loose = loose(unit, name, half),
+                store = partial_store(unit, name, half, pieces),
+                low = shuffle.slice("v", 0, half),
+                high = shuffle.slice("v", half, half),
+            })
+        end
+        return ("INLINE void %s(%s *p, %s v, i64 live) {\n    %s\n}"):format(helper, name, c_type, body)
+    end)
+end
+
+---Contiguous elements; the lanes past `live` are 0.
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@param pointer string
+---@param live Count? from 0 to `lanes`; all if nil
+---@return string
+function memory.load(unit, name, lanes, pointer, live)
+    if not live or live == lanes then
+        return ("(*(const %s *)(%s))"):format(loose(unit, name, lanes), pointer)
+    end
+    return ("%s(%s, %s)"):format(partial_load(unit, name, lanes, one_piece(live)), pointer, live)
+end
+
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@param pointer string
+---@param value string
+---@param live Count?
+function memory.store(unit, name, lanes, pointer, value, live)
+    if not live or live == lanes then
+        unit:line("*(%s *)(%s) = %s;", loose(unit, name, lanes), pointer, value)
+    else
+        unit:line("%s(%s, %s, %s);", partial_store(unit, name, lanes, one_piece(live)), pointer, value, live)
+    end
+end
+
+---Every `step`th element, by whole loads that end at the last one, and shuffles.
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@param step integer
+---@return string[] lines
+local function spread_loads(unit, name, lanes, step)
+    local lines = { ("%s v = 0;"):format(unit:type(name, lanes)) }
+    for piece = 0, step - 1 do
+        local first = math.min(piece * lanes, (lanes - 1) * (step - 1))
+        local merged = shuffle.pick("v", memory.load(unit, name, lanes, "p + " .. first), lanes, function(lane)
+            return lane * step // lanes == piece and lanes + lane * step - first or lane
+        end)
+        lines[#lines + 1] = ("v = %s;"):format(merged)
+    end
+    lines[#lines + 1] = "return v;"
+    return lines
+end
+
+---Elements `step` apart; the lanes past `live` are 0.
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@param pointer string
+---@param step Count
+---@param live Count?
+---@return string
+function memory.load_strided(unit, name, lanes, pointer, step, live)
+    local c_type, known, whole = unit:type(name, lanes), count.known(step), not live or live == lanes
+    if step == 1 then
+        return memory.load(unit, name, lanes, pointer, live)
+    elseif whole and step == -1 then
+        local forward = memory.load(unit, name, lanes, ("%s - %d"):format(pointer, lanes - 1))
+        return shuffle.pick(forward, forward, lanes, function(lane)
+            return lanes - 1 - lane
+        end)
+    elseif whole and known and known >= 2 and known <= math.min(4, lanes // 2) then
+        local helper = ("load_every%d_%s"):format(known, c_type)
+        return unit:need(helper, function()
+            local body = table.concat(spread_loads(unit, name, lanes, known), "\n    ")
+            return ("INLINE %s %s(const %s *p) {\n    %s\n}"):format(c_type, helper, name, body)
+        end) .. "(" .. pointer .. ")"
+    end
+    local helper = unit:need("load_strided_" .. c_type, function()
+        return Unit.fill([[INLINE $V load_strided_$V(const $T *p, i64 step, i64 live) {
+    $V v = 0;
+#pragma unroll
+    for (int lane = 0; lane < $lanes; lane++) {
+        if (lane >= live) break;
+        v[lane] = p[lane * step];
+    }
+    return v;
+}]], { V = c_type, T = name, lanes = lanes })
+    end)
+    return ("%s(%s, %s, %s)"):format(helper, pointer, step, live or lanes)
+end
+
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@param pointer string
+---@param step Count
+---@param value string
+---@param live Count?
+function memory.store_strided(unit, name, lanes, pointer, step, value, live)
+    if step == 1 then
+        return memory.store(unit, name, lanes, pointer, value, live)
+    end
+    local c_type = unit:type(name, lanes)
+    local helper = unit:need("store_strided_" .. c_type, function()
+        return Unit.fill([[INLINE void store_strided_$V($T *p, i64 step, $V v, i64 live) {
+#pragma unroll
+    for (int lane = 0; lane < $lanes; lane++) {
+        if (lane >= live) break;
+        p[lane * step] = v[lane];
+    }
+}]], { V = c_type, T = name, lanes = lanes })
+    end)
+    unit:line("%s(%s, %s, %s, %s);", helper, pointer, step, value, live or lanes)
+end
+
+---Asks for a cache line. The address need not be valid.
+---@param unit Unit
+---@param pointer string
+---@param level integer? the cache to bring it to, by default 1
+function memory.prefetch(unit, pointer, level)
+    unit:line("__builtin_prefetch(%s, 0, %d);", pointer, 4 - (level or 1))
+end
+
+return memory
