@@ -1,1 +1,44 @@
 copt_layer(copt_runtime)
+
+# public.h, as the bytes that gen/package copies into every generated header.
+file(READ public.h public_bytes HEX)
+string(REGEX REPLACE "(..)" "0x\\1," public_bytes "${public_bytes}")
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/runtime/public.inc CONTENT "${public_bytes}\n")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS public.h)
+target_include_directories(copt_options INTERFACE ${PROJECT_BINARY_DIR}/generated)
+
+# The objects that ship inside generated libraries. Their flags are fixed, so that they are the same
+# bytes whatever the build type, compiler or folder of copt itself.
+file(GLOB shipped CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.c)
+list(REMOVE_ITEM shipped runtime/symbols.c)
+file(GLOB headers CONFIGURE_DEPENDS *.h)
+set(flags -std=c17 -O2 -fPIC -fno-ident -fno-addrsig -fno-stack-protector
+          -Wall -Wextra -I. -D_GNU_SOURCE "-DCOPT_VERSION=\"${PROJECT_VERSION}\"")
+set(flags_aarch64 -mno-outline-atomics)
+
+set(objects)
+foreach(architecture x86_64 aarch64)
+  set(compile ${COPT_CLANG} --target=${architecture}-linux-gnu)
+  if(NOT architecture STREQUAL CMAKE_HOST_SYSTEM_PROCESSOR)
+    set(cross_headers /usr/${architecture}-linux-gnu/include)
+    if(NOT EXISTS ${cross_headers}/pthread.h)
+      message(STATUS "No C library headers for ${architecture}: copt will not generate for it")
+      continue()
+    endif()
+    list(APPEND compile -nostdlibinc -idirafter ${cross_headers})
+  endif()
+  set(folder lib/copt/runtime/${architecture})
+  foreach(source ${shipped})
+    get_filename_component(name ${source} NAME_WE)
+    set(object ${PROJECT_BINARY_DIR}/${folder}/${name}.o)
+    add_custom_command(OUTPUT ${object}
+      COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/${folder}
+      COMMAND ${compile} ${flags} ${flags_${architecture}} -c ${source} -o ${object}
+      DEPENDS ${PROJECT_SOURCE_DIR}/${source} ${headers}
+      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} VERBATIM)
+    install(FILES ${object} DESTINATION ${folder})
+    list(APPEND objects ${object})
+  endforeach()
+endforeach()
+add_custom_target(copt_runtime_objects ALL DEPENDS ${objects})
+add_dependencies(copt_runtime copt_runtime_objects)

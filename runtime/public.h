@@ -1,0 +1,30 @@
+/* What every library that copt generates has in common. */
+#ifndef COPT_INTERFACE_1
+#define COPT_INTERFACE_1
+
+/* A kernel returns 0 or one of these. A refused call touches no output. */
+#define COPT_ERROR_SIZE (-1)    /* a negative size or extent, or a span past 63 bits */
+#define COPT_ERROR_OVERLAP (-2) /* strides that make an output overlap itself */
+#define COPT_ERROR_RANGE (-3)   /* the formula would read or write outside an array */
+#define COPT_ERROR_POINTER (-4) /* a null or misaligned pointer to an array that has elements */
+#define COPT_ERROR_MEMORY (-5)  /* no memory for scratch space */
+
+/* Describes any status, in static text. */
+const char *copt_strerror(int /* status */);
+
+/* Sets the most threads that a call may use, for every copt library in the program. 0 restores the
+ * default: COPT_NUM_THREADS, else the count tuned for, capped by the cores at hand. Returns 0, or
+ * COPT_ERROR_SIZE for a negative count. */
+int copt_set_threads(int /* count */);
+
+/* An executor calls work(job, i) once for each i from 0 to count - 1, and returns when all have
+ * returned. It may use any threads and any order, or call one after another: none waits for
+ * another. It is called on the thread that called the kernel, so perhaps on several at once. */
+typedef void (*copt_work)(void * /* job */, int /* i */);
+typedef void (*copt_executor)(void * /* pool */, int /* count */, copt_work, void * /* job */);
+
+/* Hands all parallel work to an executor, which gets `pool` back as its first argument. A null
+ * executor restores copt's own threads. Calls already under way may still use the old one. */
+void copt_set_executor(copt_executor, void * /* pool */);
+
+#endif
