@@ -42,7 +42,6 @@ static char *reserve_nearby(size_t size) {
     const uintptr_t step = whole_pages(size > reach / 1024 ? size : reach / 1024);
     uintptr_t anchor = whole_pages((uintptr_t)reserve_nearby);
     for (uintptr_t distance = reach; distance > step; distance -= step) {
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): an address to ask for, never followed */
         void *wanted = (void *)(anchor > 2 * reach ? anchor - distance : anchor + distance);
         void *memory = mmap(wanted, size, PROT_READ | PROT_WRITE,
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -201,6 +200,5 @@ image_function image_find(image *loaded, const char *name, diag *d) {
         diag_fail(d, FAULT_INTERNAL, "cannot link %s%s", name, loaded->link_errors.data);
         return NULL;
     }
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): ORC gives addresses as integers */
     return (image_function)address;
 }

@@ -1,0 +1,39 @@
+#include "tuner/timer/lock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Not under TMPDIR, which differs between users and between jobs. */
+static const char lock_path[] = "/tmp/copt-timing.lock";
+
+/* All users share the file: locking needs only the right to read. Linux may refuse O_CREAT on
+ * another user's file in /tmp, so an existing one is opened without it. */
+static int open_lock(void) {
+    const int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+    const mode_t readable = S_IRUSR | S_IRGRP | S_IROTH;
+    int lock = open(lock_path, flags | O_CREAT | O_EXCL, readable);
+    if (lock < 0) {
+        return open(lock_path, flags);
+    }
+    fchmod(lock, readable);
+    return lock;
+}
+
+int timing_lock(void) {
+    int lock = open_lock();
+    if (lock >= 0) {
+        TEMP_FAILURE_RETRY(flock(lock, LOCK_EX));
+    }
+    return lock;
+}
+
+void timing_unlock(int lock) {
+    if (lock >= 0) {
+        /* Closing alone would leave it locked by any child forked meanwhile. */
+        flock(lock, LOCK_UN);
+        close(lock);
+    }
+}

@@ -1,0 +1,7 @@
+/* The lock that keeps the copt processes of one host from timing at once. */
+#pragma once
+
+/* Waits for the lock, and gives a handle for timing_unlock. The system frees the lock of a process
+ * that dies. Where the lock's file cannot be had, timing goes ahead without it. */
+int timing_lock(void);
+void timing_unlock(int lock);
