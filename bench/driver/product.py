@@ -1,0 +1,94 @@
+"""A matrix product as a spec for copt, and as a job for each peer."""
+
+from dataclasses import dataclass
+
+from bench.driver import blas
+from bench.driver.problem import Array, Contestant, Problem, thread_choices
+from bench.driver.section import Setting
+from bench.driver.workshop import PEER_SOURCES, Word, Workshop, array_arguments, link_options
+
+PEERS = (*blas.LIBRARIES, "oneDNN", "libxsmm")
+
+
+@dataclass(frozen=True)
+class Product:
+    m: int
+    n: int
+    k: int
+    column_major: bool = False
+    transpose_a: bool = False  # the transposes are for column-major products only
+    transpose_b: bool = False
+    bias_and_relu: bool = False  # for row-major products only
+
+    @property
+    def name(self) -> str:
+        flags = "".join("t" if flag else "n" for flag in (self.transpose_a, self.transpose_b))
+        return f"{self.m}x{self.n}x{self.k}" + (f"-{flags}" if self.column_major else "")
+
+    @property
+    def operations(self) -> int:
+        return 2 * self.m * self.n * self.k
+
+    def spec(self, value_type: str, general: bool = False) -> str:
+        def array(extents: str, transposed: bool = False) -> str:
+            order = " colmajor" if self.column_major != transposed else ""
+            return f"{value_type}[{extents}]{order}"
+
+        m, n, k = ("any",) * 3 if general else (self.m, self.n, self.k)
+        inputs = [f"A: {array('M, K', self.transpose_a)}", f"B: {array('K, N', self.transpose_b)}"]
+        formula = "sum(A[m, k] * B[k, n] for k)"
+        if self.bias_and_relu:
+            inputs.append(f"bias: {value_type}[N]")
+            formula = f"max({formula} + bias[n], 0)"
+        lines = ["name: product", f"sizes: {{M: {m}, N: {n}, K: {k}}}", "inputs:"]
+        lines += [f"  {line}" for line in inputs]
+        lines += ["outputs:", f"  C: {array('M, N')}", "compute: |", f"  C[m, n] = {formula}"]
+        return "\n".join(lines) + "\n"
+
+    def problem(self, value_type: str) -> Problem:
+        shapes: list[tuple[int, ...]] = [(self.m, self.k), (self.k, self.n)]
+        shapes += [(self.n,)] if self.bias_and_relu else []
+        arrays = [Array(shape, "in", value_type) for shape in shapes]
+        return Problem(
+            [*arrays, Array((self.m, self.n), "out", value_type)],
+            {
+                "type": value_type,
+                "M": self.m,
+                "N": self.n,
+                "K": self.k,
+                "sizes": f"{self.m},{self.n},{self.k}",
+                "swap": int(not self.column_major),
+                "transpose_a": int(self.transpose_a),
+                "transpose_b": int(self.transpose_b),
+            },
+        )
+
+    def copt(self, workshop: Workshop, setting: Setting, output: int = 2) -> Contestant:
+        """`output` is the place of C among the problem's arrays."""
+        label = f"{self.name}{'-relu' if self.bias_and_relu else ''}-{setting.type}"
+        folder = workshop.generate(label, self.spec(setting.type), setting.threads)
+        call = f"product({array_arguments(3 if self.bias_and_relu else 2)}, arrays[{output}])"
+        return workshop.generated_contestant(folder, call, setting.threads)
+
+    def blas(self, workshop: Workshop, name: str, threads: int) -> list[Contestant]:
+        methods = ["gemm"]
+        if not self.bias_and_relu:
+            methods += ["gemv"] if 1 in (self.m, self.n) else []
+            methods += ["jit"] if name == "MKL" else []
+        sources: list[Word] = ["-O3", "-march=native", PEER_SOURCES / "blas.c"]
+        return blas.blas_contestants(workshop, name, sources, methods, threads)
+
+    def peers(self, workshop: Workshop, threads: int) -> list[Contestant]:
+        found = [peer for name in blas.LIBRARIES for peer in self.blas(workshop, name, threads)]
+        if library := workshop.library("oneDNN", "libdnnl.so"):
+            sources = [PEER_SOURCES / "onednn_gemm.c", PEER_SOURCES / "onednn_steps.c"]
+            program = workshop.program("onednn", [*sources, *link_options(library)])
+            found += [
+                Contestant("oneDNN", method, [program, f"method={method}"], count)
+                for method in ("matmul", "sgemm")
+                for count in thread_choices(threads)
+            ]
+        if library := workshop.library("libxsmm", "libxsmm.so"):
+            program = workshop.program("xsmm", [PEER_SOURCES / "xsmm.c", *link_options(library)])
+            found.append(Contestant("libxsmm", "jit", [program], 1))
+        return found
