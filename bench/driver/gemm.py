@@ -20,7 +20,9 @@ PEAK, ALONE = "peak", "product alone"
 def _listed_products() -> list[Product]:
     return [
         Product(
-            *(int(shape[size]) for size in "mnk"),
+            int(shape["m"]),
+            int(shape["n"]),
+            int(shape["k"]),
             column_major=shape["layout"] == "column",
             transpose_a=shape["transpose_a"] == "1",
             transpose_b=shape["transpose_b"] == "1",

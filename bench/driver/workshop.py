@@ -16,8 +16,8 @@ Word = str | Path
 
 HARNESS_SOURCES = [
     *(ROOT / "bench/harness" / name for name in ("serve.c", "data.c")),
-    *(ROOT / "base" / name for name in ("clock.c", "random.c")),
-    ROOT / "tuner/timer/timer.c",
+    *(ROOT / "base" / name for name in ("arena.c", "clock.c", "random.c", "text.c")),
+    *sorted(ROOT.glob("tuner/timer/*.c")),
 ]
 PEER_SOURCES = ROOT / "bench/peers"
 CALL_SOURCE = ROOT / "bench/harness/call.c"

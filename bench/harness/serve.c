@@ -64,12 +64,17 @@ bool job_open(job *j, char **arguments) {
 }
 
 static double time_call(const timed *subject, double seconds) {
-    if (seconds > 0) {
-        return time_one(subject, seconds, INFINITY).typical;
-    }
     double start = clock_seconds();
-    subject->run(subject->context, 1);
-    return clock_seconds() - start;
+    if (seconds <= 0) {
+        subject->run(subject->context, 1);
+        return clock_seconds() - start;
+    }
+    /* The whole turn is used: threads that have just been woken can be steadily slow at first. */
+    double fastest = INFINITY;
+    do {
+        fastest = fmin(fastest, time_one(subject, seconds / 2, INFINITY).typical);
+    } while (clock_seconds() - start < seconds);
+    return fastest;
 }
 
 void harness_serve(void (*run)(void *context, int64_t calls), void *context) {
