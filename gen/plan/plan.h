@@ -6,7 +6,8 @@
 /* A kernel of its own in canonical form: arrays and indices are numbered by first use, `mean` and
  * `var` are lowered to sums, and a `cumsum` is the whole value of its statement. It keeps the whole
  * kernel's sizes, scalar integer inputs and requirements. Its temporaries never leave it, so the
- * template decides where they live. Statements that the planner lined up share their indices. */
+ * template decides where they live. Statements that the planner lined up share their indices.
+ * An array may be a view of the plan's, with neighbouring dimensions merged. */
 typedef struct {
     const kernel *kernel;
     const int *arrays; /* for each input and output, its number in the plan's `arrays` */
@@ -23,8 +24,8 @@ typedef struct {
     const group *groups;
 } plan;
 
-/* A few distinct plans, the likeliest first, and at least one. `typical` guides only estimates:
- * every plan is right for every shape. */
+/* One to four plans, the likeliest first. The last has no temporary inside a group; it alone may
+ * repeat an earlier one. `typical` guides only estimates: every plan is right for every shape. */
 int plan_kernel(arena *a, const kernel *k, const shape *typical, const plan **plans);
 
 void plan_print(const plan *p, text *out);

@@ -1,0 +1,66 @@
+/* The planner's passes, in the order in which they run. */
+#pragma once
+
+#include "gen/plan/draft.h"
+#include "gen/plan/plan.h"
+
+/* What one plan prefers. */
+typedef struct {
+    const char *name;
+    enum {
+        INLINE_LITTLE, /* as INLINE_CHEAP, but a contraction's operands are computed just once */
+        INLINE_CHEAP,  /* what is cheap, or would not be computed more often */
+        INLINE_MUCH,   /* also what is affordable to compute again */
+    } inlining;
+    enum {
+        FUSE_SIBLINGS,  /* statements over the same loops */
+        FUSE_ROWS,      /* also row-wise chains and stencil pipelines */
+        FUSE_ATTENTION, /* also a large contraction with the rows that consume it */
+        FUSE_CHAINS,    /* also any contraction that is consumed row by row */
+    } fusing;
+} policy;
+
+/* Numbers indices by level, drops dead temporaries, lowers `var` and `mean`, and hoists. */
+draft draft_lower(arena *a, const kernel *k, const shape *typical);
+
+/* Gives a statement of its own to each outermost reduction, and to each nested one that is a
+ * contraction, a cumsum or independent of a loop around it. Equal ones share a statement. */
+void draft_hoist(draft *d);
+
+/* Makes a temporary of a costly term that a reduction and a later statement both compute. */
+void draft_share_terms(draft *d);
+
+/* Puts producers in the place of their temporaries. */
+void draft_inline(draft *d, const policy *p);
+
+enum { MAX_MEMBERS = 32 };
+
+/* The stages of one group. */
+typedef struct {
+    enum { CLUSTER_MAP, CLUSTER_ROWS, CLUSTER_PIPELINE } kind;
+    int count;
+    int members[MAX_MEMBERS];         /* in rising order */
+    int outer_count;                  /* loops that all share, outside a map */
+    int outer[MAX_RANK][MAX_MEMBERS]; /* the level of each in each member */
+} cluster;
+
+/* Finds the loops that can enclose all the members: each array that they write is read only at the
+ * very index of such a loop. */
+void cluster_align(const draft *d, cluster *c);
+
+/* Cuts the stages into clusters, in an order in which they can run. */
+int draft_cluster(const draft *d, const policy *p, cluster **clusters);
+
+bool cluster_has(const cluster *c, int stage_number);
+
+/* Whether a stage outside the cluster reads `array`. */
+bool cluster_exports(const draft *d, const cluster *c, int array);
+
+/* The cluster as a kernel. `*arguments` gets the draft's number for each input and output. */
+kernel *cluster_extract(const draft *d, const cluster *c, int **arguments);
+
+/* Merges neighbouring dimensions that are dense and that every access uses alike. */
+kernel *group_flatten(arena *a, kernel *k);
+
+/* Numbers the indices by first use, and drops those that no loop binds. */
+void group_number_indices(arena *a, kernel *k);
