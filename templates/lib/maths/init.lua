@@ -1,0 +1,105 @@
+-- Inlined vector maths for f32 and f64. docs/maths.md has the methods and the measured errors.
+-- On one target, a result depends on neither the number of lanes nor what the other lanes hold.
+
+local Scope = require("lib.maths.scope")
+
+local maths = {}
+
+---@type table<string, MathsRoutine>
+local ROUTINES = {}
+for family in ([[primitives arithmetic remainder exponential logarithm power
+    trigonometry]]):gmatch("%S+") do
+    for word, routine in pairs((require("lib.maths." .. family))) do
+        ROUTINES[word] = routine
+    end
+end
+
+---The routines that are operations of the language.
+---@type table<string, true>
+local OPERATIONS = {}
+for op in ([[floor ceil round sqrt rsqrt min max floordiv mod exp expm1 log log1p pow
+    sin cos tan atan2 tanh sigmoid erf]]):gmatch("%S+") do
+    OPERATIONS[op] = true
+end
+
+local NARROWEST_BYTES = 16
+
+---`count` lanes of the vectors `left` and `right`, from lane `first`, repeating after `period`.
+---@param left string
+---@param right string
+---@param first integer
+---@param count integer
+---@param period integer?
+---@return string
+local function shuffle(left, right, first, count, period)
+    local places = {}
+    for place = 1, count do
+        places[place] = first + (place - 1) % (period or count)
+    end
+    return ("__builtin_shufflevector(%s, %s, %s)"):format(left, right, table.concat(places, ", "))
+end
+
+---Defines `op` for a width that no register has, by calls at a width nearer to one.
+---Spare lanes repeat real ones, so that they never ask for a slow path of their own.
+---@param unit Unit
+---@param op string
+---@param element "f32"|"f64"
+---@param lanes integer?
+---@param inner integer the lanes of those calls
+---@return string
+local function adapt(unit, op, element, lanes, inner)
+    local outer = unit:type(element, lanes)
+    local name = ("maths_%s_%s"):format(op, outer)
+    local function each(format)
+        local texts = {}
+        for place, parameter in ipairs(ROUTINES[op].parameters or { "x" }) do
+            texts[place] = format:gsub("@", parameter)
+        end
+        return table.concat(texts, ", ")
+    end
+    local function call(argument)
+        return ("%s(%s)"):format(maths.call(unit, op, element, inner), each(argument))
+    end
+    return unit:need(name, function()
+        local vector, value = unit:type(element, inner), nil
+        if not lanes then
+            value = call("(" .. vector .. ")@") .. "[0]"
+        elseif lanes < inner then
+            local whole = call(shuffle("@", "@", 0, inner, lanes))
+            value = shuffle(whole, "(" .. vector .. ")0", 0, lanes)
+        else
+            value = shuffle(call("@.lo"), call("@.hi"), 0, lanes)
+        end
+        local parameters = each(outer .. " @")
+        return ("INLINE %s %s(%s) {\n    return %s;\n}"):format(outer, name, parameters, value)
+    end)
+end
+
+---@param op string
+---@return boolean
+function maths.has(op)
+    return OPERATIONS[op] or false
+end
+
+---The name of an inline C function that computes `op` on `unit:type(element, lanes)`.
+---@param unit Unit
+---@param op string one that `maths.has`
+---@param element "f32"|"f64"
+---@param lanes integer? a power of two, or nil for a scalar
+---@return string
+function maths.call(unit, op, element, lanes)
+    if not (maths.has(op) and Scope.FORMATS[element]) then
+        error(("there is no vector maths for %s of %s"):format(op, element), 2)
+    elseif lanes and (lanes < 1 or lanes & (lanes - 1) ~= 0) then
+        error(("%s needs a power of two of lanes, not %s"):format(op, lanes), 2)
+    end
+    local bytes = Scope.FORMATS[element].bytes
+    if not lanes or lanes * bytes < NARROWEST_BYTES then
+        return adapt(unit, op, element, lanes, NARROWEST_BYTES // bytes)
+    elseif lanes * bytes > unit.target.vector_bytes then
+        return adapt(unit, op, element, lanes, lanes // 2)
+    end
+    return Scope.new(unit, ROUTINES, element, lanes):routine(op)
+end
+
+return maths
