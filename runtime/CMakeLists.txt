@@ -8,9 +8,13 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS public.h)
 target_include_directories(copt_options INTERFACE ${PROJECT_BINARY_DIR}/generated)
 
 # The objects that ship inside generated libraries. Their flags are fixed, so that they are the same
-# bytes whatever the build type, compiler or folder of copt itself.
+# bytes whatever the build type, compiler or folder of copt itself. objects.inc lists them.
 file(GLOB shipped CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.c)
 list(REMOVE_ITEM shipped runtime/symbols.c)
+list(TRANSFORM shipped REPLACE "runtime/(.*)\\.c" "\"\\1.o\"," OUTPUT_VARIABLE object_names)
+list(JOIN object_names "" object_names)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/runtime/objects.inc
+     CONTENT "${object_names}\n")
 file(GLOB headers CONFIGURE_DEPENDS *.h)
 set(flags -std=c17 -O2 -fPIC -fno-ident -fno-addrsig -fno-stack-protector
           -Wall -Wextra -I. -D_GNU_SOURCE "-DCOPT_VERSION=\"${PROJECT_VERSION}\"")

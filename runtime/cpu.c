@@ -10,8 +10,6 @@
 #include <sys/auxv.h>
 #endif
 
-#define INNER __attribute__((weak, visibility("hidden")))
-
 enum {
     LEAF1_ECX,
     LEAF7_EBX,
@@ -60,11 +58,11 @@ static const copt_cpu_feature feature_table[] = {
     {"", 0, 0, 0, 0},
 };
 
-INNER const copt_cpu_feature *copt_cpu_feature_table(void) {
+COPT_WEAK const copt_cpu_feature *copt_cpu_feature_table(void) {
     return feature_table;
 }
 
-INNER uint64_t copt_cpu_usable(uint64_t features) {
+COPT_WEAK uint64_t copt_cpu_usable(uint64_t features) {
     for (uint64_t before = 0; before != features;) {
         before = features;
         for (const copt_cpu_feature *f = feature_table; f->bit; f++) {
@@ -142,7 +140,7 @@ static __attribute__((noinline)) uint64_t detect_features(void) {
     return copt_cpu_usable(features & ~disabled & allowed_features());
 }
 
-INNER uint64_t copt_cpu_features(void) {
+COPT_WEAK uint64_t copt_cpu_features(void) {
     /* Threads that race here all store the same value. */
     static _Atomic uint64_t cache;
     const uint64_t known = UINT64_C(1) << 63;

@@ -1,6 +1,8 @@
 /* The CPU features that generated code may use, and which of them this process has. */
 #pragma once
 
+#include "runtime/linkage.h"
+
 #include <stdint.h>
 
 /* Generated drivers hold these bits, so they never change. SSE2 and NEON are the baselines. */
@@ -58,11 +60,11 @@ typedef struct {
 } copt_cpu_feature;
 
 /* Those of every architecture. */
-const copt_cpu_feature *copt_cpu_feature_table(void);
+const copt_cpu_feature *copt_cpu_feature_table(void) COPT_INNER(copt_cpu_feature_table);
 
 /* `features`, less each one that needs another that is not among them. */
-uint64_t copt_cpu_usable(uint64_t features);
+uint64_t copt_cpu_usable(uint64_t features) COPT_INNER(copt_cpu_usable);
 
 /* What the CPU has and the system has enabled, found once. The environment variable COPT_CPU caps
  * it: x86-64, x86-64-v2, x86-64-v3, x86-64-v4 or aarch64. Any other value is ignored. */
-uint64_t copt_cpu_features(void);
+uint64_t copt_cpu_features(void) COPT_INNER(copt_cpu_features);

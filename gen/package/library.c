@@ -1,0 +1,118 @@
+/* Gathers a library's objects into an archive, and links that into a shared library. */
+#include "base/file.h"
+#include "base/process.h"
+#include "gen/package/archive.h"
+#include "gen/package/package.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *const runtime_objects[] = {
+#include "runtime/objects.inc"
+};
+
+typedef struct {
+    arena *arena;
+    archive_member *members;
+    int count;
+} collection;
+
+/* Equal code has equal entry names, so a repeated name is a repeated object. */
+static void add_once(collection *c, const char *name, bytes code) {
+    for (int i = 0; i < c->count; i++) {
+        if (strcmp(c->members[i].name, name) == 0) {
+            return;
+        }
+    }
+    ARENA_PUSH(c->arena, c->members, c->count, (archive_member){name, code});
+}
+
+static void add_kernel(collection *c, const tuned_kernel *k, const object *driver) {
+    add_once(c, arena_format(c->arena, "%s.o", k->kernel->name), driver->code);
+    for (int i = 0; i < k->variant_count; i++) {
+        const variant *v = &k->variants[i];
+        for (int g = 0; g < v->plan->group_count; g++) {
+            add_once(c, arena_format(c->arena, "%s.o", v->objects[g].entry), v->objects[g].code);
+        }
+    }
+}
+
+static const target *portable_target(const library *l) {
+    return l->kernels[0].variants[l->kernels[0].variant_count - 1].target;
+}
+
+static bool add_runtime(collection *c, const library *l, diag *d) {
+    bool is_x86 = portable_target(l)->architecture == ARCH_X86_64;
+    const char *folder =
+        arena_format(c->arena, "%s/%s", l->runtime_folder, is_x86 ? "x86_64" : "aarch64");
+    for (int i = 0; i < COUNT_OF(runtime_objects); i++) {
+        const char *path = arena_format(c->arena, "%s/%s", folder, runtime_objects[i]);
+        bytes code;
+        if (!file_exists(path)) {
+            return diag_fail(d, FAULT_ENVIRONMENT,
+                             "%s is missing; copt builds a runtime only for architectures whose C "
+                             "library headers are installed (Debian: libc6-dev-%s-cross)",
+                             path, is_x86 ? "amd64" : "arm64");
+        }
+        if (!file_read(c->arena, path, &code, FAULT_ENVIRONMENT, d)) {
+            return false;
+        }
+        add_once(c, arena_format(c->arena, "copt-runtime-%s", runtime_objects[i]), code);
+    }
+    return true;
+}
+
+bool library_archive(arena *a, const library *l, bytes *archive, diag *d) {
+    collection c = {.arena = a};
+    for (int i = 0; i < l->kernel_count; i++) {
+        add_kernel(&c, &l->kernels[i], &l->drivers[i]);
+    }
+    return add_runtime(&c, l, d) && archive_write(a, c.members, c.count, archive, d);
+}
+
+static bool link_shared(arena *a, const library *l, const char *clang, const char *input,
+                        const char *output, diag *d) {
+    const char *const command[] = {clang,
+                                   arena_format(a, "--target=%s", portable_target(l)->triple),
+                                   "--no-default-config",
+                                   "-shared",
+                                   "-Xlinker",
+                                   arena_format(a, "-soname=lib%s.so", l->name),
+                                   "-Wl,-z,defs,-z,noexecstack,--as-needed,--whole-archive",
+                                   input,
+                                   "-Wl,--no-whole-archive",
+                                   "-lpthread",
+                                   "-o",
+                                   output,
+                                   NULL};
+    process_result run;
+    if (!process_run(a, command, (bytes){"", 0}, &run, d)) {
+        return false;
+    }
+    return run.status == 0 || diag_fail(d, FAULT_ENVIRONMENT, "cannot link lib%s.so:\n%s", l->name,
+                                        (const char *)run.errors.data);
+}
+
+bool library_shared(arena *a, const library *l, const char *clang, bytes *shared, diag *d) {
+    file_update input;
+    if (!library_archive(a, l, &input.content, d)) {
+        return false;
+    }
+    const char *parent = getenv("TMPDIR");
+    parent = parent && *parent == '/' ? parent : "/tmp";
+    char *folder = arena_format(a, "%s/copt-link-XXXXXX", parent);
+    if (!mkdtemp(folder)) {
+        return diag_fail(d, FAULT_ENVIRONMENT, "cannot make a folder in %s: %s", parent,
+                         strerror(errno));
+    }
+    input.path = arena_format(a, "%s/input.a", folder);
+    const char *output = arena_format(a, "%s/output.so", folder);
+    bool linked = files_replace(&input, 1, d) && link_shared(a, l, clang, input.path, output, d) &&
+                  file_read(a, output, shared, FAULT_ENVIRONMENT, d);
+    unlink(input.path);
+    unlink(output);
+    rmdir(folder);
+    return linked;
+}

@@ -1,0 +1,197 @@
+#include "gen/package/variant.h"
+
+#include "gen/package/checked.h"
+#include "gen/package/signature.h"
+#include "runtime/public.h"
+
+enum { SCRATCH_ALIGNMENT = 64 };
+
+typedef struct {
+    arena *arena;
+    const kernel *kernel; /* with the rule's fixed sizes folded in */
+    const variant *variant;
+    int argument_count;
+    checked_scope scope;
+    text *out;
+} writer;
+
+static const char *argument(const writer *w, const char *name) {
+    return parameter_name(w->arena, w->kernel, name, NAMES_DRIVER);
+}
+
+static void write_requirements(writer *w) {
+    static const int statuses[] = {[REFUSE_SIZE] = COPT_ERROR_SIZE,
+                                   [REFUSE_OVERLAP] = COPT_ERROR_OVERLAP,
+                                   [REFUSE_RANGE] = COPT_ERROR_RANGE};
+    for (int i = 0; i < w->kernel->requirement_count; i++) {
+        const requirement *r = &w->kernel->requirements[i];
+        int holds = checked_value(&w->scope, r->holds);
+        text_format(w->out, "    if (RARELY(over%d || !v%d)) return %d;\n", holds, holds,
+                    statuses[r->refusal]);
+    }
+}
+
+static const expr *has_elements(arena *a, const array *x) {
+    const expr *all = expr_integer(a, TYPE_BOOL, 1);
+    for (int d = 0; d < x->rank; d++) {
+        all = expr_binary(a, OP_AND, all, expr_binary(a, OP_GT, x->extents[d], expr_i64(a, 0)));
+    }
+    return all;
+}
+
+/* A call whose outputs are all empty reads nothing, so any of its pointers may be null. */
+static void write_pointer_checks(writer *w) {
+    arena *a = w->arena;
+    const expr *any_output = expr_integer(a, TYPE_BOOL, 0);
+    for (int i = 0; i < w->argument_count; i++) {
+        if (w->kernel->arrays[i].role == ROLE_OUTPUT) {
+            any_output = expr_binary(a, OP_OR, any_output, has_elements(a, &w->kernel->arrays[i]));
+        }
+    }
+    int writes = checked_value(&w->scope, any_output);
+    text_format(w->out, "    if (RARELY(!v%d)) return 0;\n", writes);
+    for (int i = 0; i < w->argument_count; i++) {
+        const array *x = &w->kernel->arrays[i];
+        if (is_passed_by_value(x)) {
+            continue;
+        }
+        int filled = checked_value(&w->scope, has_elements(a, x));
+        const char *name = argument(w, x->name);
+        text_format(w->out, "    if (RARELY(!%s", name);
+        if (x->alignment > type_table[x->type].bytes) {
+            text_format(w->out, " || (uint64_t)%s %% %d", name, x->alignment);
+        }
+        text_format(w->out, ") && v%d) return %d;\n", filled, COPT_ERROR_POINTER);
+    }
+}
+
+static bool any_group_is_threaded(const variant *v) {
+    for (int g = 0; g < v->plan->group_count; g++) {
+        if (v->objects[g].threaded) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool needs_scratch(const variant *v) {
+    for (int g = 0; g < v->plan->group_count; g++) {
+        if (v->objects[g].scratch) {
+            return true;
+        }
+    }
+    return v->plan->slot_count > 0;
+}
+
+/* The places of temporaries stay null until there is scratch memory. */
+static void write_call(writer *w, int g) {
+    const group *current = &w->variant->plan->groups[g];
+    text_format(w->out, "    void *arrays%d[] = {", g);
+    for (int i = 0; i < kernel_argument_count(current->kernel); i++) {
+        text_add(w->out, i ? ", " : "");
+        if (current->arrays[i] >= w->argument_count) {
+            text_add(w->out, "0");
+            continue;
+        }
+        const array *x = &w->kernel->arrays[current->arrays[i]];
+        text_format(w->out, "(void *)%s%s", is_passed_by_value(x) ? "&" : "", argument(w, x->name));
+    }
+    text_format(w->out, "};\n    copt_call call%d = {sizes, arrays%d, 0, %s};\n", g, g,
+                w->variant->objects[g].threaded ? "copt_shared.parallel, threads" : "0, 1");
+}
+
+static const expr *span_in_bytes(arena *a, const array *x) {
+    const expr *span = expr_i64(a, 1);
+    for (int d = 0; d < x->rank; d++) {
+        const expr *last = expr_binary(a, OP_SUB, x->extents[d], expr_i64(a, 1));
+        span = expr_binary(a, OP_ADD, span, expr_binary(a, OP_MUL, last, x->strides[d]));
+    }
+    span = expr_binary(a, OP_MUL, span, expr_i64(a, type_table[x->type].bytes));
+    return expr_where(a, has_elements(a, x), span, expr_i64(a, 0));
+}
+
+/* Where each slot starts in the scratch block, and lastly where the groups' own part does. */
+static const int *write_offsets(writer *w) {
+    arena *a = w->arena;
+    const plan *p = w->variant->plan;
+    int *offsets = ARENA_NEW(a, int, p->slot_count + 1);
+    const expr *end = expr_i64(a, 0);
+    offsets[0] = checked_value(&w->scope, end);
+    for (int slot = 0; slot < p->slot_count; slot++) {
+        const expr *largest = expr_i64(a, 0);
+        for (int i = w->argument_count; i < p->array_count; i++) {
+            if (p->slots[i] == slot) {
+                largest = expr_binary(a, OP_MAX, largest, span_in_bytes(a, &p->arrays[i]));
+            }
+        }
+        end = expr_binary(a, OP_ADD, end, largest);
+        end = expr_binary(a, OP_ADD, end, expr_i64(a, SCRATCH_ALIGNMENT - 1));
+        end = expr_binary(a, OP_BITAND, end, expr_i64(a, -SCRATCH_ALIGNMENT));
+        offsets[slot + 1] = checked_value(&w->scope, end);
+    }
+    return offsets;
+}
+
+/* Groups run one at a time, so their own parts overlap. A negative need is a huge unsigned one. */
+static void write_acquire(writer *w, int temporaries) {
+    const variant *v = w->variant;
+    text_add(w->out, "    uint64_t own = 0;\n");
+    for (int g = 0; g < v->plan->group_count; g++) {
+        if (v->objects[g].scratch) {
+            text_format(w->out,
+                        "    own = __builtin_elementwise_max(own, (uint64_t)%s(&call%d));\n",
+                        v->objects[g].scratch, g);
+        }
+    }
+    text_format(w->out,
+                "    int64_t bytes;\n"
+                "    if (RARELY(over%d || __builtin_add_overflow(v%d, own, &bytes))) return %d;\n"
+                "    char **block = bytes ? copt_shared.scratch_acquire(bytes) : 0;\n"
+                "    if (RARELY(bytes && !block)) return %d;\n"
+                "    char *scratch = block ? *block : 0;\n",
+                temporaries, temporaries, COPT_ERROR_MEMORY, COPT_ERROR_MEMORY);
+}
+
+static void write_scratch(writer *w) {
+    const plan *p = w->variant->plan;
+    const int *offsets = write_offsets(w);
+    write_acquire(w, offsets[p->slot_count]);
+    for (int g = 0; g < p->group_count; g++) {
+        text_format(w->out, "    call%d.scratch = scratch + v%d;\n", g, offsets[p->slot_count]);
+        for (int i = 0; i < kernel_argument_count(p->groups[g].kernel); i++) {
+            int number = p->groups[g].arrays[i];
+            if (number >= w->argument_count) {
+                text_format(w->out, "    arrays%d[%d] = scratch + v%d;\n", g, i,
+                            offsets[p->slots[number]]);
+            }
+        }
+    }
+}
+
+void variant_write_body(const tuned_kernel *k, const variant *v, text *out) {
+    arena *a = out->arena;
+    const kernel *special = kernel_specialise(a, k->kernel, &v->rule);
+    writer w = {a, special, v, kernel_argument_count(special), checked_open(special, out), out};
+    write_requirements(&w);
+    write_pointer_checks(&w);
+    list_form sizes = {.style = NAMES_DRIVER, .sizes_only = true, .as_call = true};
+    text_format(out, "    const int64_t sizes[] = {%s};\n",
+                special->size_count ? parameter_list(a, special, sizes) : "0");
+    if (any_group_is_threaded(v)) {
+        text_format(out, "    const int threads = copt_shared.thread_count(%d);\n", k->threads);
+    }
+    for (int g = 0; g < v->plan->group_count; g++) {
+        write_call(&w, g);
+    }
+    if (needs_scratch(v)) {
+        write_scratch(&w);
+    }
+    for (int g = 0; g < v->plan->group_count; g++) {
+        text_format(out, "    %s(&call%d);\n", v->objects[g].entry, g);
+    }
+    if (needs_scratch(v)) {
+        text_add(out, "    if (block) copt_shared.scratch_release(block);\n");
+    }
+    text_add(out, "    return 0;\n");
+    checked_close(&w.scope);
+}

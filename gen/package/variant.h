@@ -1,0 +1,8 @@
+/* The part of a driver that runs one variant: checks, threads, scratch memory and groups. */
+#pragma once
+
+#include "gen/package/package.h"
+
+/* Writes the body of a function that takes the kernel's parameters and returns its status. The
+ * call's sizes already match the variant's rule, and none that it leaves free is negative. */
+void variant_write_body(const tuned_kernel *k, const variant *v, text *out);
