@@ -1,6 +1,8 @@
 """A matrix product as a spec for copt, and as a job for each peer."""
 
+import platform
 from dataclasses import dataclass
+from pathlib import Path
 
 from bench.driver import blas
 from bench.driver.problem import Array, Contestant, Problem, thread_choices
@@ -8,6 +10,15 @@ from bench.driver.section import Setting
 from bench.driver.workshop import PEER_SOURCES, Word, Workshop, array_arguments, link_options
 
 PEERS = (*blas.LIBRARIES, "oneDNN", "libxsmm")
+
+
+def _newer_glibc(library: Path) -> list[str]:
+    """The loader of the glibc that was installed beside `library`, if the system's is too old."""
+    version = tuple(int(part) for part in platform.libc_ver()[1].split("."))
+    loaders = sorted(library.parent.parent.glob("*/sysroot/lib64/ld-linux*"))
+    if version >= (2, 38) or not loaders:
+        return []
+    return [str(loaders[0]), "--library-path", str(loaders[0].parent)]
 
 
 @dataclass(frozen=True)
@@ -89,6 +100,11 @@ class Product:
                 for count in thread_choices(threads)
             ]
         if library := workshop.library("libxsmm", "libxsmm.so"):
-            program = workshop.program("xsmm", [PEER_SOURCES / "xsmm.c", *link_options(library)])
-            found.append(Contestant("libxsmm", "jit", [program], 1))
+            words: list[Word] = [
+                PEER_SOURCES / "xsmm.c",
+                "-Wl,--allow-shlib-undefined",
+                *link_options(library),
+            ]
+            command = [*_newer_glibc(library), workshop.program("xsmm", words)]
+            found.append(Contestant("libxsmm", "jit", command, 1))
         return found
