@@ -4,7 +4,7 @@
 import argparse
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mpmath import mp, mpf
@@ -145,7 +145,7 @@ def exponential_fits(single: bool) -> Iterator[Fit]:
 def logarithm_fits(single: bool) -> Iterator[Fit]:
     """In s = (m - 1) / (m + 1), for m from sqrt(1/2) to sqrt(2)."""
     edge = (mp.sqrt(2) - 1) / (mp.sqrt(2) + 1)
-    yield Fit(
+    log = Fit(
         name="log",
         meaning="2 atanh(s) = 2 s + s^3 P(s^2)",
         curve=of_square(lambda s: 2 * (mp.atanh(s) - s) / s**3),
@@ -154,7 +154,11 @@ def logarithm_fits(single: bool) -> Iterator[Fit]:
         high=edge**2,
         terms=3 if single else 7,
     )
-    if not single:
+    yield log
+    # pow needs more bits than the type has.
+    if single:
+        yield replace(log, name="wide_log", terms=4)
+    else:
         yield Fit(
             name="long_log",
             meaning="2 atanh(s) = 2 s + 2/3 s^3 + s^5 P(s^2)",

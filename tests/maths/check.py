@@ -17,7 +17,7 @@ CLANG = "clang-19"
 SKIPPED = 77
 MAX_THREADS = 256
 KERNEL_FLAGS = ["-O2", "-ffreestanding", "-ffp-contract=on", "-fwrapv", "-fno-math-errno"]
-WARNINGS = ["-Wall", "-Werror", "-Wno-psabi"]
+WARNINGS = ["-Wall", "-Werror", "-Wno-psabi", "-Wno-unused-function"]
 CHECKER = [*sorted(HERE.glob("*.c")), ROOT / "base/random.c"]
 
 

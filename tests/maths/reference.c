@@ -37,8 +37,9 @@ static long double maximum(double a, double b, int bytes) {
     return -minimum(-a, -b, bytes);
 }
 
+/* glibc's powl takes -inf to the power of -2^63 for infinite. */
 static long double power(double a, double b, int bytes) {
-    return bytes == 4 ? pow(a, b) : powl(a, b);
+    return bytes == 4 || isinf(a) ? pow(a, b) : powl(a, b);
 }
 
 static long double angle(double a, double b, int bytes) {

@@ -55,6 +55,11 @@ return {
         log = {
             0x1.55557ap-1, 0x1.995edap-2, 0x1.31dfeap-2,
         },
+        -- 2 atanh(s) = 2 s + s^3 P(s^2), to a relative error of 2^-35.0
+        wide_log = {
+            0x1.555554p-1, 0x1.999bd6p-2, 0x1.23f0f4p-2,
+            0x1.ec3a3ep-3,
+        },
         -- sin(r) = r + r^3 P(r^2), to a relative error of 2^-27.7
         sin = {
             -0x1.555544p-3, 0x1.1106aap-7, -0x1.990d76p-13,

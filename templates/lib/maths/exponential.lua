@@ -37,6 +37,14 @@ local function after_one(coefficients, factor, stretch)
     return all
 end
 
+---`factor * exp(r)` for the variable `r`.
+---@param scope MathsScope
+---@param factor number a power of two
+---@return string
+local function exp_series(scope, factor)
+    return scope:polynomial("r", after_one(scope.constants.exp, factor, 1.0), 0)
+end
+
 routines.minus_ln2_times = {
     parameters = { "x", "n" },
     body = [[
@@ -45,12 +53,14 @@ routines.minus_ln2_times = {
     ]],
 }
 
--- exp(x + tail) for any x, where `tail` is below x's last place.
+-- exp(x + tail) for any x, where `tail` is below x's last place. It is ignored where x is far
+-- out of range, since it may be NaN there.
 routines.exp_of_sum = {
     parameters = { "x", "tail" },
     body = function(scope)
         local _, lowest = underflow(scope)
         return [[
+            tail = $abs(x) < 800 ? tail : ($F)0;
             x = $at_most($at_least(x, $lowest), $highest);
             $F sum = x * $log2_e + $offset, r = $minus_ln2_times(x, sum - $offset) + tail;
             $U half = ($U)sum >> 1;
@@ -59,12 +69,12 @@ routines.exp_of_sum = {
             lowest = lowest,
             highest = overflow(scope),
             offset = scope.format.rounder + 2 * scope.format.bias,
-            series = scope:polynomial("r", after_one(scope.constants.exp, 1.0, 1.0)),
+            series = exp_series(scope, 1.0),
         }
     end,
 }
 
-routines.exp_of_large = { outline = true, body = "return $exp_of_sum(x, -0.0f);" }
+routines.exp_of_large = { outline = true, body = "return $exp_of_sum(x, 0);" }
 
 local EXP_BY_SCALEF = [[
     $F capped = $at_most(x, $highest), sum = capped * $log2_e + $rounder, n = sum - $rounder;
@@ -88,7 +98,7 @@ routines.exp = {
             return EXP_BY_SCALEF, {
                 lowest = lowest,
                 highest = overflow(scope),
-                series = scope:polynomial("r", after_one(scope.constants.exp, 1.0, 1.0)),
+                series = exp_series(scope, 1.0),
                 scaled = builtins.avx512(scope, "scalef", { "series", "n" }, true),
             }
         end
@@ -96,7 +106,7 @@ routines.exp = {
             lowest = lowest,
             highest = (scope.format.bias - lift) * scope.constants.ln2,
             offset = scope.format.rounder + scope.format.bias + lift,
-            series = scope:polynomial("r", after_one(scope.constants.exp, 2.0 ^ -lift, 1.0)),
+            series = exp_series(scope, 2.0 ^ -lift),
         }
     end,
 }
@@ -138,7 +148,7 @@ routines.tanh = {
             rate = 2 * scope.constants.log2_e,
             step = scope.constants.ln2 / 2,
             offset = scope.format.rounder + scope.format.bias - 1,
-            series = scope:polynomial("square", after_one(scope.constants.coth, 1.0, 1.0)),
+            series = scope:polynomial("square", after_one(scope.constants.coth, 1.0, 1.0), 1),
         }
     end,
 }
@@ -159,7 +169,7 @@ routines.sigmoid = {
             offset = scope.format.rounder + scope.format.bias + lift,
             lower = 2.0 ^ -lift,
             raise = 2.0 ^ lift,
-            series = scope:polynomial("square", series),
+            series = scope:polynomial("square", series, 1),
         }
     end,
 }

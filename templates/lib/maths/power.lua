@@ -30,15 +30,19 @@ routines.long_log = {
 local POWER_BY_LONG_LOG = [[
     $F tail, head = $long_log(x, &tail), product = y * head;
     tail = y * tail + $product_error(y, head, product);
-    return $exp_of_sum(product, $abs(product) < 800 ? tail : ($F)0);
+    return $exp_of_sum(product, tail);
 ]]
 
--- Half of the lanes fill a register as f64.
-local POWER_IN_F64 = [[
-    $wide base = __builtin_convertvector(x, $wide), power = __builtin_convertvector(y, $wide);
-    power.lo = $wide_exp(power.lo * $wide_log(base.lo));
-    power.hi = $wide_exp(power.hi * $wide_log(base.hi));
-    return __builtin_convertvector(power, $F);
+-- A plain f64 has the bits to spare. Only e needs to carry the limits, as m is always finite.
+local POWER_BY_WIDE_LOG = [[
+    $F e, m = $significand(x, &e);
+    $wide f = __builtin_convertvector(m - 1, $wide), s = f / (f + 2), square = s * s;
+    $wide octaves = __builtin_convertvector($with_log_limits(x, e), $wide);
+    $wide logarithm = (square * $series + 2) * s + octaves * ((f64)$ln2_high + $ln2_low);
+    $wide exact = logarithm * __builtin_convertvector(y, $wide);
+    $F product = __builtin_convertvector(exact, $F);
+    $F tail = __builtin_convertvector(exact - __builtin_convertvector(product, $wide), $F);
+    return $exp_of_sum(product, tail);
 ]]
 
 -- x^y for an x with no sign, unless the product of y and log(x) is that of 0 and infinity or NaN.
@@ -48,11 +52,9 @@ routines.power_of_size = {
         if scope.type == "f64" then
             return POWER_BY_LONG_LOG
         end
-        local doubles = scope:as("f64")
-        return POWER_IN_F64, {
+        return POWER_BY_WIDE_LOG, {
             wide = scope.unit:type("f64", scope.lanes),
-            wide_exp = doubles:routine("exp"),
-            wide_log = doubles:routine("log"),
+            series = scope:polynomial("square", scope.constants.wide_log),
         }
     end,
 }

@@ -86,13 +86,6 @@ function Scope:width()
     return self.lanes * self.format.bytes * 8
 end
 
----The scope of another type in vectors of the same width.
----@param element "f32"|"f64"
----@return MathsScope
-function Scope:as(element)
-    return Scope.new(self.unit, self.routines, element, self:width() // 8 // FORMATS[element].bytes)
-end
-
 ---@generic T
 ---@param single T for f32
 ---@param double T for f64
@@ -111,29 +104,42 @@ function Scope:literal(value)
     return ("%a"):format(value):gsub("[^%w+-]+", ".") .. self:by_type("f", "")
 end
 
----The C expression of a polynomial in the variable `x`. The high terms of a long one go in pairs,
----which halves the chain of dependent steps; the low ones, which decide the error, go singly.
+---@param factor string
+---@param power string
+---@param term string
+---@return string
+local function multiply_add(factor, power, term)
+    return ("(%s * %s\n        + %s)"):format(factor, power, term)
+end
+
+---The C expression of a polynomial in the variable `x`. Estrin's scheme sums it as a tree, since
+---these routines wait more for chains of dependent steps than for free execution units.
 ---@param x string
 ---@param coefficients number[] the lowest power first
+---@param chained integer? how many low terms are added one by one instead, which rounds less
 ---@return string
-function Scope:polynomial(x, coefficients)
-    local function step(factor, rest, term)
-        return ("(%s) * %s\n        + %s"):format(rest, factor, term)
+function Scope:polynomial(x, coefficients, chained)
+    chained = chained or 0
+    local terms, power = {}, x
+    for place = chained + 1, #coefficients do
+        terms[#terms + 1] = self:literal(coefficients[place])
     end
-    local function pair(low)
-        local slope, offset = coefficients[low + 1], coefficients[low]
-        return ("(%s * %s + %s)"):format(self:literal(slope), x, self:literal(offset))
+    while #terms > 1 do
+        -- Three terms take two steps either way, and a chain needs no further power.
+        if #terms == 3 then
+            terms = { terms[1], multiply_add(terms[3], power, terms[2]) }
+        end
+        local sums = {}
+        for low = 1, #terms, 2 do
+            local high = terms[low + 1]
+            sums[#sums + 1] = high and multiply_add(high, power, terms[low]) or terms[low]
+        end
+        terms, power = sums, ("(%s * %s)"):format(power, power)
     end
-    local left = #coefficients - 2
-    local text = pair(left + 1)
-    while #coefficients > 8 and left > 4 do
-        left = left - 2
-        text = step(("(%s * %s)"):format(x, x), text, pair(left + 1))
+    for place = chained, 1, -1 do
+        terms[1] = multiply_add(terms[1], x, self:literal(coefficients[place]))
     end
-    for place = left, 1, -1 do
-        text = step(x, text, self:literal(coefficients[place]))
-    end
-    return "(" .. text .. ")"
+    return terms[1]
 end
 
 ---@private
