@@ -43,3 +43,6 @@ bool diag_fail_at(diag *d, position at, const char *format, ...)
 
 void diag_warn_at(diag *d, position at, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* The failure's text with no leading "error: " and no last newline, to quote in another message. */
+const char *diag_cause(const diag *d);

@@ -27,6 +27,7 @@ struct image {
     LLVMOrcLLJITRef jit;
     char *memory;
     size_t capacity, used;
+    symbol_resolver resolve;
     text link_errors;
 };
 
@@ -117,6 +118,33 @@ static void note_link_error(void *link_errors, LLVMErrorRef error) {
     LLVMDisposeErrorMessage(message);
 }
 
+static LLVMErrorRef define_address(LLVMOrcJITDylibRef library, LLVMOrcSymbolStringPoolEntryRef name,
+                                   const void *address) {
+    LLVMOrcRetainSymbolStringPoolEntry(name);
+    LLVMOrcCSymbolMapPair pair = {name,
+                                  {(uintptr_t)address, {LLVMJITSymbolGenericFlagsExported, 0}}};
+    LLVMOrcMaterializationUnitRef unit = LLVMOrcAbsoluteSymbols(&pair, 1);
+    LLVMErrorRef error = LLVMOrcJITDylibDefine(library, unit);
+    if (error) {
+        LLVMOrcDisposeMaterializationUnit(unit);
+    }
+    return error;
+}
+
+static LLVMErrorRef supply_symbols(LLVMOrcDefinitionGeneratorRef generator, void *context,
+                                   LLVMOrcLookupStateRef *state, LLVMOrcLookupKind kind,
+                                   LLVMOrcJITDylibRef library, LLVMOrcJITDylibLookupFlags flags,
+                                   LLVMOrcCLookupSet wanted, size_t count) {
+    (void)generator, (void)state, (void)kind, (void)flags;
+    const image *loaded = context;
+    LLVMErrorRef error = NULL;
+    for (size_t i = 0; loaded->resolve && !error && i < count; i++) {
+        const void *address = loaded->resolve(LLVMOrcSymbolStringPoolEntryStr(wanted[i].Name));
+        error = address ? define_address(library, wanted[i].Name, address) : NULL;
+    }
+    return error;
+}
+
 static bool start_jit(image *loaded, diag *d) {
     llvm_start();
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
@@ -126,20 +154,10 @@ static bool start_jit(image *loaded, diag *d) {
     }
     LLVMOrcExecutionSessionSetErrorReporter(LLVMOrcLLJITGetExecutionSession(loaded->jit),
                                             note_link_error, &loaded->link_errors);
+    LLVMOrcJITDylibAddGenerator(
+        LLVMOrcLLJITGetMainJITDylib(loaded->jit),
+        LLVMOrcCreateCustomCAPIDefinitionGenerator(supply_symbols, loaded, NULL));
     return true;
-}
-
-static bool add_import(image *loaded, const import *symbol, diag *d) {
-    LLVMOrcCSymbolMapPair pair = {
-        LLVMOrcLLJITMangleAndIntern(loaded->jit, symbol->name),
-        {(uintptr_t)symbol->address, {LLVMJITSymbolGenericFlagsExported, 0}},
-    };
-    LLVMOrcMaterializationUnitRef unit = LLVMOrcAbsoluteSymbols(&pair, 1);
-    LLVMErrorRef error = LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(loaded->jit), unit);
-    if (error) {
-        LLVMOrcDisposeMaterializationUnit(unit);
-    }
-    return llvm_succeeded(error, "offer a symbol to generated code", d);
 }
 
 static bool add_object(image *loaded, bytes code, diag *d) {
@@ -159,16 +177,12 @@ static bool reserve_memory(image *loaded, const object *objects, int count, diag
     return loaded->memory || diag_fail(d, FAULT_ENVIRONMENT, "no memory to load generated code");
 }
 
-image *image_load(const object *objects, int object_count, const import *imports, int import_count,
-                  diag *d) {
+image *image_load(const object *objects, int count, symbol_resolver resolve, diag *d) {
     arena *a = arena_create();
     image *loaded = ARENA_NEW(a, image, 1);
-    *loaded = (image){.arena = a, .link_errors = text_new(a)};
-    bool ready = reserve_memory(loaded, objects, object_count, d) && start_jit(loaded, d);
-    for (int i = 0; ready && i < import_count; i++) {
-        ready = add_import(loaded, &imports[i], d);
-    }
-    for (int i = 0; ready && i < object_count; i++) {
+    *loaded = (image){.arena = a, .resolve = resolve, .link_errors = text_new(a)};
+    bool ready = reserve_memory(loaded, objects, count, d) && start_jit(loaded, d);
+    for (int i = 0; ready && i < count; i++) {
         ready = add_object(loaded, objects[i].code, d);
     }
     if (!ready) {

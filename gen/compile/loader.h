@@ -5,15 +5,12 @@
 
 typedef struct image image;
 
-/* A symbol of this program that the objects may use. Those of libc need no naming. */
-typedef struct {
-    const char *name;
-    void (*address)(void);
-} import;
+/* The address of a symbol of this program that objects may use, or NULL. libc's need none. */
+typedef const void *(*symbol_resolver)(const char *name);
 
-/* The objects may call each other, and may repeat. NULL, with FAULT_INTERNAL, if one is faulty. */
-image *image_load(const object *objects, int object_count, const import *imports, int import_count,
-                  diag *d);
+/* The objects may call each other, and may repeat. NULL, with FAULT_INTERNAL, if one is faulty.
+ * `resolve` may be NULL. */
+image *image_load(const object *objects, int count, symbol_resolver resolve, diag *d);
 void image_unload(image *loaded);
 
 /* A function of the objects, hidden or not. Linking happens on first use, so this is also where a

@@ -8,6 +8,10 @@ static int twice(int x) {
     return 2 * x;
 }
 
+static const void *resolve(const char *name) {
+    return strcmp(name, "twice") == 0 ? (const void *)twice : NULL;
+}
+
 static object driver(arena *a, const char *source, diag *d) {
     compile_job job = {COPT_CLANG, target_resolve(a, "native", d), source, NULL, STAGE_OBJECT};
     object result;
@@ -32,8 +36,7 @@ Test(loader, links_hidden_symbols_of_objects_and_of_this_program) {
                                      "int outer(int n) { return %s(twice, n) + calls++; }",
                                      objects[1].entry, objects[1].entry),
                         &d);
-import imports[] = {{ "twice", (void(*)(void)) twice } };
-    image *loaded = image_load(objects, 3, imports, 1, &d);
+    image *loaded = image_load(objects, 3, resolve, &d);
     cr_assert(loaded, "%s", d.error.data);
     int (*outer)(int) = (int (*)(int))image_find(loaded, "outer", &d);
     cr_assert(outer, "%s", d.error.data);
@@ -47,7 +50,7 @@ Test(loader, names_a_missing_symbol) {
     arena *a = arena_create();
     diag d = diag_new(a);
     object o = driver(a, "void nowhere(void); void outer(void) { nowhere(); }", &d);
-    image *loaded = image_load(&o, 1, NULL, 0, &d);
+    image *loaded = image_load(&o, 1, NULL, &d);
     cr_assert(loaded);
     cr_expect(!image_find(loaded, "outer", &d));
     cr_expect(strstr(d.error.data, "nowhere"), "%s", d.error.data);
@@ -59,7 +62,7 @@ Test(loader, refuses_what_is_no_object) {
     arena *a = arena_create();
     diag d = diag_new(a);
     object o = {.code = {"not an object", 13}};
-    cr_expect_null(image_load(&o, 1, NULL, 0, &d));
+    cr_expect_null(image_load(&o, 1, NULL, &d));
     cr_expect_eq(d.fault, FAULT_INTERNAL);
     arena_destroy(a);
 }

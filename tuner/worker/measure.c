@@ -1,0 +1,83 @@
+#include "tuner/worker/measure.h"
+
+#include "runtime/runtime.h"
+#include "tuner/timer/lock.h"
+#include "tuner/worker/watchdog.h"
+
+#include <string.h>
+
+typedef struct {
+    const runnable *code;
+    copt_call call;
+    verifier *verifier;
+    double patience;
+    int status; /* the first that was not 0 */
+} contender;
+
+static void prepare_contender(void *context) {
+    enum { MOST_BATCHES_A_TURN = 5 };
+    const contender *c = context;
+    watchdog_arm(c->patience * c->call.threads * MOST_BATCHES_A_TURN);
+    verifier_restore(c->verifier);
+}
+
+static void run_contender(void *context, int64_t calls) {
+    contender *c = context;
+    int status = runnable_call(c->code, &c->call, calls);
+    c->status = c->status ? c->status : status;
+}
+
+/* One block serves all, as it would in a program that called them in turn. Its pages are touched
+ * here, as they would be after a first call. */
+static char **acquire_scratch(const runnable *codes, int count, const copt_call *call) {
+    int64_t most = 0;
+    for (int i = 0; i < count; i++) {
+        int64_t needed = runnable_scratch(&codes[i], call);
+        if (needed < 0) {
+            return NULL;
+        }
+        most = needed > most ? needed : most;
+    }
+    char **block = copt_scratch_acquire(most);
+    if (block && most > 0) {
+        memset(*block, 0, (size_t)most);
+    }
+    return block;
+}
+
+static void time_alone(const request *r, const timed *subjects, int count, timing *timings) {
+    int lock = timing_lock();
+    if (count == 1) {
+        timings[0] = time_one(&subjects[0], r->seconds, r->give_up);
+    } else {
+        time_interleaved(subjects, count, r->seconds, timings);
+    }
+    watchdog_disarm();
+    timing_unlock(lock);
+}
+
+verdict measure_programs(arena *a, const request *r, const shelved *problem, const runnable *codes,
+                         int count, timing *timings) {
+    copt_call call =
+        call_prepare(problem->shape.sizes, verifier_timing_arrays(problem->verifier), r->threads);
+    char **scratch = acquire_scratch(codes, count, &call);
+    if (!scratch) {
+        return (verdict){OUTCOME_WRONG, "it asks for more scratch memory than there is"};
+    }
+    call.scratch = *scratch;
+    contender *contenders = ARENA_NEW(a, contender, count);
+    timed *subjects = ARENA_NEW(a, timed, count);
+    for (int i = 0; i < count; i++) {
+        contenders[i] = (contender){&codes[i], call, problem->verifier, r->patience, 0};
+        subjects[i] = (timed){run_contender, prepare_contender, &contenders[i]};
+    }
+    time_alone(r, subjects, count, timings);
+    copt_scratch_release(scratch);
+    for (int i = 0; i < count; i++) {
+        if (contenders[i].status != 0) {
+            return (verdict){OUTCOME_WRONG, arena_format(a, "it refuses the call: %s",
+                                                         copt_strerror(contenders[i].status))};
+        }
+    }
+    return (verdict){OUTCOME_OK, NULL};
+}

@@ -1,0 +1,62 @@
+#include "tuner/worker/runnable.h"
+
+#include "runtime/runtime.h"
+
+#include <unistd.h>
+
+bool runnable_load(const program *code, runnable *r, diag *d) {
+    const object *first = &code->objects[0];
+    *r = (runnable){.image = image_load(code->objects, code->object_count, copt_runtime_symbol, d)};
+    image_function entry = r->image ? image_find(r->image, first->entry, d) : NULL;
+    if (entry && first->scratch) {
+        r->scratch_size = (copt_scratch_size)image_find(r->image, first->scratch, d);
+    }
+    if (!entry || (first->scratch && !r->scratch_size)) {
+        runnable_unload(r);
+        return false;
+    }
+    if (code->is_driver) {
+        r->driver = (int (*)(const copt_call *))entry;
+    } else {
+        r->group = (copt_entry)entry;
+    }
+    for (int i = 0; i < code->object_count; i++) {
+        r->threaded |= code->objects[i].threaded;
+    }
+    return true;
+}
+
+void runnable_unload(runnable *r) {
+    image_unload(r->image);
+    *r = (runnable){0};
+}
+
+copt_call call_prepare(const int64_t *sizes, void *const *arrays, int threads) {
+    copt_choose_threads(threads);
+    return (copt_call){sizes, arrays, NULL, copt_parallel_for, copt_thread_count(threads)};
+}
+
+int64_t runnable_scratch(const runnable *r, const copt_call *call) {
+    int64_t bytes = r->scratch_size ? r->scratch_size(call) : 0;
+    /* The system would grant more, and then kill the worker for touching it. */
+    int64_t most = (int64_t)sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE);
+    return bytes > most ? -1 : bytes;
+}
+
+/* This is the timed loop, so it is optimised in every kind of build. */
+__attribute__((aligned(64))) int runnable_call(const runnable *r, const copt_call *call,
+                                               int64_t count) {
+    int status = 0;
+    copt_entry group = r->group;
+    int (*driver)(const copt_call *) = r->driver;
+    if (group) {
+        for (; count > 0; count--) {
+            group(call);
+        }
+    } else {
+        for (; count > 0; count--) {
+            status = driver(call);
+        }
+    }
+    return status;
+}

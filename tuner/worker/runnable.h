@@ -1,0 +1,27 @@
+/* Programs loaded into a worker, groups and drivers behind one way of calling. */
+#pragma once
+
+#include "gen/compile/loader.h"
+#include "runtime/call.h"
+#include "tuner/worker/worker.h"
+
+typedef struct {
+    image *image;
+    copt_entry group;                     /* one of these two is NULL */
+    int (*driver)(const copt_call *call); /* it gets its own scratch from the runtime */
+    copt_scratch_size scratch_size;       /* may be NULL */
+    bool threaded;
+} runnable;
+
+bool runnable_load(const program *code, runnable *r, diag *d);
+void runnable_unload(runnable *r);
+
+/* A call on `threads` threads of the runtime's pool, with no scratch yet. It sets the count that
+ * drivers use, so calls that are prepared together must agree. */
+copt_call call_prepare(const int64_t *sizes, void *const *arrays, int threads);
+
+/* The bytes of scratch that the caller must supply; negative if no machine like this has them. */
+int64_t runnable_scratch(const runnable *r, const copt_call *call);
+
+/* Makes the call `count` times, and gives the last status. */
+int runnable_call(const runnable *r, const copt_call *call, int64_t count);

@@ -1,0 +1,114 @@
+#include "tuner/worker/serve.h"
+
+#include "base/process.h"
+#include "tuner/worker/check.h"
+#include "tuner/worker/measure.h"
+#include "tuner/worker/watchdog.h"
+
+#include <math.h>
+
+static const double shelf_capacity = 128e6;
+
+/* Those of the last request stay loaded: it is most often followed by one for another shape. */
+typedef struct {
+    arena *arena; /* NULL if there are none */
+    digest key;
+    int count;
+    runnable *codes;
+} loaded_programs;
+
+static void unload_programs(loaded_programs *loaded) {
+    for (int i = 0; i < loaded->count; i++) {
+        runnable_unload(&loaded->codes[i]);
+    }
+    if (loaded->arena) {
+        arena_destroy(loaded->arena);
+    }
+    *loaded = (loaded_programs){0};
+}
+
+static bool load_programs(arena *a, loaded_programs *loaded, bytes encoded, diag *d) {
+    digest key = digest_of(encoded.data, encoded.size);
+    if (digest_equal(loaded->key, key)) {
+        return true;
+    }
+    unload_programs(loaded);
+    const program *programs = NULL;
+    int count = programs_decode(a, encoded, &programs);
+    if (count == 0) {
+        return diag_fail(d, FAULT_INTERNAL, "a program to run has no object with an entry");
+    }
+    loaded->arena = arena_create();
+    loaded->codes = ARENA_NEW(loaded->arena, runnable, count);
+    for (; loaded->count < count; loaded->count++) {
+        if (!runnable_load(&programs[loaded->count], &loaded->codes[loaded->count], d)) {
+            return false;
+        }
+    }
+    loaded->key = key;
+    return true;
+}
+
+static reply fault_reply(const diag *d) {
+    return (reply){.fault = d->fault, .verdict = {OUTCOME_ABANDONED, diag_cause(d)}};
+}
+
+/* FAULT_INTERNAL from compiling or linking is the candidate's fault; any other is not. */
+static reply build_failure(const diag *d) {
+    return d->fault == FAULT_INTERNAL ? (reply){.verdict = {OUTCOME_UNCOMPILABLE, diag_cause(d)}}
+                                      : fault_reply(d);
+}
+
+static reply answer_compile(arena *a, const request *r, diag *d) {
+    reply answer = {0};
+    watchdog_limit_children_too(r->patience);
+    return compile(a, &r->job, &answer.object, d) ? answer : build_failure(d);
+}
+
+static reply answer_run(arena *a, const request *r, shelf *problems, loaded_programs *loaded,
+                        diag *d) {
+    if (!load_programs(a, loaded, r->programs, d)) {
+        return build_failure(d);
+    }
+    const shelved *problem = shelf_get(problems, r->kernel, &r->shape, d);
+    if (!problem) {
+        return fault_reply(d);
+    }
+    if (r->kind == REQUEST_VERIFY) {
+        return (reply){.verdict = check_program(a, r, problem, &loaded->codes[0])};
+    }
+    reply answer = {.timing_count = loaded->count, .timings = ARENA_NEW(a, timing, loaded->count)};
+    answer.verdict = measure_programs(a, r, problem, loaded->codes, loaded->count, answer.timings);
+    return answer;
+}
+
+static reply answer_message(arena *a, bytes message, shelf *problems, loaded_programs *loaded) {
+    diag d = diag_new(a);
+    request r;
+    if (!request_decode(a, message, &r)) {
+        diag_fail(&d, FAULT_ENVIRONMENT, "copt-worker %s cannot read its request", COPT_VERSION);
+        return fault_reply(&d);
+    }
+    return r.kind == REQUEST_COMPILE ? answer_compile(a, &r, &d)
+                                     : answer_run(a, &r, problems, loaded, &d);
+}
+
+bool serve(int channel) {
+    shelf problems = {.capacity = shelf_capacity};
+    loaded_programs loaded = {0};
+    bool was_asked = false;
+    for (bool open = true; open;) {
+        arena *a = arena_create();
+        bytes message;
+        open = channel_receive(a, channel, INFINITY, &message) == CHANNEL_OK;
+        if (open) {
+            was_asked = true;
+            reply answer = answer_message(a, message, &problems, &loaded);
+            open = channel_send(channel, reply_encode(a, &answer));
+        }
+        arena_destroy(a);
+    }
+    unload_programs(&loaded);
+    shelf_clear(&problems);
+    return was_asked;
+}
