@@ -1,0 +1,191 @@
+#include "tuner/store/database.h"
+
+#include "base/file.h"
+
+enum {
+    APPLICATION_ID = 0x636f7074, /* "copt" */
+    FORMAT_VERSION = 1,
+    BUSY_MILLISECONDS = 30000,
+};
+
+static const char SCHEMA[] =
+    "CREATE TABLE IF NOT EXISTS numbers (key TEXT PRIMARY KEY, value REAL NOT NULL);"
+    "CREATE TABLE IF NOT EXISTS objects (key TEXT PRIMARY KEY, code BLOB NOT NULL,"
+    " checksum TEXT NOT NULL, entry TEXT, scratch TEXT, threaded INTEGER NOT NULL);"
+    "CREATE TABLE IF NOT EXISTS trials (unit TEXT NOT NULL, template TEXT NOT NULL,"
+    " template_hash TEXT NOT NULL, parameters TEXT NOT NULL, outcome INTEGER NOT NULL,"
+    " detail TEXT, seconds REAL NOT NULL, UNIQUE (unit, template, template_hash, parameters));"
+    "CREATE TABLE IF NOT EXISTS searches (unit TEXT PRIMARY KEY, family TEXT NOT NULL,"
+    " extents BLOB, templates TEXT NOT NULL, template TEXT NOT NULL, parameters TEXT NOT NULL,"
+    " seconds BLOB, budget REAL NOT NULL);"
+    "CREATE INDEX IF NOT EXISTS searches_by_family ON searches (family);";
+
+struct store {
+    arena *arena;
+    sqlite3 *connection;
+    const char *path;
+    const char *trouble;
+};
+
+static bool execute(store *s, const char *sql) {
+    return sqlite3_exec(s->connection, sql, NULL, NULL, NULL) == SQLITE_OK;
+}
+
+static void open_in_memory(store *s) {
+    sqlite3_close_v2(s->connection);
+    sqlite3_open(":memory:", &s->connection);
+    execute(s, SCHEMA);
+}
+
+static void give_up(store *s, const char *cause) {
+    if (s->trouble) {
+        return;
+    }
+    s->trouble = arena_format(s->arena,
+                              "cannot use the cache %s: %s. It is left as it is, and this run's "
+                              "measurements are not kept; COPT_CACHE_DIR names another folder",
+                              s->path, cause);
+    open_in_memory(s);
+}
+
+static bool create_schema(store *s) {
+    /* Of runs that start together, all but one may fail to switch the journal, which is harmless.
+     */
+    execute(s, "PRAGMA journal_mode = WAL");
+    return execute(s, arena_format(s->arena,
+                                   "BEGIN IMMEDIATE; %s PRAGMA application_id = %d;"
+                                   "PRAGMA user_version = %d; COMMIT",
+                                   SCHEMA, APPLICATION_ID, FORMAT_VERSION));
+}
+
+/* NULL if the open file is now a database of this version, else why not. */
+static const char *adopt(store *s) {
+    sqlite3_stmt *query = NULL;
+    sqlite3_prepare_v2(s->connection,
+                       "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
+                       " FROM pragma_application_id, pragma_user_version",
+                       -1, &query, NULL);
+    if (!query || sqlite3_step(query) != SQLITE_ROW) {
+        const char *cause = arena_strdup(s->arena, sqlite3_errmsg(s->connection));
+        sqlite3_finalize(query);
+        return cause;
+    }
+    int application = sqlite3_column_int(query, 0);
+    int version = sqlite3_column_int(query, 1);
+    bool empty = application == 0 && version == 0 && sqlite3_column_int(query, 2) == 0;
+    sqlite3_finalize(query);
+
+    if (empty) {
+        return create_schema(s) ? NULL : sqlite3_errmsg(s->connection);
+    }
+    if (application != APPLICATION_ID) {
+        return "it is another program's database";
+    }
+    if (version != FORMAT_VERSION) {
+        return arena_format(s->arena, "it has format %d, and this copt knows only format %d",
+                            version, FORMAT_VERSION);
+    }
+    return NULL;
+}
+
+static const char *open_file(store *s, const char *folder) {
+    diag d = diag_new(s->arena);
+    if (!make_directories(folder, &d)) {
+        return "its folder cannot be made";
+    }
+    if (sqlite3_open(s->path, &s->connection) != SQLITE_OK) {
+        return sqlite3_errmsg(s->connection);
+    }
+    sqlite3_busy_timeout(s->connection, BUSY_MILLISECONDS);
+    const char *cause = adopt(s);
+    if (!cause) {
+        execute(s, "PRAGMA synchronous = NORMAL");
+    }
+    return cause;
+}
+
+store *store_open(const char *folder) {
+    arena *a = arena_create();
+    store *s = ARENA_NEW(a, store, 1);
+    s->arena = a;
+    if (!folder) {
+        s->path = "in memory";
+        open_in_memory(s);
+        return s;
+    }
+    /* SQLite would read a relative path that starts with "file:" as a URI. */
+    s->path = arena_format(a, "%s%s/copt.db", folder[0] == '/' ? "" : "./", folder);
+    const char *cause = open_file(s, folder);
+    if (cause) {
+        give_up(s, cause);
+    }
+    return s;
+}
+
+void store_close(store *s) {
+    if (s) {
+        sqlite3_close_v2(s->connection);
+        arena_destroy(s->arena);
+    }
+}
+
+const char *store_trouble(const store *s) {
+    return s->trouble;
+}
+
+sql_value sql_text(const char *string) {
+    return (sql_value){.kind = SQL_TEXT, .string = string};
+}
+
+sql_value sql_real(double real) {
+    return (sql_value){.kind = SQL_REAL, .real = real};
+}
+
+sql_value sql_blob(bytes blob) {
+    return (sql_value){.kind = SQL_BLOB, .blob = blob};
+}
+
+static void bind_value(sqlite3_stmt *query, int place, const sql_value *value) {
+    switch (value->kind) {
+    case SQL_TEXT:
+        sqlite3_bind_text(query, place, value->string, -1, SQLITE_STATIC);
+        break;
+    case SQL_REAL:
+        sqlite3_bind_double(query, place, value->real);
+        break;
+    case SQL_BLOB:
+        sqlite3_bind_blob64(query, place, value->blob.data, value->blob.size, SQLITE_STATIC);
+        break;
+    }
+}
+
+sqlite3_stmt *database_query(store *s, const char *sql, const sql_value *values, int count) {
+    sqlite3_stmt *query = NULL;
+    if (sqlite3_prepare_v2(s->connection, sql, -1, &query, NULL) != SQLITE_OK) {
+        give_up(s, sqlite3_errmsg(s->connection));
+        return NULL;
+    }
+    for (int i = 0; i < count; i++) {
+        bind_value(query, i + 1, &values[i]);
+    }
+    return query;
+}
+
+bool database_next(store *s, sqlite3_stmt *query) {
+    if (!query) {
+        return false;
+    }
+    int status = sqlite3_step(query);
+    if (status == SQLITE_ROW) {
+        return true;
+    }
+    sqlite3_finalize(query);
+    if (status != SQLITE_DONE) {
+        give_up(s, sqlite3_errstr(status));
+    }
+    return false;
+}
+
+void database_write(store *s, const char *sql, const sql_value *values, int count) {
+    database_next(s, database_query(s, sql, values, count));
+}
