@@ -1,0 +1,67 @@
+#include "tuner/search/roofline.h"
+
+#include "tuner/machine/probe.h"
+
+#include <math.h>
+
+/* With more operations than this for each byte, no memory is the limit. */
+static const double COMPUTE_BOUND_INTENSITY = 10;
+
+/* The float type whose peak bounds the kernel: that of its widest elements. */
+static value_type peak_type(const kernel *k) {
+    for (int i = 0; i < k->array_count; i++) {
+        if (k->arrays[i].type == TYPE_F64 && k->arrays[i].rank > 0) {
+            return TYPE_F64;
+        }
+    }
+    return TYPE_F32;
+}
+
+static double peak(session *s, const roofline_query *q, bool again) {
+    value_type type = peak_type(q->kernel);
+    digest key = session_key("peak %s %s %d\n%s", q->target->name, type_table[type].name,
+                             q->threads, s->machine.name);
+    double rate = 0;
+    if ((!store_number(s->store, key, &rate) || again) && !session_cancelled(s)) {
+        rate = fmax(rate, machine_peak(s->clang, q->target, type, q->threads));
+        if (rate > 0) {
+            store_put_number(s->store, key, rate);
+        }
+    }
+    return rate;
+}
+
+static double bandwidth(session *s, const roofline_query *q, double footprint) {
+    /* One figure serves a power of two, from within any first cache to well past any last. */
+    double rounded = fmin(fmax(exp2(floor(log2(footprint))), 0x1p13), 0x1p28);
+    digest key = session_key("bandwidth %s %.0f %d\n%s", q->target->name, rounded, q->threads,
+                             s->machine.name);
+    double rate = 0;
+    if (!store_number(s->store, key, &rate) && !session_cancelled(s)) {
+        rate = machine_bandwidth(s->clang, q->target, rounded, q->threads);
+        if (rate > 0) {
+            store_put_number(s->store, key, rate);
+        }
+    }
+    return rate;
+}
+
+static roofline bound(session *s, const roofline_query *q, bool again) {
+    kernel_cost cost = kernel_estimate(q->kernel, q->shape);
+    double rate = peak(s, q, again);
+    roofline arithmetic = {rate > 0 ? cost.operations / rate : 0, false};
+    if (cost.bytes <= 0 || cost.operations > COMPUTE_BOUND_INTENSITY * cost.bytes) {
+        return arithmetic;
+    }
+    rate = bandwidth(s, q, cost.footprint);
+    roofline memory = {rate > 0 ? cost.bytes / rate : 0, true};
+    return memory.seconds > arithmetic.seconds ? memory : arithmetic;
+}
+
+roofline roofline_of(session *s, const roofline_query *query) {
+    return bound(s, query, false);
+}
+
+roofline roofline_confirmed(session *s, const roofline_query *query) {
+    return bound(s, query, true);
+}

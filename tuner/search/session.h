@@ -1,0 +1,52 @@
+/* What all the searches of one command share. */
+#pragma once
+
+#include "gen/expand/template.h"
+#include "tuner/store/store.h"
+
+typedef enum {
+    MESSAGE_STATUS,  /* what is going on now; the next message supersedes it */
+    MESSAGE_NOTE,    /* a step that is done */
+    MESSAGE_WARNING, /* whole lines, which say themselves that they are warnings */
+} message_kind;
+
+/* How the caller follows and stops the work. Either function may be NULL. */
+typedef struct {
+    void (*tell)(void *context, message_kind kind, const char *message);
+    bool (*cancelled)(void *context);
+    void *context;
+} observer;
+
+typedef struct {
+    arena *arena;
+    crew *crew;
+    store *store;
+    template_set *templates;
+    const char *clang;
+    machine machine;
+    observer observer;
+    double kernel_budget; /* seconds; how long a search goes on without gains grows with it */
+    diag *diag;           /* for faults that end the command */
+} session;
+
+void session_tell(const session *s, message_kind kind, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+bool session_cancelled(const session *s);
+
+/* "12.3 us": three digits and a fitting unit. */
+const char *seconds_text(arena *a, double seconds);
+
+/* A key for the store, from a description of all that the value depends on. */
+digest session_key(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The key under which a job's object is stored. */
+digest session_object_key(const compile_job *job);
+
+/* As crew_compile, but takes what it can from the store. Results are in the session's arena. */
+bool session_compile(session *s, const compile_job *jobs, int count, double deadline,
+                     object *objects, verdict *verdicts);
+
+/* As crew_verify with no deadline, but remembers in the store what has passed. */
+bool session_verify(session *s, const problem *p, const program *code, check_depth depth,
+                    verdict *result);
