@@ -1,0 +1,74 @@
+/* copt-gen: specs in, a tuned library out. */
+#include "cli/gen/options.h"
+#include "cli/gen/report.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+/* A signal handler can reach nothing but a global. */
+static volatile sig_atomic_t interrupted; // NOLINT(*-avoid-non-const-global-variables)
+
+static void on_interrupt(int number) {
+    (void)number;
+    interrupted = 1;
+}
+
+static bool was_interrupted(void *context) {
+    (void)context;
+    return interrupted != 0;
+}
+
+/* The first Ctrl-C ends the search, and a second the program. */
+static void catch_interrupt(void) {
+    struct sigaction action = {.sa_handler = on_interrupt,
+                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    sigaction(SIGINT, &action, NULL);
+}
+
+static void run(arena *a, generate_request *request, diag *d) {
+    if (!toolchain_find(a, &request->tools, d)) {
+        return;
+    }
+    console screen = console_open();
+    request->cache_folder = default_cache_folder(a);
+    request->observer = (observer){console_tell, was_interrupted, &screen};
+    if (request->emit == EMIT_LIBRARY) {
+        catch_interrupt();
+    }
+    generate_result result;
+    bool ok = generate(a, request, &result, d);
+    console_clear(&screen);
+    if (ok && result.dump) {
+        fputs(result.dump, stdout);
+    } else if (ok) {
+        print_summary(a, &result);
+    }
+    if (ok && interrupted) {
+        fputs("interrupted: this is the best so far, and the same command goes on from here\n",
+              stderr);
+    }
+}
+
+int main(int argc, char **argv) {
+    arena *a = arena_create();
+    diag d = diag_new(a);
+    options o;
+    if (options_parse(a, argv + (argc > 0), &o, &d)) {
+        if (o.wants_help) {
+            fputs(options_help(a), stdout);
+        } else if (o.wants_version) {
+            puts("copt-gen " COPT_VERSION);
+        } else {
+            run(a, &o.request, &d);
+        }
+    }
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        diag_fail(&d, FAULT_ENVIRONMENT, "cannot write to standard output: %s", strerror(errno));
+    }
+    fputs(d.error.data, stderr);
+    int status = (int)d.fault;
+    arena_destroy(a);
+    return status;
+}

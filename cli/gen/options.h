@@ -1,0 +1,14 @@
+/* The command line of copt-gen. */
+#pragma once
+
+#include "libcopt/generate.h"
+
+typedef struct {
+    generate_request request; /* but for its tools, cache and observer */
+    bool wants_help, wants_version;
+} options;
+
+/* `arguments` follow the program's name, and end in NULL. A faulty one is FAULT_USAGE. */
+bool options_parse(arena *a, char *const *arguments, options *result, diag *d);
+
+const char *options_help(arena *a);

@@ -1,0 +1,102 @@
+#include "libcopt/generate.h"
+
+#include "libcopt/dump.h"
+#include "libcopt/inputs.h"
+#include "libcopt/outputs.h"
+#include "tuner/machine/probe.h"
+#include "tuner/schedule/choose.h"
+#include "tuner/schedule/locking.h"
+#include "tuner/schedule/ship.h"
+
+static const double DEFAULT_KERNEL_BUDGET = 30;
+
+static double total_budget(const generate_request *request) {
+    if (request->no_tune || request->emit != EMIT_LIBRARY) {
+        return 0;
+    }
+    return request->budget < 0 ? DEFAULT_KERNEL_BUDGET * request->specs.count : request->budget;
+}
+
+/* A build from a lock must not depend on the host's cores. */
+static int threads_to_tune_for(const generate_request *request, const inputs *in, int cores) {
+    int threads = request->threads;
+    for (int i = 0; i < in->spec_count && total_budget(request) == 0; i++) {
+        for (int t = 0; t < in->target_count && threads == 0; t++) {
+            threads = lock_threads(&in->lock, in->specs[i]->kernel, in->targets[t]);
+        }
+    }
+    return threads ? threads : cores;
+}
+
+/* Hands the warnings so far to the observer. */
+static void pass_warnings(session *s) {
+    text *warnings = &s->diag->warnings;
+    if (warnings->size > 0) {
+        session_tell(s, MESSAGE_WARNING, "%.*s", (int)warnings->size - 1, warnings->data);
+        *warnings = text_new(s->arena);
+    }
+}
+
+static bool open_session(session *s, const generate_request *request, const inputs *in) {
+    s->clang = request->tools.clang;
+    s->machine = machine_describe(s->arena);
+    s->machine.threads = threads_to_tune_for(request, in, s->machine.cores);
+    s->kernel_budget = total_budget(request) / in->spec_count;
+    s->store = store_open(request->emit == EMIT_LIBRARY ? request->cache_folder : NULL);
+    s->crew = crew_create(request->tools.worker, s->machine.cores);
+    if (s->observer.cancelled) {
+        crew_set_cancel(s->crew, s->observer.cancelled, s->observer.context);
+    }
+    s->templates = templates_open(request->tools.templates, request->template_folders.items,
+                                  request->template_folders.count, s->diag);
+    return s->templates != NULL;
+}
+
+static void close_session(session *s) {
+    if (store_trouble(s->store)) {
+        session_tell(s, MESSAGE_WARNING, "warning: %s", store_trouble(s->store));
+    }
+    if (s->templates) {
+        templates_close(s->templates);
+    }
+    crew_destroy(s->crew);
+    store_close(s->store);
+}
+
+static bool run_stages(session *s, const generate_request *request, const inputs *in,
+                       generate_result *result) {
+    roster r = {0};
+    for (int i = 0; i < in->spec_count; i++) {
+        if (!roster_add(s, &r, in->specs[i], in->targets, in->target_count)) {
+            return false;
+        }
+    }
+    if (request->emit != EMIT_LIBRARY) {
+        result->dump = choose_all(s, &r, &in->lock, 0) ? dump_stage(s, &r, request->emit) : NULL;
+        return result->dump != NULL;
+    }
+    library l = {.name = in->name, .runtime_folder = request->tools.runtime};
+    if (!outputs_prepare(s->arena, request, s->diag) ||
+        !choose_all(s, &r, &in->lock, total_budget(request)) || !ship_groups(s, &r) ||
+        !ship_drivers(s, &r, &l) || !outputs_write(s, request, &l, &r, &result->files)) {
+        return false;
+    }
+    for (int i = 0; i < r.job_count; i++) {
+        ARENA_PUSH(s->arena, result->variants, result->variant_count, job_summary(s, &r.jobs[i]));
+    }
+    return true;
+}
+
+bool generate(arena *a, const generate_request *request, generate_result *result, diag *d) {
+    *result = (generate_result){0};
+    session s = {.arena = a, .observer = request->observer, .diag = d};
+    inputs in;
+    bool ok = inputs_read(a, request, &in, d);
+    pass_warnings(&s);
+    if (ok) {
+        ok = open_session(&s, request, &in) && run_stages(&s, request, &in, result);
+        pass_warnings(&s);
+        close_session(&s);
+    }
+    return ok;
+}

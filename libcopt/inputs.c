@@ -1,0 +1,86 @@
+#include "libcopt/inputs.h"
+
+#include <string.h>
+
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+
+enum { MAX_NAME_LENGTH = 200 };
+
+static bool add_target(arena *a, inputs *in, const char *name, diag *d) {
+    if (strcmp(name, "opencl") == 0 || strncmp(name, "opencl:", strlen("opencl:")) == 0) {
+        return diag_fail(d, FAULT_USAGE, "the target '%s' is not supported yet", name);
+    }
+    const target *t = target_resolve(a, name, d);
+    if (!t) {
+        return false;
+    }
+    for (int i = 0; i < in->target_count; i++) {
+        const target *earlier = in->targets[i];
+        if (strcmp(earlier->name, t->name) == 0) {
+            return true;
+        }
+        if (earlier->architecture != t->architecture) {
+            return diag_fail(d, FAULT_USAGE, "the targets %s and %s are of two architectures",
+                             earlier->name, t->name);
+        }
+        if ((earlier->features & ~t->features) == 0) {
+            return diag_fail(d, FAULT_USAGE,
+                             "the target %s would never be chosen, since its CPUs all run %s; "
+                             "list the best target first",
+                             t->name, earlier->name);
+        }
+    }
+    ARENA_PUSH(a, in->targets, in->target_count, t);
+    return true;
+}
+
+static bool add_spec(arena *a, const generate_request *request, inputs *in, const char *path,
+                     diag *d) {
+    const spec *read = spec_read(a, path, request->settings, request->setting_count, d);
+    if (!read) {
+        return false;
+    }
+    for (int i = 0; i < in->spec_count; i++) {
+        if (strcmp(in->specs[i]->kernel->name, read->kernel->name) == 0) {
+            return diag_fail_at(d, read->kernel->at, "%s already has a kernel named '%s'",
+                                request->specs.items[i], read->kernel->name);
+        }
+    }
+    ARENA_PUSH(a, in->specs, in->spec_count, read);
+    return true;
+}
+
+static bool check_name(const generate_request *request, diag *d) {
+    const char *name = request->name;
+    if (!name) {
+        return request->specs.count == 1 || request->emit != EMIT_LIBRARY ||
+               diag_fail(d, FAULT_USAGE, "several specs make one library: name it with --name");
+    }
+    return (strspn(name, LETTERS) > 0 && name[strspn(name, LETTERS "0123456789")] == '\0' &&
+            strlen(name) <= MAX_NAME_LENGTH) ||
+           diag_fail(d, FAULT_USAGE, "--name takes a C identifier, not '%s'", name);
+}
+
+bool inputs_read(arena *a, const generate_request *request, inputs *result, diag *d) {
+    *result = (inputs){0};
+    if (request->emit == EMIT_OPENCL) {
+        return diag_fail(d, FAULT_USAGE, "--emit opencl is not supported yet");
+    }
+    bool ok = check_name(request, d);
+    ok = ok && (request->targets.count > 0 || add_target(a, result, "native", d));
+    for (int i = 0; ok && i < request->targets.count; i++) {
+        ok = add_target(a, result, request->targets.items[i], d);
+    }
+    for (int i = 0; ok && i < request->specs.count; i++) {
+        ok = add_spec(a, request, result, request->specs.items[i], d);
+    }
+    for (int i = 0; ok && i < request->setting_count; i++) {
+        ok = request->settings[i].used ||
+             diag_fail(d, FAULT_USAGE, "--set: no spec has a size '%s'", request->settings[i].name);
+    }
+    if (!ok) {
+        return false;
+    }
+    result->name = request->name ? request->name : result->specs[0]->kernel->name;
+    return !request->lock_path || lock_read(a, request->lock_path, &result->lock, d);
+}

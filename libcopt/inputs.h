@@ -1,0 +1,16 @@
+/* Reads and checks all that a request names, before any slow work starts. */
+#pragma once
+
+#include "libcopt/generate.h"
+#include "tuner/lock/lock.h"
+
+typedef struct {
+    const char *name; /* of the library */
+    int spec_count;
+    const spec **specs;
+    int target_count;
+    const target **targets;
+    lock lock;
+} inputs;
+
+bool inputs_read(arena *a, const generate_request *request, inputs *result, diag *d);

@@ -1,0 +1,101 @@
+#include "libcopt/outputs.h"
+
+#include "base/file.h"
+#include "tuner/schedule/choose.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool outputs_prepare(arena *a, const generate_request *request, diag *d) {
+    const char *folder = request->output_folder;
+    if (!make_directories(folder, d)) {
+        return false;
+    }
+    if (access(folder, W_OK) != 0) {
+        return diag_fail(d, FAULT_ENVIRONMENT, "cannot write to %s: %s", folder, strerror(errno));
+    }
+    return !request->lock_path || make_directories(path_directory(a, request->lock_path), d);
+}
+
+/* The one spelling of a file whose folder exists. A link gives the file that it leads to. */
+static const char *resolve(arena *a, const char *path) {
+    char real[PATH_MAX];
+    if (realpath(path, real)) {
+        return arena_strdup(a, real);
+    }
+    const char *slash = strrchr(path, '/');
+    return realpath(path_directory(a, path), real)
+               ? arena_format(a, "%s/%s", real, slash ? slash + 1 : path)
+               : path;
+}
+
+typedef struct {
+    arena *arena;
+    int count;
+    file_update *updates;
+} update_list;
+
+static void add_file(update_list *list, const char *path, bytes content) {
+    ARENA_PUSH(list->arena, list->updates, list->count, (file_update){path, content});
+}
+
+static void add_text(update_list *list, const char *path, const char *content) {
+    add_file(list, path, (bytes){content, strlen(content)});
+}
+
+/* The output folder's lock holds this library's entries; the user's keeps its others too. */
+static bool add_locks(session *s, const char *own_path, const char *users_path, const roster *r,
+                      update_list *list) {
+    arena *a = s->arena;
+    if (!users_path || strcmp(resolve(a, users_path), resolve(a, own_path)) != 0) {
+        lock own = {0};
+        record_choices(s, r, &own);
+        add_text(list, own_path, lock_text(a, &own));
+    }
+    if (!users_path) {
+        return true;
+    }
+    /* Read again, since another run may have added entries while this one was tuning. */
+    lock users;
+    if (!lock_read(a, users_path, &users, s->diag)) {
+        return false;
+    }
+    const char *before = lock_text(a, &users);
+    record_choices(s, r, &users);
+    const char *after = lock_text(a, &users);
+    if (strcmp(before, after) != 0) {
+        add_text(list, file_exists(users_path) ? resolve(a, users_path) : users_path, after);
+    }
+    return true;
+}
+
+bool outputs_write(session *s, const generate_request *request, const library *l, const roster *r,
+                   string_list *files) {
+    arena *a = s->arena;
+    const char *folder = request->output_folder;
+    update_list list = {.arena = a};
+    bytes content;
+    if (!library_archive(a, l, &content, s->diag)) {
+        return false;
+    }
+    add_file(&list, arena_format(a, "%s/lib%s.a", folder, l->name), content);
+    if (request->shared) {
+        if (!library_shared(a, l, s->clang, &content, s->diag)) {
+            return false;
+        }
+        add_file(&list, arena_format(a, "%s/lib%s.so", folder, l->name), content);
+    }
+    add_text(&list, arena_format(a, "%s/%s.h", folder, l->name), library_header(a, l));
+    add_text(&list, arena_format(a, "%s/%s.pc", folder, l->name), library_pkg_config(a, l));
+    if (!add_locks(s, arena_format(a, "%s/%s.lock", folder, l->name), request->lock_path, r,
+                   &list)) {
+        return false;
+    }
+    for (int i = 0; i < list.count; i++) {
+        ARENA_PUSH(a, files->items, files->count, list.updates[i].path);
+    }
+    return files_replace(list.updates, list.count, s->diag);
+}

@@ -1,0 +1,185 @@
+#include "tuner/schedule/budget.h"
+
+#include "base/clock.h"
+#include "tuner/schedule/routes.h"
+#include "tuner/search/race.h"
+#include "tuner/search/search.h"
+
+#include <math.h>
+
+/* A unit that could save less than this share of its job's time is left alone. */
+static const double NEGLIGIBLE = 0.004;
+
+/* At most this share of the budget is held back for finals. */
+static const double FINALS_SHARE = 0.2;
+
+typedef struct {
+    session *session;
+    const open_job *jobs;
+    int job_count;
+    search **searches;
+    int search_count;
+    double start, deadline;
+} agenda;
+
+/* The next batch to run. */
+typedef struct {
+    search *search;
+    double urgency;
+    double limit; /* seconds after which the batch has shown that its plan is hopeless */
+} claim;
+
+static search *search_of(agenda *g, unit *u) {
+    for (int i = 0; i < g->search_count; i++) {
+        if (g->searches[i]->unit == u) {
+            return g->searches[i];
+        }
+    }
+    search *h = search_open(g->session, u);
+    ARENA_PUSH(g->session->arena, g->searches, g->search_count, h);
+    return h;
+}
+
+static void open_searches(agenda *g, const open_job *open) {
+    for (int i = 0; i < open->job->route_count; i++) {
+        const route *way = &open->job->routes[i];
+        for (int k = 0; k < way->plan->group_count && route_competes(open->job, way); k++) {
+            search *h = search_of(g, way->units[k]);
+            for (int n = 0; open->hint && n < open->hint->group_count; n++) {
+                const lock_group *hint = &open->hint->groups[n];
+                search_seed(g->session, h, hint->template_name, hint->parameters);
+            }
+        }
+    }
+}
+
+static bool is_over(const search *h) {
+    return h->ending || h->finished_with > 0;
+}
+
+static double route_floor(agenda *g, const route *way) {
+    double sum = 0;
+    for (int k = 0; k < way->plan->group_count; k++) {
+        sum += search_floor(g->session, search_of(g, way->units[k]));
+    }
+    return sum;
+}
+
+/* From 1 down to 0, as a route falls behind the job's fastest. */
+static double promise(double lag, bool guessing) {
+    if (lag < 1.1) {
+        return 1;
+    }
+    return lag < (guessing ? 3 : 1.35) ? 0.3 : 0;
+}
+
+static void claim_for_route(agenda *g, const route *way, int rank, double fastest, claim *top) {
+    double seconds = route_seconds(way);
+    for (int k = 0; k < way->plan->group_count; k++) {
+        search *h = search_of(g, way->units[k]);
+        if (is_over(h) ||
+            (isfinite(fastest) && seconds > fastest && route_floor(g, way) > fastest)) {
+            continue;
+        }
+        claim mine = {h, 0, INFINITY};
+        if (!h->unit->best) {
+            /* Every job gets a first time before any gets a second plan. */
+            mine.urgency = isfinite(fastest) ? 1e6 / (rank + 1) : 1e9 / (rank + 1);
+            mine.limit = 10 + (200 * fastest);
+        } else if (isfinite(seconds)) {
+            double own = unit_seconds(h->unit);
+            double gap = fmax(1 - (search_floor(g->session, h) / own), 0.05);
+            double stake = promise(seconds / fastest, search_is_guessing(h)) * gap * own / seconds;
+            /* The root keeps a unit that can never near its roofline from starving the others. */
+            mine.urgency = stake < NEGLIGIBLE ? 0 : sqrt(stake) / (h->spent + 0.2);
+        }
+        if (mine.urgency > top->urgency) {
+            *top = mine;
+        }
+    }
+}
+
+static claim next_claim(agenda *g) {
+    claim top = {0};
+    for (int n = 0; n < g->job_count; n++) {
+        const job *j = g->jobs[n].job;
+        const route *leader = job_fastest_route(j, NULL);
+        for (int i = 0; i < j->route_count; i++) {
+            if (route_competes(j, &j->routes[i])) {
+                claim_for_route(g, &j->routes[i], i, leader ? route_seconds(leader) : INFINITY,
+                                &top);
+            }
+        }
+    }
+    return top;
+}
+
+static double reserve(const agenda *g) {
+    double seconds = 0;
+    for (int i = 0; i < g->search_count; i++) {
+        const search *h = g->searches[i];
+        seconds += h->finished_with > 0 ? 0 : race_finals_seconds(h->unit);
+    }
+    return fmin(seconds, FINALS_SHARE * (g->deadline - g->start));
+}
+
+static bool conclude(agenda *g, search *h) {
+    session *s = g->session;
+    unit *u = h->unit;
+    if (h->tried > 0 && clock_seconds() < g->deadline && !race_finals(s, u, g->deadline)) {
+        return false;
+    }
+    if (session_cancelled(s)) {
+        return true;
+    }
+    h->finished_with = s->kernel_budget;
+    search_save(s, h);
+    if (u->best && h->tried > 0) {
+        const char *rest = clock_seconds() + reserve(g) < g->deadline - 1 ? "too little at stake"
+                                                                          : "out of budget";
+        session_tell(s, MESSAGE_NOTE, "%s: %s after %d trials in %.1f s (%s)", u->work.name,
+                     seconds_text(s->arena, unit_seconds(u)), h->tried, h->spent,
+                     h->ending ? h->ending : rest);
+    }
+    return true;
+}
+
+static bool run_claim(agenda *g, const claim *c, double deadline) {
+    session *s = g->session;
+    search *h = c->search;
+    const unit *u = h->unit;
+    double now = clock_seconds();
+    session_tell(s, MESSAGE_STATUS, "[%.0f/%.0f s] %s: %d trials, best %s", now - g->start,
+                 g->deadline - g->start, u->work.name, h->tried,
+                 u->best ? seconds_text(s->arena, unit_seconds(u)) : "not yet timed");
+    if (!search_step(s, h, fmin(deadline, now + c->limit))) {
+        return false;
+    }
+    if (!u->best && clock_seconds() >= now + c->limit) {
+        h->ending = "far slower than another plan";
+    }
+    return !h->ending || conclude(g, h);
+}
+
+bool budget_spend(session *s, const open_job *jobs, int count, double deadline) {
+    agenda g = {s, jobs, count, .start = clock_seconds(), .deadline = deadline};
+    for (int i = 0; i < count; i++) {
+        open_searches(&g, &jobs[i]);
+    }
+    while (!session_cancelled(s)) {
+        double stop = deadline - reserve(&g);
+        claim next = clock_seconds() < stop ? next_claim(&g) : (claim){0};
+        if (!next.search) {
+            break;
+        }
+        if (!run_claim(&g, &next, stop)) {
+            return false;
+        }
+    }
+    for (int i = 0; i < g.search_count && !session_cancelled(s); i++) {
+        if (g.searches[i]->finished_with == 0 && !conclude(&g, g.searches[i])) {
+            return false;
+        }
+    }
+    return true;
+}

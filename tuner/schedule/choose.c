@@ -1,0 +1,54 @@
+#include "tuner/schedule/choose.h"
+
+#include "base/clock.h"
+#include "tuner/schedule/budget.h"
+#include "tuner/schedule/locking.h"
+#include "tuner/schedule/routes.h"
+
+#include <math.h>
+
+/* What timing two plans of a job whole takes, unless its calls are long. */
+static const double ROUTES_SECONDS = 0.7;
+
+static bool search_all(session *s, const open_job *open, int count, double budget) {
+    double deadline = clock_seconds() + budget;
+    double reserve = 0;
+    for (int i = 0; i < count; i++) {
+        reserve += open[i].job->route_count > 1 ? ROUTES_SECONDS : 0;
+    }
+    if (!budget_spend(s, open, count, deadline - fmin(reserve, 0.1 * budget))) {
+        return false;
+    }
+    for (int i = 0; i < count; i++) {
+        if (!job_choose_fastest(s, open[i].job, deadline)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool choose_all(session *s, roster *r, const lock *known, double budget) {
+    open_job *open = NULL;
+    int open_count = 0;
+    for (job *j = r->jobs; j < r->jobs + r->job_count; j++) {
+        const lock_entry *entry = job_find_entry(s, j, known);
+        bool adopted = entry && job_adopt_entry(s, j, entry);
+        bool searchable = budget > 0 && j->runs_here && !j->is_last_resort;
+        if (searchable && !(adopted && entry->is_timed)) {
+            ARENA_PUSH(s->arena, open, open_count, (open_job){j, entry});
+        } else if (!adopted && !job_guess(s, j)) {
+            return false;
+        }
+    }
+    return search_all(s, open, open_count, budget);
+}
+
+void record_choices(const session *s, const roster *r, lock *l) {
+    for (const job *j = r->jobs; j < r->jobs + r->job_count; j++) {
+        lock_entry entry = job_entry(s, j);
+        const lock_entry *old = lock_find(l, &entry);
+        if (!old || !old->is_timed || entry.is_timed) {
+            lock_put(s->arena, l, &entry);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+/* A job is one variant in the making: a kernel under one shape rule for one target. */
+#pragma once
+
+#include "gen/package/package.h"
+#include "gen/spec/spec.h"
+#include "tuner/search/unit.h"
+
+/* A plan, with a unit for each group. */
+typedef struct {
+    const plan *plan;
+    unit **units;
+    double plain_share; /* of the work, in groups that only the plain loops accept */
+} route;
+
+typedef struct {
+    const kernel *whole; /* as the spec has it */
+    workload work;       /* the kernel is specialised for the rule */
+    bool runs_here;
+    bool is_last_resort; /* the portable variant that no target asked for, and is never searched */
+    int route_count;
+    route *routes;
+
+    const route *chosen;
+    trial **picks; /* for each group of the chosen route */
+    bool from_lock, is_timed, is_verified;
+} job;
+
+/* All the jobs of a command, each kernel's in the order of dispatch. Equal groups share a unit. */
+typedef struct {
+    int job_count;
+    job *jobs;
+    int unit_count;
+    unit **units;
+} roster;
+
+/* Adds a job for each target and rule of the spec, and a portable one. Fails if a shape does not
+ * fit in memory. */
+bool roster_add(session *s, roster *r, const spec *wanted, const target *const *targets,
+                int target_count);
+
+/* Takes a route, with the present choice of each of its units. Fails if a unit has none left. */
+bool job_choose(session *s, job *j, const route *way);
+
+/* Takes the first route with the least work in plain loops. */
+bool job_guess(session *s, job *j);
+
+/* The job's picks, once built, as a variant. */
+variant job_variant(arena *a, const job *j);
+
+/* "contraction rows=6 pack=b; plain" */
+const char *job_picks_text(arena *a, const job *j);
+
+/* The fault of one who made the job's picks: the user's if any template is, else copt's. */
+fault job_blame(const job *j);
+
+/* The job that compiles the kernel's driver. */
+compile_job driver_job(const session *s, arena *a, const tuned_kernel *k);
+
+/* The compiled driver, with each object that it calls once. */
+program driver_program(arena *a, const tuned_kernel *k, object driver);

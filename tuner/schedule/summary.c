@@ -1,0 +1,53 @@
+#include "tuner/schedule/summary.h"
+
+#include "tuner/schedule/baseline.h"
+#include "tuner/search/roofline.h"
+
+static speed speed_at(session *s, const job *j, int which) {
+    const shape *at = &j->work.shapes[which];
+    kernel_cost cost = kernel_estimate(j->work.kernel, at);
+    speed result = {.shape = shape_text(s->arena, j->whole, at),
+                    .operations = cost.operations,
+                    .bytes = cost.bytes,
+                    .threads = 1};
+    double plain_seconds = 0;
+    bool has_baseline = true;
+    for (int g = 0; g < j->chosen->plan->group_count; g++) {
+        const trial *t = j->picks[g];
+        result.seconds += t->unit->pace[which];
+        result.threads = t->object.threaded ? s->machine.threads : result.threads;
+        baseline plain = baseline_of(s, t->unit, at);
+        plain_seconds += plain.seconds;
+        has_baseline = has_baseline && plain.seconds > 0;
+        result.speed_up_is_estimate = result.speed_up_is_estimate || plain.is_estimate;
+    }
+    roofline_query query = {j->work.kernel, at, j->work.target, result.threads};
+    roofline roof = roofline_of(s, &query);
+    result.memory_bound = roof.memory_bound;
+    result.roofline_share = roof.seconds / result.seconds;
+    result.speed_up = has_baseline ? plain_seconds / result.seconds : 0;
+    return result;
+}
+
+variant_summary job_summary(session *s, const job *j) {
+    const plan *p = j->chosen->plan;
+    variant_summary v = {.name = j->work.name,
+                         .plan_name = p->name,
+                         .group_count = p->group_count,
+                         .choices = ARENA_NEW(s->arena, const char *, p->group_count),
+                         .has_plain_group = j->chosen->plain_share > 0,
+                         .from_lock = j->from_lock,
+                         .is_timed = j->is_timed,
+                         .is_verified = j->is_verified,
+                         .is_last_resort = j->is_last_resort};
+    bool has_pace = p->group_count > 0;
+    for (int g = 0; g < p->group_count; g++) {
+        v.choices[g] = trial_text(s->arena, j->picks[g]);
+        has_pace = has_pace && j->picks[g] == j->picks[g]->unit->best;
+    }
+    for (int i = 0; has_pace && i < j->work.shape_count; i++) {
+        session_tell(s, MESSAGE_STATUS, "timing plain loops beside %s", j->work.name);
+        ARENA_PUSH(s->arena, v.speeds, v.speed_count, speed_at(s, j, i));
+    }
+    return v;
+}
