@@ -22,3 +22,5 @@ foreach(folder ${folders})
   target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:test_support> test_options)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+add_subdirectory(maths)

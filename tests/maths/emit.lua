@@ -6,8 +6,11 @@ local Unit = require("lib.unit")
 local maths = require("lib.maths.init")
 
 local OPERATIONS = [[floor ceil round sqrt rsqrt exp expm1 log log1p sin cos tan tanh sigmoid erf
-    min max floordiv mod pow atan2]]
+    min max floordiv mod pow atan2 relu cap]]
 local BINARY = { min = true, max = true, floordiv = true, mod = true, pow = true, atan2 = true }
+
+-- min and max take a shorter path when either operand is a constant.
+local WITH_CONSTANT = { relu = { "max", "a, 0" }, cap = { "min", "1, a" } }
 
 local features = {}
 for feature in arg[3]:gmatch("[^,]+") do
@@ -39,14 +42,15 @@ static void $name(const void *first, const void *second, void *results, i64 coun
 ---@return string row of the table of subjects
 local function subject(op, element, bytes)
     local native, names = vector_bytes // bytes, {}
+    local use = WITH_CONSTANT[op] or { op, BINARY[op] and "a, b" or "a" }
     for place, lanes in ipairs({ native, false, 2, 2 * native }) do
         names[place] = unit:fresh(op .. "_loop")
         unit:line(Unit.fill(LOOP, {
             name = names[place],
             bytes = bytes,
             vector = unit:type(element, lanes or nil),
-            call = maths.call(unit, op, element, lanes or nil),
-            arguments = BINARY[op] and "a, b" or "a",
+            call = maths.call(unit, use[1], element, lanes or nil),
+            arguments = use[2],
         }))
     end
     return ('{"%s", %d, {%s}},'):format(op, bytes, table.concat(names, ", "))

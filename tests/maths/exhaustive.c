@@ -62,9 +62,12 @@ static bool estimate_smooth(const reference *r, const float *x, double *estimate
         y[i] = r->unary(x[i * THIRD]);
         flat &= y[i] == y[0] || (isnan(y[i]) && isnan(y[0]));
     }
-    double slope = (y[1] - y[0]) / THIRD, bend = (y[2] - 2 * y[1] + y[0]) / (2 * THIRD * THIRD);
+    /* Adding -0 leaves every value as it is, either zero too. */
+    double start = y[0], slope = flat ? -0.0 : (y[1] - y[0]) / THIRD;
+    double bend = flat ? -0.0 : (y[2] - 2 * y[1] + y[0]) / (2 * THIRD * THIRD);
+    slope -= flat ? 0 : THIRD * bend;
     for (int i = 0; i < BLOCK; i++) {
-        estimates[i] = flat ? y[0] : y[0] + i * (slope + (i - THIRD) * bend);
+        estimates[i] = start + i * (slope + i * bend);
     }
     /* Rounding makes steps, which four values cannot rule out unless they are equal. */
     return flat || (r->bound > 0 && fabs(estimates[BLOCK - 1] - y[3]) < SLACK / 2 * ulp_of(y[3]));

@@ -37,6 +37,16 @@ static long double maximum(double a, double b, int bytes) {
     return -minimum(-a, -b, bytes);
 }
 
+static long double relu(double a, double unused, int bytes) {
+    (void)unused;
+    return maximum(a, 0, bytes);
+}
+
+static long double cap(double a, double unused, int bytes) {
+    (void)unused;
+    return minimum(a, 1, bytes);
+}
+
 /* glibc's powl takes -inf to the power of -2^63 for infinite. */
 static long double power(double a, double b, int bytes) {
     return bytes == 4 || isinf(a) ? pow(a, b) : powl(a, b);
@@ -88,6 +98,8 @@ static const reference references[] = {
     {"erf", 4, .unary = erf, .precise = erfl},
     {"min", 0, .binary = minimum, .any_zero = true},
     {"max", 0, .binary = maximum, .any_zero = true},
+    {"relu", 0, .binary = relu, .any_zero = true},
+    {"cap", 0, .binary = cap},
     {"floordiv", 0, .binary = floor_quotient},
     {"mod", 0, .binary = modulo},
     {"pow", 4, .binary = power},
@@ -125,6 +137,7 @@ static double error_of(const reference *r, int bytes, double got, long double ri
     if (!signbit(got) != !signbit(right) && !(r->any_zero && got == 0)) {
         return INFINITY;
     }
+    /* rsqrt(1) is no limit, and may be a last place off. */
     bool saturated = fabsl(right) == 1 && r->unary != rsqrt;
     if (r->bound == 0 || right == 0 || isinf(right) || saturated) {
         return got == reference_narrow(right, bytes) ? 0 : INFINITY;

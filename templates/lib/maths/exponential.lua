@@ -42,7 +42,7 @@ end
 ---@param factor number a power of two
 ---@return string
 local function exp_series(scope, factor)
-    return scope:polynomial("r", after_one(scope.constants.exp, factor, 1.0), 0)
+    return scope:polynomial("r", after_one(scope.constants.exp, factor, 1.0))
 end
 
 routines.minus_ln2_times = {
