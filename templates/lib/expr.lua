@@ -56,6 +56,18 @@ function expr.reads(e, array)
     return false
 end
 
+---Whether `e` follows from the sizes and scalar inputs alone, so that scratch may be sized by it.
+---@param e Expr
+---@return boolean
+function expr.is_size(e)
+    for _, load in ipairs(expr.find({ e }, "load")) do
+        if #load.args > 0 or load.array.role ~= "input" or element.is_float(load.type) then
+            return false
+        end
+    end
+    return #expr.find({ e }, "index") == 0
+end
+
 ---How many elements a load moves when `index` grows by 1, if that is a constant.
 ---@param load Expr
 ---@param index Index

@@ -1,0 +1,93 @@
+-- Sums of products as tiles of dot products, with vectors along the reduced index. It streams an
+-- operand that is contiguous in that index once and unpacked, which suits thin outputs.
+
+local choices = require("lib.choices")
+local form = require("lib.contraction.form")
+local model = require("lib.contraction.model")
+local program = require("lib.contraction.program")
+
+-- Wider outputs are faster as outer products, which need no sums across lanes.
+local MOST_ROWS = 64
+
+---The forms that stream their columns operand past few enough rows.
+---@param group Group
+---@return Form[] forms, string? reason
+local function streaming_forms(group)
+    local all, reason = form.of_group(group)
+    local forms = {}
+    for _, f in ipairs(all) do
+        if form.contiguous(f.columns, form.last(f.depth)) and (choices.fixed(f.rows.indices) or math.huge) <= MOST_ROWS then
+            forms[#forms + 1] = f
+        end
+    end
+    return forms, reason or "no operand is contiguous in the reduced index and meets few rows"
+end
+
+---@param forms Form[]
+---@param target Target
+---@param machine Machine
+---@return Point[]
+local function guesses_for(forms, target, machine)
+    local guesses = {}
+    for number, f in ipairs(forms) do
+        local s = model.sizes(f, target)
+        local in_place = form.is_plain(f.rows) and form.contiguous(f.rows, form.last(f.depth))
+        local tiles = model.tiles(target, s.rows, s.columns, math.min(8, s.lanes))
+        for rank = 1, math.min(3, #tiles) do
+            local tile = tiles[rank]
+            local point = {
+                lanes_along = number,
+                rows = tile.rows,
+                width = tile.width,
+                depth = math.max(512, machine.l1 // 2 // (s.rows * s.bytes)),
+                outer = "rows",
+                column_block = 1,
+                pack_rows = in_place and "no" or "lines",
+                unroll = 2,
+                split = "columns",
+            }
+            local cost = tile.cycles / (s.rows * s.columns) + 1 / s.all_columns
+            guesses[#guesses + 1] = { point = point, cost = cost }
+            guesses[#guesses + 1] = { point = choices.with(point, { prefetch_tiles = 1 }), cost = 1.05 * cost }
+        end
+    end
+    return model.ranked(guesses, machine, 5)
+end
+
+---@type Template
+return {
+    priority = 55,
+
+    accepts = function(group)
+        local forms, reason = streaming_forms(group)
+        return #forms > 0, reason
+    end,
+
+    space = function(group, target, machine)
+        local forms = streaming_forms(group)
+        local parameters = {
+            { name = "rows", values = choices.range(1, 8) },
+            { name = "width", values = choices.range(1, 8) },
+            { name = "pack_rows", values = { "no", "lines" } },
+            { name = "unroll", values = { 1, 2, 4 } },
+            { name = "prefetch_depth", values = { 0, 8, 16, 32, 64 } },
+            { name = "prefetch_tiles", values = { 0, 1, 2 } },
+            table.unpack(model.shared_parameters(forms, machine)),
+        }
+        local function valid(point)
+            local f = forms[point.lanes_along]
+            local s = model.sizes(f, target)
+            return point.rows <= s.rows
+                and point.width <= math.min(s.columns, s.lanes)
+                and point.depth >= math.min(s.depth, 128)
+                and model.fits_registers(target, point.rows, point.width)
+                and model.allows(f, s, choices.with(point, { pack_columns = "no" }))
+        end
+        return { parameters = parameters, guesses = model.restrict(parameters, guesses_for(forms, target, machine)), valid = valid }
+    end,
+
+    emit = function(group, target, point)
+        local route = choices.with(choices.with(model.DEFAULTS, point), { kind = "dot" })
+        return program.emit(group, target, { { name = "dots", form = streaming_forms(group)[point.lanes_along], route = route } })
+    end,
+}

@@ -1,0 +1,231 @@
+-- Recognises a contraction, out = epilogue(sum(a * b)), and gives each index its role.
+--
+-- One kept index is chosen to run across the lanes of the results. The factors that use it are the
+-- `columns` operand, and the others the `rows` operand. A kept index belongs to the side that alone
+-- uses it, else to the batch.
+
+local element = require("lib.element")
+local expr = require("lib.expr")
+local operations = require("lib.operations")
+
+---@class Side
+---@field factors Expr[] their product is the operand
+---@field indices Index[] the last is the one that tiles run along; there may be none
+
+---@class Form
+---@field statement Statement
+---@field sum Expr
+---@field type TypeName in which products are summed
+---@field rows Side
+---@field columns Side
+---@field batch Index[]
+---@field depth Index[] the reduced indices, the most nearly contiguous last
+
+local form = {}
+
+local UNKNOWN = 1 << 20 -- stands for an extent or a step that only the call knows
+
+---@param factors Expr[]
+---@param index Index
+---@return boolean
+local function uses(factors, index)
+    for _, factor in ipairs(factors) do
+        if factor.uses[index.id] then
+            return true
+        end
+    end
+    return false
+end
+
+---Whether the operand varies with `index`, and is contiguous in it.
+---@param side Side
+---@param index Index?
+---@return boolean
+function form.contiguous(side, index)
+    if not index then
+        return false
+    end
+    for _, factor in ipairs(side.factors) do
+        if factor.uses[index.id] and not expr.contiguous(factor, index) then
+            return false
+        end
+    end
+    return uses(side.factors, index)
+end
+
+---Whether reading the operand is all there is to computing it.
+---@param side Side
+---@return boolean
+function form.is_plain(side)
+    local load = side.factors[1]
+    for _, outside in ipairs(load.outside or {}) do
+        if outside then
+            return false
+        end
+    end
+    return #side.factors == 1 and load.op == "load"
+end
+
+---The operand in the type of the sum.
+---@param f Form
+---@param side Side
+---@param scope Scope
+---@return string
+function form.value(f, side, scope)
+    local lanes, values = scope.lane and scope.lane.lanes, {}
+    for i, factor in ipairs(side.factors) do
+        values[i] = operations.cast(scope.unit, factor.type, f.type, lanes, scope:spread(factor, lanes))
+    end
+    return "(" .. table.concat(values, " * ") .. ")"
+end
+
+---Parts a product into the factors with and without `index`, regrouping it no more than needed.
+---@param product Expr
+---@param index Index
+---@param kept Index[]
+---@param with Expr[]
+---@param without Expr[]
+local function part(product, index, kept, with, without)
+    for _, factor in ipairs(product.args) do
+        local ties = false
+        if factor.op == "mul" and factor.uses[index.id] then
+            local x, y = factor.args[1], factor.args[2]
+            if x.uses[index.id] then
+                x, y = y, x
+            end
+            for _, k in ipairs(kept) do
+                ties = ties or not x.uses[index.id] and x.uses[k.id] and not y.uses[k.id]
+            end
+        end
+        if ties then
+            part(factor, index, kept, with, without)
+        else
+            table.insert(factor.uses[index.id] and with or without, factor)
+        end
+    end
+end
+
+---Sorts by rising merit, keeping the order of equals.
+---@param indices Index[]
+---@param merit fun(index: Index): number
+local function sort_by(indices, merit)
+    table.sort(indices, function(x, y)
+        local mx, my = merit(x), merit(y)
+        return mx < my or mx == my and x.id < y.id
+    end)
+end
+
+---@param loads Expr[]
+---@param index Index
+---@return integer # the least distance that any of the loads moves with the index
+local function least_step(loads, index)
+    local least = UNKNOWN
+    for _, load in ipairs(loads) do
+        if load.uses[index.id] then
+            least = math.min(least, math.abs(expr.step(load, index) or UNKNOWN))
+        end
+    end
+    return least
+end
+
+---@param f Form
+local function order_indices(f)
+    local row_loads = expr.find(f.rows.factors, "load")
+    local column_loads = expr.find(f.columns.factors, "load")
+    sort_by(f.rows.indices, function(index)
+        local step = least_step({ f.statement.target, table.unpack(row_loads) }, index)
+        return math.min(index.extent or UNKNOWN, 24) + 1 / (1 + step)
+    end)
+    sort_by(f.depth, function(index)
+        local steps = math.min(least_step(row_loads, index), least_step(column_loads, index))
+        return math.min(index.extent or UNKNOWN, 8) + 1 / (1 + steps) - least_step(row_loads, index) / UNKNOWN ^ 2
+    end)
+end
+
+---The contraction's sum, or why the statement is none.
+---@param statement Statement
+---@param numerics Numerics
+---@return Expr? sum, string? reason
+local function find_sum(statement, numerics)
+    local reductions = expr.find({ statement.value }, "reduce")
+    local sum = reductions[1]
+    if #reductions ~= 1 or sum.reduction ~= "sum" or sum.args[1].op ~= "mul" then
+        return nil, "it is not one sum of products"
+    elseif numerics.accumulate == "compensated" and sum.type == "f64" then
+        return nil, "it asks for compensated sums"
+    end
+    for _, indices in ipairs({ statement.indices, sum.indices }) do
+        for _, index in ipairs(indices) do
+            if not index.uniform or index.extent == 0 then
+                return nil, "a range is empty or depends on another index"
+            elseif not expr.is_size(index.start) or not expr.is_size(index.stop) then
+                return nil, "a range depends on an array"
+            end
+        end
+    end
+    return sum, nil
+end
+
+---The form in which `index` runs across lanes, if the product has a factor without it.
+---@param statement Statement
+---@param sum Expr
+---@param numerics Numerics
+---@param index Index
+---@return Form?
+local function orient(statement, sum, numerics, index)
+    local wide = element.is_float(sum.type) and numerics.accumulate ~= "default"
+    ---@type Form
+    local f = {
+        statement = statement,
+        sum = sum,
+        type = wide and "f64" or sum.type,
+        rows = { factors = {}, indices = {} },
+        columns = { factors = {}, indices = {} },
+        batch = {},
+        depth = { table.unpack(sum.indices) },
+    }
+    part(sum.args[1], index, statement.indices, f.columns.factors, f.rows.factors)
+    if #f.columns.factors == 0 or #f.rows.factors == 0 then
+        return nil
+    end
+    for _, kept in ipairs(statement.indices) do
+        local in_rows, in_columns = uses(f.rows.factors, kept), uses(f.columns.factors, kept)
+        if kept ~= index then
+            table.insert(in_rows == in_columns and f.batch or (in_rows and f.rows or f.columns).indices, kept)
+        end
+    end
+    table.insert(f.columns.indices, index)
+    order_indices(f)
+    return f
+end
+
+---Every form of a statement, the one along its last index first.
+---@param statement Statement
+---@param numerics Numerics
+---@return Form[] forms, string? reason if there are none
+function form.all(statement, numerics)
+    local forms, sum, reason = {}, find_sum(statement, numerics)
+    for i = sum and #statement.indices or 0, 1, -1 do
+        forms[#forms + 1] = orient(statement, assert(sum), numerics, statement.indices[i])
+    end
+    return forms, reason or #forms == 0 and "no kept index belongs to just one factor" or nil
+end
+
+---Every form of a group.
+---@param group Group
+---@return Form[] forms, string? reason if there are none
+function form.of_group(group)
+    if #group.statements ~= 1 then
+        return {}, "it has several statements"
+    end
+    return form.all(group.statements[1], group.numerics)
+end
+
+---@generic T
+---@param list T[]
+---@return T?
+function form.last(list)
+    return list[#list]
+end
+
+return form

@@ -1,0 +1,280 @@
+-- The loops of a contraction around its register tiles:
+--
+--   for each block of the `outer` side
+--       for each block of depth:               pack the outer side's block
+--           for each block of the other side:  pack it
+--               for each tile of the outer block, for each tile of the other block
+--
+-- So a tile's panel of the outer side stays in L1 while the other side's block passes from L2. A
+-- block of one tile swaps the two.
+
+local Axis = require("lib.contraction.axis")
+local Depth = require("lib.contraction.depth")
+local Panels = require("lib.contraction.pack")
+local access = require("lib.access")
+local count = require("lib.count")
+local element = require("lib.element")
+local expr = require("lib.expr")
+local finish = require("lib.contraction.finish")
+local memory = require("lib.memory")
+local tile = require("lib.contraction.tile")
+
+---@class Route one way to run a contraction
+---@field kind "outer"|"dot" of its tiles
+---@field rows integer of a tile
+---@field width integer of a tile: vectors, or columns for dot products
+---@field depth integer terms in a block
+---@field row_block integer elements, rounded to tiles
+---@field column_block integer
+---@field outer "rows"|"columns"
+---@field pack_rows "no"|"lines"|"interleaved"
+---@field pack_columns "no"|"lines"|"interleaved"|"fused" fused: by the first tile that reads them
+---@field unroll integer
+---@field prefetch_depth integer steps ahead in the unpacked columns operand
+---@field prefetch_tiles integer tiles ahead in it
+---@field prefetch_packed integer steps ahead in its panel
+---@field prefetch_output integer 0 or 1
+---@field split "rows"|"columns"|"both"|"depth" what threads divide, once the batch is divided
+---@field tasks integer for each thread
+---@field grain integer multiply-adds that are worth a thread; 0 for one thread
+
+---@class Region numbers of tiles and blocks, as { from, to }
+---@field rows Count[]
+---@field columns Count[]
+---@field depth Count[]
+---@field partial string? where to leave the sums of all tiles, unfinished
+
+---@class Nest
+---@field form Form
+---@field route Route
+---@field axes { rows: Axis, columns: Axis }
+---@field depth Depth
+---@field tile_size integer elements
+---@field private blocks table<string, integer> tiles in a block, by side
+---@field private panels table<string, Panels?> by side
+---@field private carries boolean whether sums wait in scratch between blocks of depth
+---@field private names table<string, string> of its buffers
+local Nest = {}
+Nest.__index = Nest
+
+local OTHER = { rows = "columns", columns = "rows" }
+
+---@param scope Scope
+---@param f Form
+---@param route Route
+---@return Nest
+function Nest.new(scope, f, route)
+    local lanes = route.kind == "outer" and expr.lanes(scope.unit.target, f.type) or 1
+    local sizes = { rows = #f.rows.indices > 0 and route.rows or 1, columns = route.width * lanes }
+    local self = setmetatable({ form = f, route = route, axes = {}, blocks = {}, panels = {} }, Nest)
+    self.depth, self.tile_size = Depth.new(scope, f.depth, route.depth), sizes.rows * sizes.columns
+    self.carries = self.depth.axis.tiles ~= 1 and route.split ~= "depth" and not finish.sums_in_output(f)
+    self.names = { carried = scope.unit:fresh("carried") }
+    for _, side in ipairs({ "rows", "columns" }) do
+        local axis = Axis.new(scope, f[side].indices, sizes[side])
+        local block = side == "rows" and route.row_block or route.column_block
+        self.axes[side] = axis
+        self.blocks[side] = math.min(count.known(axis.tiles) or math.maxinteger, (block + sizes[side] - 1) // sizes[side])
+        local layout = route["pack_" .. side]
+        if layout ~= "no" then
+            layout = layout == "fused" and "interleaved" or layout
+            self.panels[side] = Panels.new(f, f[side], axis, self.depth, layout, scope.unit:fresh(side))
+        end
+    end
+    return self
+end
+
+---The scratch that `run` needs on each thread.
+---@param threads Count
+---@return Buffer[]
+function Nest:buffers(threads)
+    local buffers, outer = {}, self.route.outer
+    local function add(name, side, ...)
+        local shape = { count.min(self.blocks[side], self.axes[side].tiles), ... }
+        buffers[#buffers + 1] = { name = name, type = self.form.type, shape = shape, copies = threads }
+    end
+    for side, panels in pairs(self.panels) do
+        add(panels.buffer, side, panels.stride)
+    end
+    if self.carries then
+        add(self.names.carried, outer, self.axes[OTHER[outer]].tiles, self.tile_size)
+    end
+    return buffers
+end
+
+---Writes `body` for each shape that a tile's pieces take, since each needs its own code.
+---@param scope Scope at the tile's first element
+---@param left table<string, Count> by side
+---@param body fun(at: Scope, piece: { row: Count, column: Count, height: integer, width: integer, live: Count? })
+function Nest:pieces(scope, left, body)
+    local unit, rows, columns = scope.unit, self.axes.rows, self.axes.columns
+    local lanes = expr.lanes(unit.target, self.form.type)
+    rows:pieces(unit, left.rows, function(row, height)
+        local function piece(column, width, live)
+            local at = scope:shift(rows.index, row):shift(columns.index, column)
+            body(at, { row = row, column = column, height = height, width = width, live = live })
+        end
+        if self.route.kind == "dot" then
+            return columns:pieces(unit, left.columns, piece)
+        end
+        columns:cases(unit, left.columns, function(live)
+            local known = count.known(live)
+            if known then
+                return piece(0, (known + lanes - 1) // lanes, (known - 1) % lanes + 1)
+            end
+            unit:loop("column", 0, live, lanes, function(column)
+                piece(column, 1, unit:count("live", count.min(lanes, count.sub(live, column))))
+            end)
+        end)
+    end)
+end
+
+---@private
+---@param t Tile
+function Nest:prefetch_output(t)
+    local target, lanes = self.form.statement.target, expr.lanes(t.scope.unit.target, self.form.type)
+    for i = 0, t.height - 1 do
+        for column = 0, t.width * lanes - 1, 64 // element.bytes(target.type) do
+            local at = t.scope:shift(self.axes.rows.index, i):shift(self.axes.columns.index, column)
+            memory.prefetch(at.unit, access.pointer(at, target))
+        end
+    end
+end
+
+---@class Place where the loops stand; the tables are by side
+---@field scope Scope
+---@field left table<string, Count> by side, and for "depth"
+---@field first table<string, Count> the tile of each buffer's first panel
+---@field tile table<string, Count>
+---@field carry Carry for the whole tile
+---@field fresh Condition no tile has read this panel of columns yet
+
+---@private
+---@param place Place
+function Nest:tile(place)
+    local unit, route, rows, columns = place.scope.unit, self.route, self.axes.rows, self.axes.columns
+    local function source(side, offset, filling)
+        local panel = count.sub(place.tile[side], place.first[side])
+        return { side = self.form[side], axis = self.axes[side], offset = offset, panels = self.panels[side], panel = panel, filling = filling }
+    end
+    local function compute(at, piece, filling)
+        ---@type Tile
+        local t = {
+            nest = self,
+            scope = at,
+            left = place.left.depth,
+            rows = source("rows", piece.row),
+            columns = source("columns", piece.column, filling),
+            height = piece.height,
+            width = piece.width,
+            live = piece.live,
+            whole = piece.width == route.width and piece.height == rows.tile
+                or count.known(rows.extent) ~= nil and count.known(columns.extent) ~= nil,
+        }
+        local carry = { first = place.carry.first, last = place.carry.last, row_stride = columns.tile }
+        if place.carry.pointer then
+            carry.pointer = count.add(place.carry.pointer, count.add(count.mul(piece.row, columns.tile), piece.column))
+        elseif route.prefetch_output == 1 and route.kind == "outer" and t.whole then
+            self:prefetch_output(t)
+        end
+        finish.tile(self.form, at, tile[route.kind](t), carry)
+    end
+    local fresh = route.pack_columns == "fused" and place.fresh
+    local whole = count.both(count.at_least(place.left.rows, rows.tile), count.at_least(place.left.columns, columns.tile))
+    unit:choose({
+        count.both(fresh, whole),
+        function()
+            compute(place.scope, { row = 0, column = 0, height = rows.tile, width = route.width }, true)
+        end,
+    }, {
+        true,
+        function()
+            unit:choose({
+                whole ~= true and fresh,
+                function()
+                    local at = place.tile.columns
+                    self.panels.columns:fill(place.scope, place.left.depth, place.first.columns, at, count.add(at, 1))
+                end,
+            })
+            self:pieces(place.scope, place.left, compute)
+        end,
+    })
+end
+
+---Writes a loop over the blocks of one side within `range`.
+---@private
+---@param unit Unit
+---@param side string
+---@param range Count[]
+---@param body fun(from: Count, to: Count)
+function Nest:each_block(unit, side, range, body)
+    if self.blocks[side] == self.axes[side].tiles then
+        return body(range[1], range[2])
+    end
+    unit:loop(side .. "_from", range[1], range[2], self.blocks[side], function(from)
+        local to = count.add(from, self.blocks[side])
+        body(from, unit:count(side .. "_to", self.blocks[side] == 1 and to or count.min(to, range[2])))
+    end)
+end
+
+---The tiles of a block of each side, for one block of depth.
+---@private
+---@param place Place
+---@param region Region
+---@param to table<string, Count> the end of each side's block
+function Nest:block_product(place, region, to)
+    local unit, outer = place.scope.unit, self.route.outer
+    local inner, around = OTHER[outer], place.scope
+    unit:loop(outer .. "_tile", place.first[outer], to[outer], 1, function(slow)
+        local line
+        place.tile[outer], line, place.left[outer] = slow, self.axes[outer]:enter(around, slow)
+        unit:loop(inner .. "_tile", place.first[inner], to[inner], 1, function(fast)
+            place.tile[inner], place.scope, place.left[inner] = fast, self.axes[inner]:enter(line, fast)
+            place.fresh = count.at_least(outer == "rows" and place.first.rows or region.rows[1], place.tile.rows)
+            if region.partial then
+                local number = count.add(count.mul(place.tile.rows, self.axes.columns.tiles), place.tile.columns)
+                place.carry.pointer = count.add(region.partial, count.mul(number, self.tile_size))
+            elseif self.carries then
+                local number = count.add(count.mul(count.sub(slow, place.first[outer]), self.axes[inner].tiles), fast)
+                place.carry.pointer = count.add(self.names.carried, count.mul(number, self.tile_size))
+            end
+            self:tile(place)
+        end)
+    end)
+end
+
+---Computes a region. The scope has the batch indices bound, and the buffers declared.
+---@param scope Scope
+---@param region Region
+function Nest:run(scope, region)
+    local unit, outer = scope.unit, self.route.outer
+    local inner = OTHER[outer]
+    local function pack(side, at, left, from, to)
+        if self.panels[side] and self.route["pack_" .. side] ~= "fused" then
+            self.panels[side]:fill(at, left, from, from, to)
+        end
+    end
+    self:each_block(unit, outer, region[outer], function(outer_from, outer_to)
+        unit:loop("block", region.depth[1], region.depth[2], 1, function(block)
+            local at, left = self.depth.axis:enter(scope, block)
+            pack(outer, at, left, outer_from, outer_to)
+            self:each_block(unit, inner, region[inner], function(inner_from, inner_to)
+                pack(inner, at, left, inner_from, inner_to)
+                self:block_product({
+                    scope = at,
+                    left = { depth = left },
+                    first = { [outer] = outer_from, [inner] = inner_from },
+                    tile = {},
+                    fresh = false,
+                    carry = {
+                        first = count.at_least(region.depth[1], block),
+                        last = not region.partial and count.at_least(count.add(block, 1), region.depth[2]),
+                        row_stride = 0,
+                    },
+                }, region, { [outer] = outer_to, [inner] = inner_to })
+            end)
+        end)
+    end)
+end
+
+return Nest

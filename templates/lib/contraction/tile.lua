@@ -1,0 +1,256 @@
+-- The register tiles: the sums of one block of depth, for a few rows and columns.
+
+local access = require("lib.access")
+local count = require("lib.count")
+local element = require("lib.element")
+local expr = require("lib.expr")
+local form = require("lib.contraction.form")
+local memory = require("lib.memory")
+local operations = require("lib.operations")
+local shuffle = require("lib.shuffle")
+
+---@class Source where a tile finds one operand
+---@field side Side
+---@field axis Axis
+---@field offset Count of this piece within its tile
+---@field panels Panels? if it is packed
+---@field panel Count?
+---@field filling boolean? the tile reads the array, and fills the panel for those that follow
+
+---@class Tile
+---@field nest Nest
+---@field scope Scope at its first row and column, and the block's start
+---@field left Count from entering the block
+---@field rows Source
+---@field columns Source
+---@field height integer
+---@field width integer in vectors for an outer product, in elements for dot products
+---@field live Count? the lanes in its last vector, if not all
+---@field whole boolean it is no edge, and so worth unrolling
+
+---@class Sums what a tile gives
+---@field vectors string[][] by row, then along the columns
+---@field lanes integer
+---@field live Count? in each row's last vector
+
+local tile = {}
+
+-- Two multiply-adds start each cycle and take four, so this many must be independent.
+local CHAINS = 8
+
+---Declares sums[chain][row][column]. A small tile has several chains, which take steps in turn.
+---@param t Tile
+---@param c_type string
+---@param unroll integer
+---@return string[][][]
+local function declare_sums(t, c_type, unroll)
+    local unit, sums = t.scope.unit, {}
+    for chain = 1, math.min(unroll, math.max(1, CHAINS // (t.height * t.width))) do
+        sums[chain] = {}
+        for i = 1, t.height do
+            sums[chain][i] = {}
+            for j = 1, t.width do
+                sums[chain][i][j] = unit:fresh("sum")
+            end
+            unit:line("%s %s = 0;", c_type, table.concat(sums[chain][i], " = 0, "))
+        end
+    end
+    return sums
+end
+
+---@param unit Unit
+---@param sums string[][][]
+---@return string[][]
+local function join_chains(unit, sums)
+    for chain = 2, #sums do
+        for i, row in ipairs(sums[chain]) do
+            for j, sum in ipairs(row) do
+                unit:line("%s += %s;", sums[1][i][j], sum)
+            end
+        end
+    end
+    return sums[1]
+end
+
+---One step of depth. The shorter side is loaded first and stays in registers while the other passes.
+---@param unit Unit
+---@param c_type string
+---@param sums string[][]
+---@param row fun(i: integer): string
+---@param column fun(j: integer): string
+local function multiply_add(unit, c_type, sums, row, column)
+    local rows, columns, height, width = {}, {}, #sums, #sums[1]
+    local function add(i, j)
+        rows[i] = rows[i] or unit:constant(c_type, "a", row(i))
+        columns[j] = columns[j] or unit:constant(c_type, "b", column(j))
+        unit:line("%s += %s * %s;", sums[i][j], rows[i], columns[j])
+    end
+    for long = 1, math.max(height, width) do
+        for short = 1, math.min(height, width) do
+            if height >= width then
+                add(long, short)
+            else
+                add(short, long)
+            end
+        end
+    end
+end
+
+---Asks for what the operand's loads will read at `scope`.
+---@param scope Scope
+---@param source Source
+local function prefetch(scope, source)
+    for _, load in ipairs(expr.find(source.side.factors, "load")) do
+        if source.axis.index and expr.step(load, source.axis.index) ~= 0 and #expr.find(load.args, "load") == 0 then
+            memory.prefetch(scope.unit, access.pointer(scope, load))
+        end
+    end
+end
+
+---@param t Tile
+---@return integer
+local function unrolling(t)
+    return t.whole and t.nest.route.unroll or math.min(4, math.max(1, CHAINS // (t.height * t.width)))
+end
+
+---Outer products: vectors run along the columns, and each row's element is broadcast.
+---@param t Tile
+---@return Sums
+function tile.outer(t)
+    local nest, unit, rows, columns = t.nest, t.scope.unit, t.rows, t.columns
+    local f, route, depth = nest.form, nest.route, nest.depth
+    local lanes, unroll = expr.lanes(unit.target, f.type), unrolling(t)
+    local c_type, per_line = unit:type(f.type, lanes), math.max(1, 64 // unit.target.vector_bytes)
+    local sums = declare_sums(t, c_type, unroll)
+
+    local function row(at, position, i)
+        local value = rows.panels and ("*(%s)"):format(rows.panels:at(rows.panel, position, count.add(rows.offset, i - 1)))
+            or form.value(f, rows.side, at:shift(rows.axis.index, i - 1))
+        return operations.splat(unit, f.type, lanes, value)
+    end
+
+    local function column(at, position, j)
+        local offset, starts_line = (j - 1) * lanes, t.whole and (j - 1) % per_line == 0
+        local packed = columns.panels and columns.panels:at(columns.panel, position, count.add(columns.offset, offset))
+        if packed and not columns.filling then
+            if starts_line and route.prefetch_packed > 0 then
+                memory.prefetch(unit, ("%s + %d"):format(packed, route.prefetch_packed * t.width * lanes))
+            end
+            return memory.load(unit, f.type, lanes, packed)
+        end
+        at = at:shift(columns.axis.index, offset)
+        if starts_line and route.prefetch_depth + route.prefetch_tiles > 0 then
+            local ahead = at:shift(columns.axis.index, route.prefetch_tiles * t.width * lanes)
+            prefetch(ahead:shift(depth.index, route.prefetch_depth), columns)
+        end
+        local value = form.value(f, columns.side, at:across(columns.axis.index, lanes, j == t.width and t.live or nil))
+        if packed then
+            memory.store(unit, f.type, lanes, packed, value)
+        end
+        return value
+    end
+
+    depth:lines(t.scope, t.left, function(line, first, terms)
+        local function step(k, chain)
+            local at, position = line:shift(depth.index, k), count.add(first, k)
+            multiply_add(unit, c_type, sums[chain], function(i)
+                return row(at, position, i)
+            end, function(j)
+                return column(at, position, j)
+            end)
+        end
+        local covered = depth:whole_steps(unit, terms, unroll, function(k)
+            for u = 0, unroll - 1 do
+                step(count.add(k, u), u % #sums + 1)
+            end
+        end)
+        if covered ~= terms then
+            unit:loop("k", covered, terms, 1, function(k)
+                step(k, 1)
+            end)
+        end
+    end)
+    return { vectors = join_chains(unit, sums), lanes = lanes, live = t.live }
+end
+
+---One vector along depth of element `n` of an operand, with zeros in the dead lanes.
+---@param t Tile
+---@param source Source
+---@param at Scope with lanes along depth
+---@param position Count
+---@param n integer
+---@return string
+local function depth_vector(t, source, at, position, n)
+    local unit, f = at.unit, t.nest.form
+    local lanes, live = at.lane.lanes, at.lane.live
+    if source.panels then
+        return memory.load(unit, f.type, lanes, source.panels:at(source.panel, position, count.add(source.offset, n - 1)), live)
+    end
+    local value = form.value(f, source.side, at:shift(source.axis.index, n - 1))
+    if live and not (form.is_plain(source.side) and at:varies(source.side.factors[1])) then
+        local mask = element.mask(f.type)
+        local alive = ("%s < (%s)%s"):format(shuffle.iota(unit, mask, lanes), mask, live)
+        return operations.select(unit, f.type, lanes, alive, value, operations.constant(unit, f.type, lanes, 0))
+    end
+    return value
+end
+
+---Sums the lanes of each accumulator of a row, into one vector along the columns.
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@param row string[]
+---@return string
+local function sum_lanes(unit, name, lanes, row)
+    for j = #row + 1, math.max(2, count.power_of_two(#row)) do
+        row[j] = row[j - 1]
+    end
+    local sum = unit:fresh("sum")
+    local folded = shuffle.fold(unit, name, lanes, row, function(x, y)
+        return x .. " + " .. y
+    end)
+    unit:line("%s %s = %s;", unit:type(name, #row), sum, folded)
+    return sum
+end
+
+---Dot products: vectors run along depth, and their lanes are summed at the end.
+---@param t Tile
+---@return Sums
+function tile.dot(t)
+    local unit, f, route, depth = t.scope.unit, t.nest.form, t.nest.route, t.nest.depth
+    local lanes, unroll = expr.lanes(unit.target, f.type), unrolling(t)
+    local c_type, per_line = unit:type(f.type, lanes), math.max(1, 64 // unit.target.vector_bytes)
+    local sums = declare_sums(t, c_type, unroll)
+    depth:lines(t.scope, t.left, function(line, first, terms)
+        local function step(k, chain, live, prefetching)
+            local at = line:shift(depth.index, k):across(depth.index, lanes, live)
+            multiply_add(unit, c_type, sums[chain], function(i)
+                return depth_vector(t, t.rows, at, count.add(first, k), i)
+            end, function(j)
+                if prefetching and not t.columns.panels then
+                    local ahead = at:shift(t.columns.axis.index, j - 1 + route.prefetch_tiles * t.width)
+                    prefetch(ahead:shift(depth.index, route.prefetch_depth * lanes), t.columns)
+                end
+                return depth_vector(t, t.columns, at, count.add(first, k), j)
+            end)
+        end
+        local prefetching = t.whole and route.prefetch_depth + route.prefetch_tiles > 0
+        local covered = depth:whole_steps(unit, terms, unroll * lanes, function(k)
+            for u = 0, unroll - 1 do
+                step(count.add(k, u * lanes), u % #sums + 1, nil, prefetching and u % per_line == 0)
+            end
+        end)
+        if covered ~= terms then
+            unit:loop("k", covered, terms, lanes, function(k)
+                step(k, 1, unit:count("live", count.min(lanes, count.sub(terms, k))), false)
+            end)
+        end
+    end)
+    local vectors = {}
+    for i, row in ipairs(join_chains(unit, sums)) do
+        vectors[i] = { sum_lanes(unit, f.type, lanes, row) }
+    end
+    return { vectors = vectors, lanes = math.max(2, count.power_of_two(t.width)), live = t.width }
+end
+
+return tile
