@@ -48,9 +48,12 @@ local function running_sum(scope, statement)
     local accumulator = Accumulator.new(unit, sum, reduce.precision(scope.group, sum))
     unit:line("i64 %s = %s;", next_term, scope:count(term.start))
     scope:loops({ sum.along }, function(inner)
-        unit:block(("for (; %s < %s; %s++)"):format(next_term, inner:count(term.stop), next_term), function()
-            reduce.step(inner:at(term, next_term), sum, accumulator)
-        end)
+        unit:block(
+            ("for (; %s < %s; %s++)"):format(next_term, inner:count(term.stop), next_term),
+            function()
+                reduce.step(inner:at(term, next_term), sum, accumulator)
+            end
+        )
         inner:store(statement, accumulator:finish())
     end)
 end

@@ -92,7 +92,8 @@ function access.lane_step(scope, load)
         if step == false then
             return nil
         elseif step then
-            total = count.add(total, count.mul(scope:count(step), (layout_of(scope, load.array, d))))
+            total =
+                count.add(total, count.mul(scope:count(step), (layout_of(scope, load.array, d))))
         end
     end
     return total
@@ -109,7 +110,8 @@ local function or_padding(scope, array, lanes, present, stored)
     if present == true then
         return value
     end
-    local pad = operations.constant(scope.unit, array.type, lanes, array.pad and array.pad.value or 0)
+    local pad =
+        operations.constant(scope.unit, array.type, lanes, array.pad and array.pad.value or 0)
     return ("%s ? %s : %s"):format(present, value, pad)
 end
 
@@ -143,7 +145,8 @@ local function vector_load(scope, load)
     end
     local first, last = scope:lane_at(0), scope:lane_at(count.sub(lane.live or lane.lanes, 1))
     local pointer, present = place(first, load, lane.index)
-    local stored = memory.load_strided(unit, element.stored(array.type), lane.lanes, pointer, step, lane.live)
+    local stored =
+        memory.load_strided(unit, element.stored(array.type), lane.lanes, pointer, step, lane.live)
     local direct = or_padding(scope, array, lane.lanes, present, stored)
     local all_inside = true ---@type Condition
     for d, arg in ipairs(load.args) do

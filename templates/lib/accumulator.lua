@@ -39,7 +39,10 @@ end
 function Accumulator.new(unit, reduction, accumulate, lanes)
     local kind = reduction.reduction == "cumsum" and "sum" or reduction.reduction --[[@as string]]
     local input = reduction.args[1].type
-    local self = setmetatable({ unit = unit, kind = kind, input = input, type = input, lanes = lanes }, Accumulator)
+    local self = setmetatable(
+        { unit = unit, kind = kind, input = input, type = input, lanes = lanes },
+        Accumulator
+    )
     local function declare(stem, name, value)
         local variable = unit:fresh(stem)
         local start = operations.constant(unit, name, lanes, value)
@@ -65,7 +68,15 @@ function Accumulator:add_compensated(term)
     term = unit:constant(c_type, "term", term)
     local total = unit:constant(c_type, "total", self.value .. " + " .. term)
     local taken = unit:constant(c_type, "taken", total .. " - " .. self.value)
-    unit:line("%s += (%s - (%s - %s)) + (%s - %s);", self.error, self.value, total, taken, term, taken)
+    unit:line(
+        "%s += (%s - (%s - %s)) + (%s - %s);",
+        self.error,
+        self.value,
+        total,
+        taken,
+        term,
+        taken
+    )
     unit:line("%s = %s;", self.value, total)
 end
 
@@ -85,7 +96,12 @@ end
 ---@return string
 function Accumulator:beats(x, y)
     local no_better = self:apply(self.kind == "argmax" and "le" or "ge", self.type, x, y)
-    return self:apply("and", "bool", self:apply("not", "bool", no_better), self:apply("eq", self.type, y, y))
+    return self:apply(
+        "and",
+        "bool",
+        self:apply("not", "bool", no_better),
+        self:apply("eq", self.type, y, y)
+    )
 end
 
 ---@private
@@ -95,8 +111,16 @@ end
 function Accumulator:take(condition, value, position)
     local unit, lanes = self.unit, self.lanes
     local taken = unit:constant(operations.type(unit, "bool", lanes), "taken", condition)
-    unit:line("%s = %s;", self.value, operations.select(unit, self.type, lanes, taken, value, self.value))
-    unit:line("%s = %s;", self.position, operations.select(unit, "i64", lanes, taken, position, self.position))
+    unit:line(
+        "%s = %s;",
+        self.value,
+        operations.select(unit, self.type, lanes, taken, value, self.value)
+    )
+    unit:line(
+        "%s = %s;",
+        self.position,
+        operations.select(unit, "i64", lanes, taken, position, self.position)
+    )
 end
 
 ---Takes in one more term.
@@ -107,10 +131,23 @@ function Accumulator:step(term, position)
     if self.error then
         self:add_compensated(term)
     elseif self.position then
-        local empty = self:apply("lt", "i64", self.position, operations.constant(self.unit, "i64", self.lanes, 0))
-        self:take(self:apply("or", "bool", empty, self:beats(term, self.value)), term, assert(position))
+        local empty = self:apply(
+            "lt",
+            "i64",
+            self.position,
+            operations.constant(self.unit, "i64", self.lanes, 0)
+        )
+        self:take(
+            self:apply("or", "bool", empty, self:beats(term, self.value)),
+            term,
+            assert(position)
+        )
     else
-        self.unit:line("%s = %s;", self.value, self:apply(COMBINE[self.kind], self.type, self.value, term))
+        self.unit:line(
+            "%s = %s;",
+            self.value,
+            self:apply(COMBINE[self.kind], self.type, self.value, term)
+        )
     end
 end
 
@@ -118,7 +155,9 @@ end
 ---@param other Accumulator
 function Accumulator:merge(other)
     local unit = self.unit
-    local value = "(" .. operations.cast(unit, other.type, self.type, self.lanes, other.value) .. ")"
+    local value = "("
+        .. operations.cast(unit, other.type, self.type, self.lanes, other.value)
+        .. ")"
     if self.error then
         self:add_compensated(value)
         if other.error then
@@ -127,12 +166,26 @@ function Accumulator:merge(other)
     elseif self.position then
         -- As u64, an empty accumulator's position comes after every other.
         local mine = operations.convert(unit, "u64", self.lanes, self.position)
-        local earlier = self:apply("lt", "u64", operations.convert(unit, "u64", self.lanes, other.position), mine)
+        local earlier = self:apply(
+            "lt",
+            "u64",
+            operations.convert(unit, "u64", self.lanes, other.position),
+            mine
+        )
         local no_worse = self:apply("not", "bool", self:beats(self.value, value))
-        local wins = self:apply("or", "bool", self:beats(value, self.value), self:apply("and", "bool", no_worse, earlier))
+        local wins = self:apply(
+            "or",
+            "bool",
+            self:beats(value, self.value),
+            self:apply("and", "bool", no_worse, earlier)
+        )
         self:take(wins, value, other.position)
     else
-        unit:line("%s = %s;", self.value, self:apply(COMBINE[self.kind], self.type, self.value, value))
+        unit:line(
+            "%s = %s;",
+            self.value,
+            self:apply(COMBINE[self.kind], self.type, self.value, value)
+        )
     end
 end
 
@@ -142,13 +195,24 @@ end
 function Accumulator:finish(start)
     local unit, lanes = self.unit, self.lanes
     if self.position then
-        local empty = self:apply("lt", "i64", self.position, operations.constant(unit, "i64", lanes, 0))
+        local empty =
+            self:apply("lt", "i64", self.position, operations.constant(unit, "i64", lanes, 0))
         local found = ("%s + (%s)"):format(self.position, start or 0)
-        return unit:constant(unit:type("i64", lanes), "found", operations.select(unit, "i64", lanes, empty, self.position, found))
+        return unit:constant(
+            unit:type("i64", lanes),
+            "found",
+            operations.select(unit, "i64", lanes, empty, self.position, found)
+        )
     end
     local result = operations.cast(unit, self.type, self.input, lanes, self.value)
     if self.error then -- Once the sum is infinite its error is NaN, and must stay out.
-        result = ("%s == %s ? %s + %s : %s"):format(self.error, self.error, result, self.error, result)
+        result = ("%s == %s ? %s + %s : %s"):format(
+            self.error,
+            self.error,
+            result,
+            self.error,
+            result
+        )
     end
     return unit:constant(operations.type(unit, self.input, lanes), "result", result)
 end

@@ -31,9 +31,12 @@ local function define(unit, group, form, body)
             pass(name .. " " .. array.name, ("*(const %s *)%s"):format(name, pointer))
         end
     end
-    unit:block(("INLINE %s %s_body(%s)"):format(form.result, form.name, table.concat(parameters, ", ")), function()
-        body(Scope.new(unit, group))
-    end)
+    unit:block(
+        ("INLINE %s %s_body(%s)"):format(form.result, form.name, table.concat(parameters, ", ")),
+        function()
+            body(Scope.new(unit, group))
+        end
+    )
     unit:block(form.head, function()
         local keyword = form.result == "void" and "" or "return "
         unit:line("%s%s_body(%s);", keyword, form.name, table.concat(arguments, ", "))
@@ -172,7 +175,12 @@ function frame.carve(unit, buffers, worker)
     for _, buffer in ipairs(buffers) do
         local bytes, copies = buffer_bytes(unit, buffer), buffer.copies or 1
         local own = count.add(offset, copies == 1 and 0 or count.mul(bytes, worker or "worker"))
-        unit:line("%s *const %s = (void *)(call->scratch + %s);", element.stored(buffer.type), buffer.name, own)
+        unit:line(
+            "%s *const %s = (void *)(call->scratch + %s);",
+            element.stored(buffer.type),
+            buffer.name,
+            own
+        )
         offset = count.add(offset, count.mul(bytes, copies))
     end
 end

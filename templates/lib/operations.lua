@@ -25,7 +25,11 @@ function operations.splat(unit, name, lanes, x)
     if not lanes then
         return x
     end
-    return ("((%s)(%s%s))"):format(operations.type(unit, name, lanes), name == "bool" and "-" or "", x)
+    return ("((%s)(%s%s))"):format(
+        operations.type(unit, name, lanes),
+        name == "bool" and "-" or "",
+        x
+    )
 end
 
 ---@param unit Unit
@@ -100,7 +104,8 @@ local FLOAT = {
     sign = "return a > ($T)0 ? ($T)1 : a < ($T)0 ? ($T)-1 : a == a ? ($T)0 : a;",
 }
 
-local INFIX = { add = "+", sub = "-", mul = "*", div = "/", bitand = "&", bitor = "|", bitxor = "^" }
+local INFIX =
+    { add = "+", sub = "-", mul = "*", div = "/", bitand = "&", bitor = "|", bitxor = "^" }
 INFIX["and"], INFIX["or"] = "&", "|"
 local COMPARISONS = { lt = "<", le = "<=", gt = ">", ge = ">=", eq = "==", ne = "!=" }
 
@@ -123,7 +128,8 @@ local function helper(unit, op, name, lanes, arity)
     local c_type = unit:type(name, lanes)
     local helper_name = op .. "_" .. c_type
     return unit:need(helper_name, function()
-        local head = arity == 1 and "INLINE $T $F($T a) {\n    " or "INLINE $T $F($T a, $T b) {\n    "
+        local head = arity == 1 and "INLINE $T $F($T a) {\n    "
+            or "INLINE $T $F($T a, $T b) {\n    "
         return Unit.fill(head .. body .. "\n}", {
             T = c_type,
             F = helper_name,
@@ -164,12 +170,20 @@ local function saturation(unit, from, to, lanes)
         if element.bytes(to) < element.bytes(from) then
             bound(">", high + 0.0)
             if element.bytes(to) < 4 then
-                result = operations.convert(unit, to, lanes, operations.convert(unit, "i32", lanes, "a"))
+                result =
+                    operations.convert(unit, to, lanes, operations.convert(unit, "i32", lanes, "a"))
             end
         else -- The highest value is no float, so the lanes above it are set after the conversion.
             local over = "a >= " .. operations.constant(unit, from, lanes, 2.0 ^ magnitude(to))
             local within = operations.convert(unit, to, lanes, ("(%s ? %s : a)"):format(over, zero))
-            result = operations.select(unit, to, lanes, over, operations.constant(unit, to, lanes, high), within)
+            result = operations.select(
+                unit,
+                to,
+                lanes,
+                over,
+                operations.constant(unit, to, lanes, high),
+                within
+            )
         end
     end
     lines[#lines + 1] = "return " .. result .. ";"
@@ -187,7 +201,12 @@ function operations.cast(unit, from, to, lanes, x)
     if from == to then
         return x
     elseif to == "bool" then
-        return operations.convert(unit, to, lanes, x .. " != " .. operations.constant(unit, from, lanes, 0))
+        return operations.convert(
+            unit,
+            to,
+            lanes,
+            x .. " != " .. operations.constant(unit, from, lanes, 0)
+        )
     elseif from == "bool" then
         return operations.convert(unit, to, lanes, lanes and "-" .. x or x)
     elseif element.is_float(to) then
@@ -197,7 +216,12 @@ function operations.cast(unit, from, to, lanes, x)
     local name = to .. "_from_" .. from_type
     return unit:need(name, function()
         local body = table.concat(saturation(unit, from, to, lanes), "\n    ")
-        return ("INLINE %s %s(%s a) {\n    %s\n}"):format(unit:type(to, lanes), name, from_type, body)
+        return ("INLINE %s %s(%s a) {\n    %s\n}"):format(
+            unit:type(to, lanes),
+            name,
+            from_type,
+            body
+        )
     end) .. "(" .. x .. ")"
 end
 
@@ -209,7 +233,11 @@ end
 ---@return string
 local function bitcast(unit, from, to, lanes, x)
     local function reinterpret(have, want, value)
-        return ("__builtin_bit_cast(%s, (%s)(%s))"):format(unit:type(want, lanes), unit:type(have, lanes), value)
+        return ("__builtin_bit_cast(%s, (%s)(%s))"):format(
+            unit:type(want, lanes),
+            unit:type(have, lanes),
+            value
+        )
     end
     if from == "bool" then
         x = operations.cast(unit, from, "i32", lanes, x)
@@ -217,7 +245,13 @@ local function bitcast(unit, from, to, lanes, x)
         x = reinterpret(from, "u" .. from:sub(2), x)
     end
     if to == "bool" then
-        return operations.cast(unit, "i32", to, lanes, ("(%s & 1)"):format(operations.convert(unit, "i32", lanes, x)))
+        return operations.cast(
+            unit,
+            "i32",
+            to,
+            lanes,
+            ("(%s & 1)"):format(operations.convert(unit, "i32", lanes, x))
+        )
     elseif element.is_float(to) then
         local bits = "u" .. to:sub(2)
         return reinterpret(bits, to, operations.convert(unit, bits, lanes, x))

@@ -66,7 +66,8 @@ local function run(members)
     for _, member in ipairs(members) do
         local scope, reduction = member.scope, member.reduction
         local lanes = scope:varies(reduction) and scope.lane.lanes or nil
-        member.accumulator = Accumulator.new(scope.unit, reduction, reduce.precision(scope.group, reduction), lanes)
+        member.accumulator =
+            Accumulator.new(scope.unit, reduction, reduce.precision(scope.group, reduction), lanes)
     end
     leader.scope:loops(indices, function(inner)
         local scopes, bodies = {}, {}

@@ -198,7 +198,10 @@ end
 function Scope:compute(e)
     local lanes = self:varies(e) and self.lane.lanes or nil
     if e.op == "index" then
-        return ("%s + (%s)"):format(shuffle.iota(self.unit, "i64", self.lane.lanes), self.bound[e.index.id])
+        return ("%s + (%s)"):format(
+            shuffle.iota(self.unit, "i64", self.lane.lanes),
+            self.bound[e.index.id]
+        )
     elseif e.op == "load" then
         return access.load(self, e)
     end
@@ -238,7 +241,8 @@ end
 ---@param lanes integer?
 ---@return string
 function Scope:spread(e, lanes)
-    return self:varies(e) and self:value(e) or operations.splat(self.unit, e.type, lanes, self:value(e))
+    return self:varies(e) and self:value(e)
+        or operations.splat(self.unit, e.type, lanes, self:value(e))
 end
 
 local FOLDING = { add = count.add, sub = count.sub, mul = count.mul }

@@ -114,7 +114,12 @@ end
 ---@return string
 function Unit:constant(c_type, stem, value)
     local name = self:fresh(stem)
-    self:line(c_type:sub(-1) == "*" and "%sconst %s = %s;" or "const %s %s = %s;", c_type, name, value)
+    self:line(
+        c_type:sub(-1) == "*" and "%sconst %s = %s;" or "const %s %s = %s;",
+        c_type,
+        name,
+        value
+    )
     return name
 end
 

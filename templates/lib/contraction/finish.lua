@@ -41,7 +41,10 @@ local function store_transposed(f, scope, values, live)
         end
         local columns = shuffle.transpose(unit, target.type, lanes, rows)
         for lane = 0, live - 1 do
-            local pointer = access.pointer(scope:shift(form.last(f.rows.indices), first - 1):lane_at(lane), target)
+            local pointer = access.pointer(
+                scope:shift(form.last(f.rows.indices), first - 1):lane_at(lane),
+                target
+            )
             local piece = shuffle.slice(columns[lane % square + 1], lane - lane % square, square)
             memory.store(unit, target.type, square, pointer, piece, height)
         end
@@ -54,7 +57,8 @@ end
 ---@param sums Sums
 function finish.output(f, scope, sums)
     local unit, statement, row_index = scope.unit, f.statement, form.last(f.rows.indices)
-    local transposed = #sums.vectors > 1 and statement.target.type ~= "bool"
+    local transposed = #sums.vectors > 1
+        and statement.target.type ~= "bool"
         and expr.step(statement.target, assert(row_index)) == 1
     local firsts, values = {}, {}
     each_vector(f, scope, sums, function(at, sum, i, j)
@@ -77,7 +81,8 @@ end
 ---@return boolean
 function finish.sums_in_output(f)
     local target = f.statement.target
-    return target.type == f.type and not target.array.updated
+    return target.type == f.type
+        and not target.array.updated
         and expr.step(target, assert(form.last(f.columns.indices))) == 1
 end
 
@@ -98,7 +103,8 @@ function finish.tile(f, scope, sums, carry)
     end
     local function resume()
         each_vector(f, scope, sums, function(at, sum, i, j)
-            local earlier = carry.pointer and memory.load(unit, f.type, sums.lanes, place(i, j), at.lane.live)
+            local earlier = carry.pointer
+                and memory.load(unit, f.type, sums.lanes, place(i, j), at.lane.live)
             unit:line("%s += %s;", sum, earlier or access.load(at, target))
         end)
     end
@@ -115,7 +121,10 @@ function finish.tile(f, scope, sums, carry)
         finish.output(f, scope, sums)
     end
     unit:choose({ count.negate(carry.first), resume })
-    unit:choose({ not carry.pointer and f.statement.value == f.sum or carry.last, output }, { true, suspend })
+    unit:choose(
+        { not carry.pointer and f.statement.value == f.sum or carry.last, output },
+        { true, suspend }
+    )
 end
 
 return finish

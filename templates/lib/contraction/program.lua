@@ -43,8 +43,14 @@ local GRID = [[INLINE i64 row_parts_of(i64 parts, i64 rows, i64 columns) {
 local function choose_parts(unit, d, wanted)
     local route, axes = d.nest.route, d.nest.axes
     local function take(name, tiles, most)
-        d.parts[name] = wanted == 1 and 1 or tiles == 1 and 1 or unit:count("parts", count.max(1, count.min(tiles, most or wanted)))
-        wanted = wanted == 1 and 1 or unit:count("wanted", ("%s > 1 ? %s : 1"):format(wanted, count.ceil_div(wanted, d.parts[name])))
+        d.parts[name] = wanted == 1 and 1
+            or tiles == 1 and 1
+            or unit:count("parts", count.max(1, count.min(tiles, most or wanted)))
+        wanted = wanted == 1 and 1
+            or unit:count(
+                "wanted",
+                ("%s > 1 ? %s : 1"):format(wanted, count.ceil_div(wanted, d.parts[name]))
+            )
     end
     take("batch", d.batch.tiles)
     if route.split == "depth" then
@@ -53,8 +59,15 @@ local function choose_parts(unit, d, wanted)
         unit:need("row_parts_of", function()
             return GRID
         end)
-        local sizes = { count.mul(axes.rows.tiles, axes.rows.tile), count.mul(axes.columns.tiles, axes.columns.tile) }
-        take("rows", axes.rows.tiles, ("row_parts_of(%s, %s, %s)"):format(wanted, sizes[1], sizes[2]))
+        local sizes = {
+            count.mul(axes.rows.tiles, axes.rows.tile),
+            count.mul(axes.columns.tiles, axes.columns.tile),
+        }
+        take(
+            "rows",
+            axes.rows.tiles,
+            ("row_parts_of(%s, %s, %s)"):format(wanted, sizes[1], sizes[2])
+        )
     end
     for _, side in ipairs(route.split == "rows" and { "rows", "columns" } or { "columns", "rows" }) do
         if not d.parts[side] then
@@ -68,15 +81,24 @@ end
 ---@return Division
 local function divide(scope, way)
     local unit, route, nest = scope.unit, way.route, Nest.new(scope, way.form, way.route)
-    local batch, rows, columns = Axis.new(scope, way.form.batch, 1), nest.axes.rows, nest.axes.columns
+    local batch, rows, columns =
+        Axis.new(scope, way.form.batch, 1), nest.axes.rows, nest.axes.columns
     local work = { batch.tiles, rows.tiles, columns.tiles, nest.tile_size }
     for _, index in ipairs(way.form.depth) do
         work[#work + 1] = scope:extent(index)
     end
     local threads = frame.threads(unit, work, route.grain)
     ---@type Division
-    local d = { nest = nest, batch = batch, threads = threads, parts = { depth = 1 }, tasks = 1, buffers = nest:buffers(threads) }
-    local wanted = route.tasks == 1 and threads or threads ~= 1 and ("%s > 1 ? %s * %d : 1"):format(threads, threads, route.tasks)
+    local d = {
+        nest = nest,
+        batch = batch,
+        threads = threads,
+        parts = { depth = 1 },
+        tasks = 1,
+        buffers = nest:buffers(threads),
+    }
+    local wanted = route.tasks == 1 and threads
+        or threads ~= 1 and ("%s > 1 ? %s * %d : 1"):format(threads, threads, route.tasks)
     local fixed = route.split == "depth" and scope.group.numerics.deterministic
     choose_parts(unit, d, fixed and FIXED_DEPTH_PARTS or unit:count("wanted", wanted or 1))
     for _, parts in pairs(d.parts) do
@@ -103,12 +125,19 @@ end
 ---@param way Way
 local function run_task(scope, way)
     local unit, d = scope.unit, divide(scope, way)
-    local totals = { depth = d.nest.depth.axis, columns = d.nest.axes.columns, rows = d.nest.axes.rows, batch = d.batch }
+    local totals = {
+        depth = d.nest.depth.axis,
+        columns = d.nest.axes.columns,
+        rows = d.nest.axes.rows,
+        batch = d.batch,
+    }
     local region, part, rest = {}, {}, "task" ---@type table<string, any>, table<string, Count>, Count
     for _, name in ipairs({ "depth", "columns", "rows", "batch" }) do
         local parts = d.parts[name]
-        part[name] = parts == 1 and 0 or unit:count("part", ("%s > 1 ? %s : 0"):format(parts, count.mod(rest, parts)))
-        rest = parts == 1 and rest or unit:count("rest", ("%s > 1 ? %s : %s"):format(parts, count.div(rest, parts), rest))
+        part[name] = parts == 1 and 0
+            or unit:count("part", ("%s > 1 ? %s : 0"):format(parts, count.mod(rest, parts)))
+        rest = parts == 1 and rest
+            or unit:count("rest", ("%s > 1 ? %s : %s"):format(parts, count.div(rest, parts), rest))
         region[name] = { frame.share(unit, totals[name].tiles, parts, part[name]) }
     end
     frame.carve(unit, d.buffers)
@@ -128,13 +157,18 @@ local function merge_row(scope, d, batch, place, left)
     local unit, f = scope.unit, d.nest.form
     local lanes = expr.lanes(unit.target, f.type)
     unit:loop("column", 0, left, lanes, function(column)
-        local sum, live = unit:fresh("sum"), unit:count("live", count.min(lanes, count.sub(left, column)))
+        local sum, live =
+            unit:fresh("sum"), unit:count("live", count.min(lanes, count.sub(left, column)))
         unit:line("%s %s = 0;", unit:type(f.type, lanes), sum)
         unit:loop("part", 0, d.parts.depth, 1, function(part)
             local pointer = count.add(partial_sums(d, batch, part), count.add(place, column))
             unit:line("%s += %s;", sum, memory.load(unit, f.type, lanes, tostring(pointer), live))
         end)
-        finish.output(f, scope:shift(d.nest.axes.columns.index, column), { vectors = { { sum } }, lanes = lanes, live = live })
+        finish.output(
+            f,
+            scope:shift(d.nest.axes.columns.index, column),
+            { vectors = { { sum } }, lanes = lanes, live = live }
+        )
     end)
 end
 
@@ -145,10 +179,12 @@ local function merge_parts(scope, d)
     frame.carve(unit, d.buffers, 0)
     unit:loop("batch", 0, d.batch.tiles, 1, function(batch)
         unit:loop("tile", 0, count.mul(rows.tiles, columns.tiles), 1, function(number)
-            local line, height = rows:enter(d.batch:enter(scope, batch), count.div(number, columns.tiles))
+            local line, height =
+                rows:enter(d.batch:enter(scope, batch), count.div(number, columns.tiles))
             local at, width = columns:enter(line, count.mod(number, columns.tiles))
             unit:loop("row", 0, height, 1, function(row)
-                local place = count.add(count.mul(number, d.nest.tile_size), count.mul(row, columns.tile))
+                local place =
+                    count.add(count.mul(number, d.nest.tile_size), count.mul(row, columns.tile))
                 merge_row(at:shift(rows.index, row), d, batch, place, width)
             end)
         end)
