@@ -22,7 +22,8 @@ local function blockings(f, s, tile, machine)
     local cheap = contiguous and form.is_plain(f.columns)
     local operand, passes = s.all_columns * s.depth * s.bytes, s.all_rows / tile.rows
     local copy = (contiguous and 1.5 or 4) / s.lanes
-    local rows_strided = not form.contiguous(f.rows, form.last(f.depth)) and s.all_rows * s.bytes >= 512
+    local rows_strided = not form.contiguous(f.rows, form.last(f.depth))
+        and s.all_rows * s.bytes >= 512
     local pack_rows = (rows_strided or not form.is_plain(f.rows)) and "interleaved" or "no"
     local depth = math.min(s.depth, 1536 // s.bytes)
     local in_l2 = machine.l2 // 2 // (depth * s.bytes)
@@ -31,8 +32,27 @@ local function blockings(f, s, tile, machine)
     local function add(cost, point)
         guesses[#guesses + 1] = { cost = cost, point = point }
     end
-    add(copy, { depth = depth, row_block = 1, column_block = in_l2, pack_rows = pack_rows, pack_columns = "interleaved", prefetch_output = 1 })
-    add(1.1 * copy, { depth = 256, row_block = in_l2, pack_rows = "interleaved", pack_columns = "interleaved", prefetch_output = 1 })
+    add(
+        copy,
+        {
+            depth = depth,
+            row_block = 1,
+            column_block = in_l2,
+            pack_rows = pack_rows,
+            pack_columns = "interleaved",
+            prefetch_output = 1,
+        }
+    )
+    add(
+        1.1 * copy,
+        {
+            depth = 256,
+            row_block = in_l2,
+            pack_rows = "interleaved",
+            pack_columns = "interleaved",
+            prefetch_output = 1,
+        }
+    )
     add(s.all_rows <= 128 and 0.9 * copy or 1.2 * copy, {
         outer = "rows",
         depth = 128,
@@ -43,10 +63,23 @@ local function blockings(f, s, tile, machine)
         prefetch_depth = 8,
     })
     if contiguous then
-        add(0.95 * copy, { depth = depth, row_block = 1, column_block = in_l2, pack_rows = pack_rows, pack_columns = "fused", prefetch_output = 1 })
+        add(
+            0.95 * copy,
+            {
+                depth = depth,
+                row_block = 1,
+                column_block = in_l2,
+                pack_rows = pack_rows,
+                pack_columns = "fused",
+                prefetch_output = 1,
+            }
+        )
         local resident = cheap and operand <= machine.l1
         add(resident and 0 or passes * copy / 2 + 0.1, { outer = "rows", depth = model.WHOLE })
-        add(passes <= 1 and not resident and 0.01 or passes * copy / 2, { outer = "rows", depth = 16, column_block = 1, pack_rows = pack_rows })
+        add(
+            passes <= 1 and not resident and 0.01 or passes * copy / 2,
+            { outer = "rows", depth = 16, column_block = 1, pack_rows = pack_rows }
+        )
     end
     return guesses
 end
@@ -66,7 +99,10 @@ local function guesses_for(forms, target, machine)
             -- All costs are in cycles for one multiply-add.
             local arithmetic = tile.cycles / (s.rows * s.columns) + (along and 0 or 1 / s.depth)
             for _, blocking in ipairs(blockings(f, s, tile, machine)) do
-                local point = choices.with(blocking.point, { lanes_along = number, rows = tile.rows, width = tile.width })
+                local point = choices.with(
+                    blocking.point,
+                    { lanes_along = number, rows = tile.rows, width = tile.width }
+                )
                 local cost = (arithmetic + blocking.cost / s.all_rows) * (1 + 0.03 * (rank - 1))
                 guesses[#guesses + 1] = { point = point, cost = cost }
             end
@@ -110,10 +146,17 @@ return {
                 and point.width <= vectors
                 and point.rows * point.width >= busy
                 and model.fits_registers(target, point.rows, point.width)
-                and (point.pack_columns == "interleaved" or form.contiguous(f.columns, form.last(f.columns.indices)))
+                and (point.pack_columns == "interleaved" or form.contiguous(
+                    f.columns,
+                    form.last(f.columns.indices)
+                ))
                 and model.allows(f, s, point)
         end
-        return { parameters = parameters, guesses = model.restrict(parameters, guesses_for(forms, target, machine)), valid = valid }
+        return {
+            parameters = parameters,
+            guesses = model.restrict(parameters, guesses_for(forms, target, machine)),
+            valid = valid,
+        }
     end,
 
     emit = function(group, target, point)

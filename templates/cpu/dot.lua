@@ -16,7 +16,10 @@ local function streaming_forms(group)
     local all, reason = form.of_group(group)
     local forms = {}
     for _, f in ipairs(all) do
-        if form.contiguous(f.columns, form.last(f.depth)) and (choices.fixed(f.rows.indices) or math.huge) <= MOST_ROWS then
+        if
+            form.contiguous(f.columns, form.last(f.depth))
+            and (choices.fixed(f.rows.indices) or math.huge) <= MOST_ROWS
+        then
             forms[#forms + 1] = f
         end
     end
@@ -48,7 +51,8 @@ local function guesses_for(forms, target, machine)
             }
             local cost = tile.cycles / (s.rows * s.columns) + 1 / s.all_columns
             guesses[#guesses + 1] = { point = point, cost = cost }
-            guesses[#guesses + 1] = { point = choices.with(point, { prefetch_tiles = 1 }), cost = 1.05 * cost }
+            guesses[#guesses + 1] =
+                { point = choices.with(point, { prefetch_tiles = 1 }), cost = 1.05 * cost }
         end
     end
     return model.ranked(guesses, machine, 5)
@@ -83,11 +87,19 @@ return {
                 and model.fits_registers(target, point.rows, point.width)
                 and model.allows(f, s, choices.with(point, { pack_columns = "no" }))
         end
-        return { parameters = parameters, guesses = model.restrict(parameters, guesses_for(forms, target, machine)), valid = valid }
+        return {
+            parameters = parameters,
+            guesses = model.restrict(parameters, guesses_for(forms, target, machine)),
+            valid = valid,
+        }
     end,
 
     emit = function(group, target, point)
         local route = choices.with(choices.with(model.DEFAULTS, point), { kind = "dot" })
-        return program.emit(group, target, { { name = "dots", form = streaming_forms(group)[point.lanes_along], route = route } })
+        return program.emit(
+            group,
+            target,
+            { { name = "dots", form = streaming_forms(group)[point.lanes_along], route = route } }
+        )
     end,
 }

@@ -45,15 +45,23 @@ local function masked(unit, name, lanes)
     end
     local values = { raw = raw(row[2]), kind = row[1] .. 8 * bytes, V = unit:type(name, lanes) }
     if features.avx512bw and features.avx512vl then
-        values.mask = lanes == 64 and "live < 64 ? (1ull << live) - 1 : -1ull" or "(1ull << live) - 1"
-        return Unit.fill("return ($V)__builtin_ia32_load${kind}_mask((const void *)p, ($raw){0}, $mask);", values),
+        values.mask = lanes == 64 and "live < 64 ? (1ull << live) - 1 : -1ull"
+            or "(1ull << live) - 1"
+        return Unit.fill(
+            "return ($V)__builtin_ia32_load${kind}_mask((const void *)p, ($raw){0}, $mask);",
+            values
+        ),
             Unit.fill("__builtin_ia32_store${kind}_mask((void *)p, ($raw)v, $mask);", values)
     elseif row[3] then
         local mask = element.mask(name)
         values.kind = row[3] .. (bytes == 32 and "256" or "")
         values.raw = raw(size == 4 and "int" or "long long")
         values.mask = ("%s < (%s)live"):format(shuffle.iota(unit, mask, lanes), mask)
-        return Unit.fill("return ($V)__builtin_ia32_maskload$kind((const void *)p, ($raw)($mask));", values), nil
+        return Unit.fill(
+            "return ($V)__builtin_ia32_maskload$kind((const void *)p, ($raw)($mask));",
+            values
+        ),
+            nil
     end
     return nil, nil
 end
@@ -80,17 +88,25 @@ local function partial_load(unit, name, lanes, pieces)
             body = "return live > 0 ? *p : 0;"
         elseif not body then
             local half = lanes // 2
-            body = Unit.fill([[const i64 skip = live >= $half ? $half : 0;
+            body = Unit.fill(
+                [[const i64 skip = live >= $half ? $half : 0;
     const $H rest = $load(p + skip, live - skip);
-    return skip ? $two : $one;]], {
-                half = half,
-                H = unit:type(name, half),
-                load = partial_load(unit, name, half, pieces),
-                two = shuffle.join({ memory.load(unit, name, half, "p"), "rest" }, half),
-                one = shuffle.join({ "rest", ("(%s)0"):format(unit:type(name, half)) }, half),
-            })
+    return skip ? $two : $one;]],
+                {
+                    half = half,
+                    H = unit:type(name, half),
+                    load = partial_load(unit, name, half, pieces),
+                    two = shuffle.join({ memory.load(unit, name, half, "p"), "rest" }, half),
+                    one = shuffle.join({ "rest", ("(%s)0"):format(unit:type(name, half)) }, half),
+                }
+            )
         end
-        return ("INLINE %s %s(const %s *p, i64 live) {\n    %s\n}"):format(c_type, helper, name, body)
+        return ("INLINE %s %s(const %s *p, i64 live) {\n    %s\n}"):format(
+            c_type,
+            helper,
+            name,
+            body
+        )
     end)
 end
 
@@ -108,21 +124,29 @@ local function partial_store(unit, name, lanes, pieces)
             body = "if (live > 0) *p = v[0];"
         elseif not body then
             local half = lanes // 2
-            body = Unit.fill([[$H rest = $low;
+            body = Unit.fill(
+                [[$H rest = $low;
     if (live >= $half) {
         *(${loose} *)p = rest;
         rest = $high, p += $half, live -= $half;
     }
-    $store(p, rest, live);]], {
-                half = half,
-                H = unit:type(name, half),
-                loose = loose(unit, name, half),
-                store = partial_store(unit, name, half, pieces),
-                low = shuffle.slice("v", 0, half),
-                high = shuffle.slice("v", half, half),
-            })
+    $store(p, rest, live);]],
+                {
+                    half = half,
+                    H = unit:type(name, half),
+                    loose = loose(unit, name, half),
+                    store = partial_store(unit, name, half, pieces),
+                    low = shuffle.slice("v", 0, half),
+                    high = shuffle.slice("v", half, half),
+                }
+            )
         end
-        return ("INLINE void %s(%s *p, %s v, i64 live) {\n    %s\n}"):format(helper, name, c_type, body)
+        return ("INLINE void %s(%s *p, %s v, i64 live) {\n    %s\n}"):format(
+            helper,
+            name,
+            c_type,
+            body
+        )
     end)
 end
 
@@ -150,7 +174,13 @@ function memory.store(unit, name, lanes, pointer, value, live)
     if not live or live == lanes then
         unit:line("*(%s *)(%s) = %s;", loose(unit, name, lanes), pointer, value)
     else
-        unit:line("%s(%s, %s, %s);", partial_store(unit, name, lanes, one_piece(live)), pointer, value, live)
+        unit:line(
+            "%s(%s, %s, %s);",
+            partial_store(unit, name, lanes, one_piece(live)),
+            pointer,
+            value,
+            live
+        )
     end
 end
 
@@ -164,9 +194,14 @@ local function spread_loads(unit, name, lanes, step)
     local lines = { ("%s v = 0;"):format(unit:type(name, lanes)) }
     for piece = 0, step - 1 do
         local first = math.min(piece * lanes, (lanes - 1) * (step - 1))
-        local merged = shuffle.pick("v", memory.load(unit, name, lanes, "p + " .. first), lanes, function(lane)
-            return lane * step // lanes == piece and lanes + lane * step - first or lane
-        end)
+        local merged = shuffle.pick(
+            "v",
+            memory.load(unit, name, lanes, "p + " .. first),
+            lanes,
+            function(lane)
+                return lane * step // lanes == piece and lanes + lane * step - first or lane
+            end
+        )
         lines[#lines + 1] = ("v = %s;"):format(merged)
     end
     lines[#lines + 1] = "return v;"
@@ -182,7 +217,8 @@ end
 ---@param live Count?
 ---@return string
 function memory.load_strided(unit, name, lanes, pointer, step, live)
-    local c_type, known, whole = unit:type(name, lanes), count.known(step), not live or live == lanes
+    local c_type, known, whole =
+        unit:type(name, lanes), count.known(step), not live or live == lanes
     if step == 1 then
         return memory.load(unit, name, lanes, pointer, live)
     elseif whole and step == -1 then
@@ -198,7 +234,8 @@ function memory.load_strided(unit, name, lanes, pointer, step, live)
         end) .. "(" .. pointer .. ")"
     end
     local helper = unit:need("load_strided_" .. c_type, function()
-        return Unit.fill([[INLINE $V load_strided_$V(const $T *p, i64 step, i64 live) {
+        return Unit.fill(
+            [[INLINE $V load_strided_$V(const $T *p, i64 step, i64 live) {
     $V v = 0;
 #pragma unroll
     for (int lane = 0; lane < $lanes; lane++) {
@@ -206,7 +243,9 @@ function memory.load_strided(unit, name, lanes, pointer, step, live)
         v[lane] = p[lane * step];
     }
     return v;
-}]], { V = c_type, T = name, lanes = lanes })
+}]],
+            { V = c_type, T = name, lanes = lanes }
+        )
     end)
     return ("%s(%s, %s, %s)"):format(helper, pointer, step, live or lanes)
 end
@@ -224,13 +263,16 @@ function memory.store_strided(unit, name, lanes, pointer, step, value, live)
     end
     local c_type = unit:type(name, lanes)
     local helper = unit:need("store_strided_" .. c_type, function()
-        return Unit.fill([[INLINE void store_strided_$V($T *p, i64 step, $V v, i64 live) {
+        return Unit.fill(
+            [[INLINE void store_strided_$V($T *p, i64 step, $V v, i64 live) {
 #pragma unroll
     for (int lane = 0; lane < $lanes; lane++) {
         if (lane >= live) break;
         p[lane * step] = v[lane];
     }
-}]], { V = c_type, T = name, lanes = lanes })
+}]],
+            { V = c_type, T = name, lanes = lanes }
+        )
     end)
     unit:line("%s(%s, %s, %s, %s);", helper, pointer, step, value, live or lanes)
 end

@@ -99,9 +99,13 @@ end
 function shuffle.fold(unit, name, lanes, vectors, combine)
     local function step(x, y, width, from, distance)
         local low = unit:constant(unit:type(name, width), "low", shuffle.pick(x, y, width, from))
-        local high = unit:constant(unit:type(name, width), "high", shuffle.pick(x, y, width, function(lane)
-            return from(lane) + distance
-        end))
+        local high = unit:constant(
+            unit:type(name, width),
+            "high",
+            shuffle.pick(x, y, width, function(lane)
+                return from(lane) + distance
+            end)
+        )
         return unit:constant(unit:type(name, width), "fold", combine(low, high, width))
     end
     -- Lane i of a vector belongs to its result number i % results.

@@ -21,7 +21,10 @@ Axis.__index = Axis
 ---@return Axis
 function Axis.new(scope, indices, tile, at_least_one)
     local unit, least = scope.unit, at_least_one and 1 or 0
-    local self = setmetatable({ indices = indices, index = indices[#indices], tile = tile, extents = {} }, Axis)
+    local self = setmetatable(
+        { indices = indices, index = indices[#indices], tile = tile, extents = {} },
+        Axis
+    )
     self.extent = self.index and scope:extent(self.index) or 1
     local lines = 1 ---@type Count
     for i = 1, #indices - 1 do
@@ -58,8 +61,14 @@ function Axis:enter(scope, number)
         line = count.div(line, self.extents[i])
     end
     local done = self.per_line == 1 and 0 or count.mul(along, self.tile)
-    scope = scope:at(self.index, unit:count(self.index.name, count.add(scope:count(self.index.start), done)))
-    if self.tile == 1 and count.known(self.extent) or count.mod(self.extent, self.tile) == 0 and self.tile ~= 1 then
+    scope = scope:at(
+        self.index,
+        unit:count(self.index.name, count.add(scope:count(self.index.start), done))
+    )
+    if
+        self.tile == 1 and count.known(self.extent)
+        or count.mod(self.extent, self.tile) == 0 and self.tile ~= 1
+    then
         return scope, self.tile
     end
     return scope, unit:count("left", count.min(self.tile, count.sub(self.extent, done)))

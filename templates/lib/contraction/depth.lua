@@ -30,7 +30,11 @@ function Depth.new(scope, indices, terms)
     local step = most
     if extent then
         local even = count.ceil_div(extent, count.ceil_div(extent, most))
-        step = math.min(extent, most, count.round_up(even, cut == #indices and GRAIN or 1) --[[@as integer]])
+        step = math.min(
+            extent,
+            most,
+            count.round_up(even, cut == #indices and GRAIN or 1) --[[@as integer]]
+        )
     end
     return setmetatable({
         axis = Axis.new(scope, { table.unpack(indices, 1, cut) }, step, true),
@@ -53,7 +57,13 @@ function Depth:lines(scope, left, body)
         end
         at.unit:loop("step", 0, trips, 1, function(step)
             local inside = at:shift(index, step):at(below, at:count(below.start))
-            descend(level + 1, below, below.extent, inside, count.mul(count.add(position, step), below.extent))
+            descend(
+                level + 1,
+                below,
+                below.extent,
+                inside,
+                count.mul(count.add(position, step), below.extent)
+            )
         end)
     end
     descend(1, self.axis.index, left, scope, 0)

@@ -74,7 +74,8 @@ end
 function form.value(f, side, scope)
     local lanes, values = scope.lane and scope.lane.lanes, {}
     for i, factor in ipairs(side.factors) do
-        values[i] = operations.cast(scope.unit, factor.type, f.type, lanes, scope:spread(factor, lanes))
+        values[i] =
+            operations.cast(scope.unit, factor.type, f.type, lanes, scope:spread(factor, lanes))
     end
     return "(" .. table.concat(values, " * ") .. ")"
 end
@@ -138,7 +139,9 @@ local function order_indices(f)
     end)
     sort_by(f.depth, function(index)
         local steps = math.min(least_step(row_loads, index), least_step(column_loads, index))
-        return math.min(index.extent or UNKNOWN, 8) + 1 / (1 + steps) - least_step(row_loads, index) / UNKNOWN ^ 2
+        return math.min(index.extent or UNKNOWN, 8)
+            + 1 / (1 + steps)
+            - least_step(row_loads, index) / UNKNOWN ^ 2
     end)
 end
 
@@ -191,7 +194,10 @@ local function orient(statement, sum, numerics, index)
     for _, kept in ipairs(statement.indices) do
         local in_rows, in_columns = uses(f.rows.factors, kept), uses(f.columns.factors, kept)
         if kept ~= index then
-            table.insert(in_rows == in_columns and f.batch or (in_rows and f.rows or f.columns).indices, kept)
+            table.insert(
+                in_rows == in_columns and f.batch or (in_rows and f.rows or f.columns).indices,
+                kept
+            )
         end
     end
     table.insert(f.columns.indices, index)

@@ -133,7 +133,11 @@ function model.shared_parameters(forms, machine)
     local terms, outputs = choices.fixed(f.depth), choices.fixed(f.statement.indices)
     local longest = outputs and 1
     for _, each in ipairs(outputs and forms or {}) do
-        longest = math.max(longest, choices.typical(each.rows.indices), choices.typical(each.columns.indices))
+        longest = math.max(
+            longest,
+            choices.typical(each.rows.indices),
+            choices.typical(each.columns.indices)
+        )
     end
     local threaded = machine.threads > 1
     return {
@@ -142,9 +146,15 @@ function model.shared_parameters(forms, machine)
         { name = "row_block", values = choices.up_to(BLOCKS, longest) },
         { name = "column_block", values = choices.up_to(BLOCKS, longest) },
         { name = "outer", values = { "columns", "rows" } },
-        { name = "split", values = threaded and { "rows", "both", "columns", "depth" } or { "both" } },
+        {
+            name = "split",
+            values = threaded and { "rows", "both", "columns", "depth" } or { "both" },
+        },
         { name = "tasks", values = threaded and { 1, 2, 4, 8 } or { 1 } },
-        { name = "grain", values = choices.grains(machine, GRAIN, terms and outputs and terms * outputs) },
+        {
+            name = "grain",
+            values = choices.grains(machine, GRAIN, terms and outputs and terms * outputs),
+        },
     }
 end
 
@@ -161,7 +171,8 @@ function model.allows(f, sizes, point)
     local thin = (choices.fixed(f.statement.indices) or math.huge) <= 1 << 18
     return (point.split ~= "depth" or thin and depth < sizes.depth)
         and packed_bytes(point.pack_rows, point.row_block, sizes.all_rows) <= MOST_PACKED_BYTES
-        and packed_bytes(point.pack_columns, point.column_block, sizes.all_columns) <= MOST_PACKED_BYTES
+        and packed_bytes(point.pack_columns, point.column_block, sizes.all_columns)
+            <= MOST_PACKED_BYTES
 end
 
 ---@class Guess
@@ -182,7 +193,18 @@ function model.ranked(guesses, machine, most)
     for i = 1, math.min(most, #order) do
         points[i] = choices.with(model.DEFAULTS, guesses[order[i]].point)
     end
-    for _, change in ipairs(machine.threads > 1 and { { split = "depth" }, { split = "rows" }, { split = "columns" }, { grain = 16 * GRAIN } } or {}) do
+    for _, change in
+        ipairs(
+            machine.threads > 1
+                    and {
+                        { split = "depth" },
+                        { split = "rows" },
+                        { split = "columns" },
+                        { grain = 16 * GRAIN },
+                    }
+                or {}
+        )
+    do
         points[#points + 1] = choices.with(points[1], change)
     end
     return points

@@ -66,19 +66,26 @@ local OTHER = { rows = "columns", columns = "rows" }
 function Nest.new(scope, f, route)
     local lanes = route.kind == "outer" and expr.lanes(scope.unit.target, f.type) or 1
     local sizes = { rows = #f.rows.indices > 0 and route.rows or 1, columns = route.width * lanes }
-    local self = setmetatable({ form = f, route = route, axes = {}, blocks = {}, panels = {} }, Nest)
+    local self =
+        setmetatable({ form = f, route = route, axes = {}, blocks = {}, panels = {} }, Nest)
     self.depth, self.tile_size = Depth.new(scope, f.depth, route.depth), sizes.rows * sizes.columns
-    self.carries = self.depth.axis.tiles ~= 1 and route.split ~= "depth" and not finish.sums_in_output(f)
+    self.carries = self.depth.axis.tiles ~= 1
+        and route.split ~= "depth"
+        and not finish.sums_in_output(f)
     self.names = { carried = scope.unit:fresh("carried") }
     for _, side in ipairs({ "rows", "columns" }) do
         local axis = Axis.new(scope, f[side].indices, sizes[side])
         local block = side == "rows" and route.row_block or route.column_block
         self.axes[side] = axis
-        self.blocks[side] = math.min(count.known(axis.tiles) or math.maxinteger, (block + sizes[side] - 1) // sizes[side])
+        self.blocks[side] = math.min(
+            count.known(axis.tiles) or math.maxinteger,
+            (block + sizes[side] - 1) // sizes[side]
+        )
         local layout = route["pack_" .. side]
         if layout ~= "no" then
             layout = layout == "fused" and "interleaved" or layout
-            self.panels[side] = Panels.new(f, f[side], axis, self.depth, layout, scope.unit:fresh(side))
+            self.panels[side] =
+                Panels.new(f, f[side], axis, self.depth, layout, scope.unit:fresh(side))
         end
     end
     return self
@@ -91,7 +98,8 @@ function Nest:buffers(threads)
     local buffers, outer = {}, self.route.outer
     local function add(name, side, ...)
         local shape = { count.min(self.blocks[side], self.axes[side].tiles), ... }
-        buffers[#buffers + 1] = { name = name, type = self.form.type, shape = shape, copies = threads }
+        buffers[#buffers + 1] =
+            { name = name, type = self.form.type, shape = shape, copies = threads }
     end
     for side, panels in pairs(self.panels) do
         add(panels.buffer, side, panels.stride)
@@ -132,7 +140,8 @@ end
 ---@private
 ---@param t Tile
 function Nest:prefetch_output(t)
-    local target, lanes = self.form.statement.target, expr.lanes(t.scope.unit.target, self.form.type)
+    local target, lanes =
+        self.form.statement.target, expr.lanes(t.scope.unit.target, self.form.type)
     for i = 0, t.height - 1 do
         for column = 0, t.width * lanes - 1, 64 // element.bytes(target.type) do
             local at = t.scope:shift(self.axes.rows.index, i):shift(self.axes.columns.index, column)
@@ -152,10 +161,18 @@ end
 ---@private
 ---@param place Place
 function Nest:tile(place)
-    local unit, route, rows, columns = place.scope.unit, self.route, self.axes.rows, self.axes.columns
+    local unit, route, rows, columns =
+        place.scope.unit, self.route, self.axes.rows, self.axes.columns
     local function source(side, offset, filling)
         local panel = count.sub(place.tile[side], place.first[side])
-        return { side = self.form[side], axis = self.axes[side], offset = offset, panels = self.panels[side], panel = panel, filling = filling }
+        return {
+            side = self.form[side],
+            axis = self.axes[side],
+            offset = offset,
+            panels = self.panels[side],
+            panel = panel,
+            filling = filling,
+        }
     end
     local function compute(at, piece, filling)
         ---@type Tile
@@ -171,20 +188,31 @@ function Nest:tile(place)
             whole = piece.width == route.width and piece.height == rows.tile
                 or count.known(rows.extent) ~= nil and count.known(columns.extent) ~= nil,
         }
-        local carry = { first = place.carry.first, last = place.carry.last, row_stride = columns.tile }
+        local carry =
+            { first = place.carry.first, last = place.carry.last, row_stride = columns.tile }
         if place.carry.pointer then
-            carry.pointer = count.add(place.carry.pointer, count.add(count.mul(piece.row, columns.tile), piece.column))
+            carry.pointer = count.add(
+                place.carry.pointer,
+                count.add(count.mul(piece.row, columns.tile), piece.column)
+            )
         elseif route.prefetch_output == 1 and route.kind == "outer" and t.whole then
             self:prefetch_output(t)
         end
         finish.tile(self.form, at, tile[route.kind](t), carry)
     end
     local fresh = route.pack_columns == "fused" and place.fresh
-    local whole = count.both(count.at_least(place.left.rows, rows.tile), count.at_least(place.left.columns, columns.tile))
+    local whole = count.both(
+        count.at_least(place.left.rows, rows.tile),
+        count.at_least(place.left.columns, columns.tile)
+    )
     unit:choose({
         count.both(fresh, whole),
         function()
-            compute(place.scope, { row = 0, column = 0, height = rows.tile, width = route.width }, true)
+            compute(
+                place.scope,
+                { row = 0, column = 0, height = rows.tile, width = route.width },
+                true
+            )
         end,
     }, {
         true,
@@ -193,7 +221,13 @@ function Nest:tile(place)
                 whole ~= true and fresh,
                 function()
                     local at = place.tile.columns
-                    self.panels.columns:fill(place.scope, place.left.depth, place.first.columns, at, count.add(at, 1))
+                    self.panels.columns:fill(
+                        place.scope,
+                        place.left.depth,
+                        place.first.columns,
+                        at,
+                        count.add(at, 1)
+                    )
                 end,
             })
             self:pieces(place.scope, place.left, compute)
@@ -213,7 +247,10 @@ function Nest:each_block(unit, side, range, body)
     end
     unit:loop(side .. "_from", range[1], range[2], self.blocks[side], function(from)
         local to = count.add(from, self.blocks[side])
-        body(from, unit:count(side .. "_to", self.blocks[side] == 1 and to or count.min(to, range[2])))
+        body(
+            from,
+            unit:count(side .. "_to", self.blocks[side] == 1 and to or count.min(to, range[2]))
+        )
     end)
 end
 
@@ -229,14 +266,25 @@ function Nest:block_product(place, region, to)
         local line
         place.tile[outer], line, place.left[outer] = slow, self.axes[outer]:enter(around, slow)
         unit:loop(inner .. "_tile", place.first[inner], to[inner], 1, function(fast)
-            place.tile[inner], place.scope, place.left[inner] = fast, self.axes[inner]:enter(line, fast)
-            place.fresh = count.at_least(outer == "rows" and place.first.rows or region.rows[1], place.tile.rows)
+            place.tile[inner], place.scope, place.left[inner] =
+                fast, self.axes[inner]:enter(line, fast)
+            place.fresh = count.at_least(
+                outer == "rows" and place.first.rows or region.rows[1],
+                place.tile.rows
+            )
             if region.partial then
-                local number = count.add(count.mul(place.tile.rows, self.axes.columns.tiles), place.tile.columns)
+                local number = count.add(
+                    count.mul(place.tile.rows, self.axes.columns.tiles),
+                    place.tile.columns
+                )
                 place.carry.pointer = count.add(region.partial, count.mul(number, self.tile_size))
             elseif self.carries then
-                local number = count.add(count.mul(count.sub(slow, place.first[outer]), self.axes[inner].tiles), fast)
-                place.carry.pointer = count.add(self.names.carried, count.mul(number, self.tile_size))
+                local number = count.add(
+                    count.mul(count.sub(slow, place.first[outer]), self.axes[inner].tiles),
+                    fast
+                )
+                place.carry.pointer =
+                    count.add(self.names.carried, count.mul(number, self.tile_size))
             end
             self:tile(place)
         end)
@@ -268,7 +316,8 @@ function Nest:run(scope, region)
                     fresh = false,
                     carry = {
                         first = count.at_least(region.depth[1], block),
-                        last = not region.partial and count.at_least(count.add(block, 1), region.depth[2]),
+                        last = not region.partial
+                            and count.at_least(count.add(block, 1), region.depth[2]),
                         row_stride = 0,
                     },
                 }, region, { [outer] = outer_to, [inner] = inner_to })

@@ -99,8 +99,16 @@ function Panels:copy_along(scope, panel, live, position, from, to)
     unit:loop("k", from, to, 1, function(k)
         self:vectors(unit, live, function(offset, lanes, room, filled)
             local at = scope:shift(self.depth.index, k):shift(self.axis.index, offset)
-            local value = form.value(self.form, self.side, at:across(self.axis.index, lanes, filled))
-            memory.store(unit, self.form.type, lanes, self:at(panel, count.add(position, k), offset), value, room)
+            local value =
+                form.value(self.form, self.side, at:across(self.axis.index, lanes, filled))
+            memory.store(
+                unit,
+                self.form.type,
+                lanes,
+                self:at(panel, count.add(position, k), offset),
+                value,
+                room
+            )
         end)
     end)
 end
@@ -119,7 +127,10 @@ function Panels:copy_transposing(scope, panel, live, position, terms)
     self:vectors(unit, live, function(offset, lanes, room, filled)
         local square, lines = shuffle.square(name, lanes), {}
         for i = 0, lanes - 1 do
-            lines[i] = scope:shift(self.axis.index, unit:count("line", count.add(offset, count.min(i, count.sub(filled, 1)))))
+            lines[i] = scope:shift(
+                self.axis.index,
+                unit:count("line", count.add(offset, count.min(i, count.sub(filled, 1))))
+            )
         end
         covered = self.depth:whole_steps(unit, terms, square, function(k)
             local vectors = {}
@@ -127,18 +138,31 @@ function Panels:copy_transposing(scope, panel, live, position, terms)
                 local parts = {}
                 for block = 0, lanes // square - 1 do
                     local at = lines[block * square + i]:shift(self.depth.index, k)
-                    parts[block + 1] = form.value(self.form, self.side, at:across(self.depth.index, square))
+                    parts[block + 1] =
+                        form.value(self.form, self.side, at:across(self.depth.index, square))
                 end
-                vectors[i + 1] = unit:constant(unit:type(name, lanes), "joined", shuffle.join(parts, square))
+                vectors[i + 1] =
+                    unit:constant(unit:type(name, lanes), "joined", shuffle.join(parts, square))
             end
             for i, vector in ipairs(shuffle.transpose(unit, name, lanes, vectors)) do
-                memory.store(unit, name, lanes, self:at(panel, count.add(position, count.add(k, i - 1)), offset), vector, room)
+                memory.store(
+                    unit,
+                    name,
+                    lanes,
+                    self:at(panel, count.add(position, count.add(k, i - 1)), offset),
+                    vector,
+                    room
+                )
             end
         end)
         if covered ~= terms then
             unit:loop("k", covered, terms, 1, function(k)
                 unit:loop("line", offset, count.add(offset, filled), 1, function(line)
-                    local value = form.value(self.form, self.side, scope:shift(self.axis.index, line):shift(self.depth.index, k))
+                    local value = form.value(
+                        self.form,
+                        self.side,
+                        scope:shift(self.axis.index, line):shift(self.depth.index, k)
+                    )
                     unit:line("*(%s) = %s;", self:at(panel, count.add(position, k), line), value)
                 end)
             end)
@@ -157,8 +181,16 @@ function Panels:copy_lines(scope, panel, live, position, terms)
     unit:loop("line", 0, live, 1, function(line)
         local function copy(k, filled)
             local at = scope:shift(self.axis.index, line):shift(self.depth.index, k)
-            local value = form.value(self.form, self.side, at:across(self.depth.index, lanes, filled))
-            memory.store(unit, self.form.type, lanes, self:at(panel, count.add(position, k), line), value, filled)
+            local value =
+                form.value(self.form, self.side, at:across(self.depth.index, lanes, filled))
+            memory.store(
+                unit,
+                self.form.type,
+                lanes,
+                self:at(panel, count.add(position, k), line),
+                value,
+                filled
+            )
         end
         local covered = self.depth:whole_steps(unit, terms, lanes, copy)
         unit:choose({
@@ -183,7 +215,8 @@ function Panels:fill(scope, left, first, from, to)
             body(count.sub(number, first), self.axis:enter(at, number))
         end)
     end
-    local transposing = form.contiguous(self.side, self.depth.index) and not form.contiguous(self.side, self.axis.index)
+    local transposing = form.contiguous(self.side, self.depth.index)
+        and not form.contiguous(self.side, self.axis.index)
     if self.layout == "lines" or transposing then
         local copy = self.layout == "lines" and self.copy_lines or self.copy_transposing
         return each_panel(scope, function(panel, tile, live)

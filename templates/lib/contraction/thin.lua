@@ -22,7 +22,16 @@ local function streaming(f, target)
     elseif form.contiguous(f.columns, depth) then
         local width = math.min(expr.lanes(target, f.type), target.vector_registers // 8)
         local layout = form.contiguous(f.rows, depth) and "no" or "lines"
-        return { kind = "dot", rows = MOST_ROWS, width = width, depth = 2048, row_block = MOST_ROWS, unroll = 1, pack_rows = layout, outer = "rows" }
+        return {
+            kind = "dot",
+            rows = MOST_ROWS,
+            width = width,
+            depth = 2048,
+            row_block = MOST_ROWS,
+            unroll = 1,
+            pack_rows = layout,
+            outer = "rows",
+        }
     end
     return nil
 end
@@ -43,7 +52,10 @@ function thin.ways(forms, target, grain)
                 route = choices.with(model.DEFAULTS, route),
                 applies = function(scope)
                     local rows = scope:extent(row)
-                    return count.both(count.at_least(MOST_ROWS, rows), count.at_least(scope:extent(f.columns.indices[1]), rows))
+                    return count.both(
+                        count.at_least(MOST_ROWS, rows),
+                        count.at_least(scope:extent(f.columns.indices[1]), rows)
+                    )
                 end,
             }
         end

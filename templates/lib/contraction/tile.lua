@@ -101,7 +101,11 @@ end
 ---@param source Source
 local function prefetch(scope, source)
     for _, load in ipairs(expr.find(source.side.factors, "load")) do
-        if source.axis.index and expr.step(load, source.axis.index) ~= 0 and #expr.find(load.args, "load") == 0 then
+        if
+            source.axis.index
+            and expr.step(load, source.axis.index) ~= 0
+            and #expr.find(load.args, "load") == 0
+        then
             memory.prefetch(scope.unit, access.pointer(scope, load))
         end
     end
@@ -110,7 +114,8 @@ end
 ---@param t Tile
 ---@return integer
 local function unrolling(t)
-    return t.whole and t.nest.route.unroll or math.min(4, math.max(1, CHAINS // (t.height * t.width)))
+    return t.whole and t.nest.route.unroll
+        or math.min(4, math.max(1, CHAINS // (t.height * t.width)))
 end
 
 ---Outer products: vectors run along the columns, and each row's element is broadcast.
@@ -124,17 +129,24 @@ function tile.outer(t)
     local sums = declare_sums(t, c_type, unroll)
 
     local function row(at, position, i)
-        local value = rows.panels and ("*(%s)"):format(rows.panels:at(rows.panel, position, count.add(rows.offset, i - 1)))
+        local value = rows.panels
+                and ("*(%s)"):format(
+                    rows.panels:at(rows.panel, position, count.add(rows.offset, i - 1))
+                )
             or form.value(f, rows.side, at:shift(rows.axis.index, i - 1))
         return operations.splat(unit, f.type, lanes, value)
     end
 
     local function column(at, position, j)
         local offset, starts_line = (j - 1) * lanes, t.whole and (j - 1) % per_line == 0
-        local packed = columns.panels and columns.panels:at(columns.panel, position, count.add(columns.offset, offset))
+        local packed = columns.panels
+            and columns.panels:at(columns.panel, position, count.add(columns.offset, offset))
         if packed and not columns.filling then
             if starts_line and route.prefetch_packed > 0 then
-                memory.prefetch(unit, ("%s + %d"):format(packed, route.prefetch_packed * t.width * lanes))
+                memory.prefetch(
+                    unit,
+                    ("%s + %d"):format(packed, route.prefetch_packed * t.width * lanes)
+                )
             end
             return memory.load(unit, f.type, lanes, packed)
         end
@@ -143,7 +155,11 @@ function tile.outer(t)
             local ahead = at:shift(columns.axis.index, route.prefetch_tiles * t.width * lanes)
             prefetch(ahead:shift(depth.index, route.prefetch_depth), columns)
         end
-        local value = form.value(f, columns.side, at:across(columns.axis.index, lanes, j == t.width and t.live or nil))
+        local value = form.value(
+            f,
+            columns.side,
+            at:across(columns.axis.index, lanes, j == t.width and t.live or nil)
+        )
         if packed then
             memory.store(unit, f.type, lanes, packed, value)
         end
@@ -184,13 +200,26 @@ local function depth_vector(t, source, at, position, n)
     local unit, f = at.unit, t.nest.form
     local lanes, live = at.lane.lanes, at.lane.live
     if source.panels then
-        return memory.load(unit, f.type, lanes, source.panels:at(source.panel, position, count.add(source.offset, n - 1)), live)
+        return memory.load(
+            unit,
+            f.type,
+            lanes,
+            source.panels:at(source.panel, position, count.add(source.offset, n - 1)),
+            live
+        )
     end
     local value = form.value(f, source.side, at:shift(source.axis.index, n - 1))
     if live and not (form.is_plain(source.side) and at:varies(source.side.factors[1])) then
         local mask = element.mask(f.type)
         local alive = ("%s < (%s)%s"):format(shuffle.iota(unit, mask, lanes), mask, live)
-        return operations.select(unit, f.type, lanes, alive, value, operations.constant(unit, f.type, lanes, 0))
+        return operations.select(
+            unit,
+            f.type,
+            lanes,
+            alive,
+            value,
+            operations.constant(unit, f.type, lanes, 0)
+        )
     end
     return value
 end
@@ -228,7 +257,8 @@ function tile.dot(t)
                 return depth_vector(t, t.rows, at, count.add(first, k), i)
             end, function(j)
                 if prefetching and not t.columns.panels then
-                    local ahead = at:shift(t.columns.axis.index, j - 1 + route.prefetch_tiles * t.width)
+                    local ahead =
+                        at:shift(t.columns.axis.index, j - 1 + route.prefetch_tiles * t.width)
                     prefetch(ahead:shift(depth.index, route.prefetch_depth * lanes), t.columns)
                 end
                 return depth_vector(t, t.columns, at, count.add(first, k), j)
