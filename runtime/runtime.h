@@ -19,7 +19,7 @@ typedef struct {
     copt_parallel parallel;
     int (*thread_count)(int tuned);
     char **(*scratch_acquire)(int64_t bytes);
-    void (*scratch_release)(char **block);
+    void (*scratch_release)(char **memory);
     void (*choose_threads)(int count);
     void (*choose_executor)(copt_executor executor, void *pool);
 } copt_table;
@@ -31,7 +31,7 @@ extern const copt_table copt_shared;
  * fork. */
 void copt_parallel_for(int threads, int64_t count, copt_task task, const void *context)
     COPT_INNER(copt_parallel_for);
-void copt_choose_executor(copt_executor executor, void *pool) COPT_INNER(copt_choose_executor);
+void copt_choose_executor(copt_executor run, void *pool) COPT_INNER(copt_choose_executor);
 
 /* The threads for a kernel that was tuned for `tuned`: from 1 to COPT_MAX_THREADS. */
 int copt_thread_count(int tuned) COPT_INNER(copt_thread_count);
@@ -43,10 +43,10 @@ int copt_core_count(void) COPT_INNER(copt_core_count);
 /* The quota alone, rounded up, from /proc and /sys under the folder `root`. INT_MAX if none. */
 int copt_quota_cores(const char *root) COPT_INNER(copt_quota_cores);
 
-/* `*block` is at least `bytes` of memory, aligned to 64 bytes, until the block is released. Blocks
+/* `*memory` holds at least `bytes`, aligned to 64 bytes, until `memory` is released. Blocks
  * are kept for later calls. NULL if `bytes` is negative or cannot be had. */
 char **copt_scratch_acquire(int64_t bytes) COPT_INNER(copt_scratch_acquire);
-void copt_scratch_release(char **block) COPT_INNER(copt_scratch_release);
+void copt_scratch_release(char **memory) COPT_INNER(copt_scratch_release);
 
 /* The address of a runtime symbol that a driver may need, by its name in the driver's object, or
  * NULL. For loading drivers into this process; it is no part of generated libraries. */

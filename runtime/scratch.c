@@ -81,7 +81,7 @@ COPT_WEAK void copt_scratch_release(char **memory) {
     block *b = (block *)memory;
     if (b->temporary) {
         free(b->memory);
-        free(b);
+        free(b); /* NOLINT(clang-analyzer-unix.Malloc): no kept block is temporary */
     } else {
         atomic_store_explicit(&b->taken, false, memory_order_release);
     }
@@ -94,7 +94,7 @@ __attribute__((destructor)) static void free_idle_blocks(void) {
             free(blocks[i].memory);
             blocks[i].memory = NULL;
             blocks[i].capacity = 0;
-            copt_scratch_release(&blocks[i].memory);
+            atomic_store(&blocks[i].taken, false);
         }
     }
 }

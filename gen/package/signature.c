@@ -56,14 +56,19 @@ static const char *declared_type(arena *a, const array *x) {
     return arena_format(a, "%s%s *", x->role == ROLE_INPUT ? "const " : "", element);
 }
 
+static void add_parameter(text *list, const kernel *k, list_form form, const char *type,
+                          const char *name) {
+    text_format(list, "%s%s%s", list->size ? ", " : "", form.as_call ? "" : type,
+                parameter_name(list->arena, k, name, form.style));
+}
+
 const char *parameter_list(arena *a, const kernel *k, list_form form) {
     text list = text_new(a);
-    int count = k->size_count + (form.sizes_only ? 0 : kernel_argument_count(k));
-    for (int i = 0; i < count; i++) {
-        const array *x = i < k->size_count ? NULL : &k->arrays[i - k->size_count];
-        const char *type = x ? declared_type(a, x) : "int64_t ";
-        const char *name = parameter_name(a, k, x ? x->name : k->size_names[i], form.style);
-        text_format(&list, "%s%s%s", i ? ", " : "", form.as_call ? "" : type, name);
+    for (int i = 0; i < k->size_count; i++) {
+        add_parameter(&list, k, form, "int64_t ", k->size_names[i]);
     }
-    return count || form.as_call ? list.data : "void";
+    for (int i = 0; !form.sizes_only && i < kernel_argument_count(k); i++) {
+        add_parameter(&list, k, form, declared_type(a, &k->arrays[i]), k->arrays[i].name);
+    }
+    return list.size || form.as_call ? list.data : "void";
 }
