@@ -1,5 +1,7 @@
 #include "gen/expand/facts.h"
 
+#include "gen/plan/nest.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -88,8 +90,7 @@ typedef struct {
 static bool check_alignment(const expr *e, void *context) {
     alignment_check *check = context;
     if (e->op == OP_LOAD && e->id == check->array) {
-        const expr *subscript = e->args[check->dimension];
-        check->holds &= subscript->op == OP_INDEX && subscript->id == check->index;
+        check->holds &= expr_is_index(e->args[check->dimension], check->index);
     }
     return check->holds;
 }
@@ -108,10 +109,6 @@ static bool keeps_apart(const kernel *k, const statement *writer, int index) {
     return check.holds;
 }
 
-static bool bounds_use(const loop *l, op leaf, int id) {
-    return expr_uses(l->start, leaf, id) || expr_uses(l->end, leaf, id);
-}
-
 static void find_outer(const kernel *k, group_facts *facts) {
     const statement *first = &k->statements[0];
     bool is_outer[MAX_RANK] = {false};
@@ -119,11 +116,11 @@ static void find_outer(const kernel *k, group_facts *facts) {
         const loop *l = &first->loops[i];
         is_outer[i] = true;
         for (int before = 0; before < i; before++) {
-            is_outer[i] &= is_outer[before] || !bounds_use(l, OP_INDEX, first->loops[before].index);
+            is_outer[i] &= is_outer[before] || !loop_uses(l, OP_INDEX, first->loops[before].index);
         }
         for (int s = 0; s < k->statement_count; s++) {
             is_outer[i] &= keeps_apart(k, &k->statements[s], l->index) &&
-                           !bounds_use(l, OP_LOAD, k->statements[s].array);
+                           !loop_uses(l, OP_LOAD, k->statements[s].array);
         }
         if (is_outer[i]) {
             facts->outer[facts->outer_count++] = l->index;

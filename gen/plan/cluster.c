@@ -159,19 +159,9 @@ static bool add_producer(const cutter *k, cluster *c, int joining) {
     return true;
 }
 
-static bool is_shifted_index(const expr *e, int index) {
-    bool shifted = (e->op == OP_ADD || e->op == OP_SUB) && e->args[1]->op == OP_CONST;
-    return expr_is_index(shifted ? e->args[0] : e, index);
-}
-
 static bool is_stencil_read(const site *at, const stage *reader, const stage *writer) {
-    const statement *s = &reader->statement;
-    bool fits = writer < reader && !at->load->outside && at->load->arg_count == s->loop_count &&
-                at->around.depth >= s->loop_count;
-    for (int d = 0; fits && d < s->loop_count; d++) {
-        fits = is_shifted_index(at->load->args[d], s->subscripts[d]);
-    }
-    return fits;
+    return writer < reader && at->around.depth >= reader->statement.loop_count &&
+           reads_neighbour(at->load, reader);
 }
 
 static bool is_unshifted_read(const site *at, const stage *reader, const stage *writer) {

@@ -64,6 +64,16 @@ bool reads_own_point(const expr *load, const stage *writer) {
     return true;
 }
 
+bool reads_neighbour(const expr *load, const stage *reader) {
+    bool fits = !load->outside && load->arg_count == reader->statement.loop_count;
+    for (int d = 0; fits && d < load->arg_count; d++) {
+        const expr *e = load->args[d];
+        bool shifted = (e->op == OP_ADD || e->op == OP_SUB) && e->args[1]->op == OP_CONST;
+        fits = expr_is_index(shifted ? e->args[0] : e, reader->statement.subscripts[d]);
+    }
+    return fits;
+}
+
 bool stages_conflict(const stage *x, const stage *y) {
     return stage_reads(x, y->statement.array) || stage_reads(y, x->statement.array);
 }

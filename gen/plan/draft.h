@@ -43,6 +43,9 @@ bool stage_reads(const stage *s, int array);
 /* Whether `load` reads just the element that `writer` writes at the same values of the levels. */
 bool reads_own_point(const expr *load, const stage *writer);
 
+/* Whether `load` is in range, and at a constant offset from the element that `reader` writes. */
+bool reads_neighbour(const expr *load, const stage *reader);
+
 /* Whether the order of the two matters. */
 bool stages_conflict(const stage *x, const stage *y);
 

@@ -30,6 +30,9 @@ void draft_hoist(draft *d);
 /* Makes a temporary of a costly term that a reduction and a later statement both compute. */
 void draft_share_terms(draft *d);
 
+/* Writes out the short reductions of stencils that feed one another. */
+void draft_unroll_windows(draft *d);
+
 /* Puts producers in the place of their temporaries. */
 void draft_inline(draft *d, const policy *p);
 

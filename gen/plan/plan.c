@@ -46,6 +46,9 @@ static plan make_plan(const draft *lowered, const policy *chosen) {
     arena *a = lowered->arena;
     draft d = *lowered;
     d.stages = arena_copy(a, d.stages, sizeof(stage) * d.stage_count);
+    if (chosen->fusing != FUSE_SIBLINGS) {
+        draft_unroll_windows(&d);
+    }
     draft_inline(&d, chosen);
     cluster *clusters = NULL;
     int count = draft_cluster(&d, chosen, &clusters);
