@@ -1,6 +1,6 @@
 # A 3 x 3 box blur in two stages, across and then down.
-# An index that never stands alone as a subscript of a declared array needs a given range, as x does
-# in the first stage. Whether `across` is stored, kept in tiles or recomputed is copt's choice.
+# The first stage is given its ranges, or x would run over all of the image's columns and read past
+# the last. Whether `across` is stored, kept in tiles or recomputed is copt's choice.
 name: blur
 sizes:
   H: any

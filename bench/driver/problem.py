@@ -41,6 +41,9 @@ class Problem:
     settings: dict[str, int | str]
     tolerance: float = 0
 
+    def arguments(self) -> list[str]:
+        return [f"{name}={value}" for name, value in self.settings.items()]
+
 
 @dataclass(frozen=True)
 class Contestant:

@@ -29,14 +29,13 @@ class Runner:
     def __init__(self, contestant: Contestant, problem: Problem, arrays: SharedArrays) -> None:
         self.contestant = contestant
         self.times: list[float] = []
-        settings = [f"{name}={value}" for name, value in problem.settings.items()]
         self._socket, theirs = socket.socketpair()
         self._socket.settimeout(PATIENCE_SECONDS)
         self._replies = self._socket.makefile()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed with the process)
         with theirs:
             self._process = subprocess.Popen(
-                contestant.command + settings + arrays.arguments(),
+                contestant.command + problem.arguments() + arrays.arguments(),
                 stdin=theirs.fileno(),
                 stdout=self._log,
                 stderr=self._log,

@@ -11,19 +11,15 @@ static void run_sgemm(void *context, int64_t calls) {
     }
 }
 
+static operand matrix(void *data, int rows, int columns, bool transposed) {
+    dnnl_dims_t extents = {rows, columns};
+    return (operand){.layout = layout_of(2, extents, transposed ? dnnl_ba : dnnl_ab), .data = data};
+}
+
 static void serve_matmul(const gemm_job *g) {
-    operand operands[] = {
-        {DNNL_ARG_SRC, layout_of(2, (dnnl_dims_t){g->n, g->k}, g->transpose_b ? dnnl_ba : dnnl_ab),
-         g->b},
-        {DNNL_ARG_WEIGHTS,
-         layout_of(2, (dnnl_dims_t){g->k, g->m}, g->transpose_a ? dnnl_ba : dnnl_ab), g->a},
-        {DNNL_ARG_DST, layout_of(2, (dnnl_dims_t){g->n, g->m}, dnnl_ab), g->c},
-        {0}};
     step_list list = steps_new();
-    dnnl_primitive_desc_t description = NULL;
-    dnnl_matmul_primitive_desc_create(&description, list.engine, operands[0].layout,
-                                      operands[1].layout, NULL, operands[2].layout, NULL);
-    steps_add(&list, description, operands);
+    steps_add_matmul(&list, matrix(g->b, g->n, g->k, g->transpose_b),
+                     matrix(g->a, g->k, g->m, g->transpose_a), matrix(g->c, g->n, g->m, false));
     steps_serve(&list);
 }
 

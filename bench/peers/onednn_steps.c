@@ -39,15 +39,28 @@ void steps_add_reorder(step_list *list, operand from, operand to) {
     append(list, description, (operand[]){from, to, {0}});
 }
 
-/* The operand itself, or a buffer that lasts as long as the process. */
+void steps_add_matmul(step_list *list, operand left, operand right, operand product) {
+    dnnl_primitive_desc_t description = NULL;
+    dnnl_matmul_primitive_desc_create(&description, list->engine, left.layout, right.layout, NULL,
+                                      product.layout, NULL);
+    left.role = DNNL_ARG_SRC;
+    right.role = DNNL_ARG_WEIGHTS;
+    product.role = DNNL_ARG_DST;
+    append(list, description, (operand[]){left, right, product, {0}});
+}
+
+void *steps_buffer(size_t size) {
+    enum { PAGE = 4096 };
+    return aligned_alloc(PAGE, (size / PAGE + 1) * PAGE);
+}
+
 static operand as_wanted(dnnl_primitive_desc_t description, operand plain) {
     const_dnnl_memory_desc_t wanted =
         dnnl_primitive_desc_query_md(description, dnnl_query_exec_arg_md, plain.role);
     if (dnnl_memory_desc_equal(wanted, plain.layout)) {
         return plain;
     }
-    size_t pages = dnnl_memory_desc_get_size(wanted) / 4096 + 1;
-    return (operand){plain.role, wanted, aligned_alloc(4096, pages * 4096)};
+    return (operand){plain.role, wanted, steps_buffer(dnnl_memory_desc_get_size(wanted))};
 }
 
 void steps_add(step_list *list, dnnl_primitive_desc_t description, const operand *operands) {

@@ -34,7 +34,12 @@ step_list steps_new(void);
  * `description` declines the job. */
 void steps_add(step_list *list, dnnl_primitive_desc_t description, const operand *operands);
 
+/* These two give their operands the roles. */
 void steps_add_reorder(step_list *list, operand from, operand to);
+void steps_add_matmul(step_list *list, operand left, operand right, operand product);
+
+/* Memory between steps. It lasts as long as the process. */
+void *steps_buffer(size_t size);
 
 void steps_serve(step_list *list);
 
