@@ -9,7 +9,8 @@ from typing import Any
 
 import halide as hl
 
-Expr = Func = Any
+Expr = Any
+Func = Any
 Sizes = dict[str, int]
 
 x, y, z, w = (hl.Var(name) for name in "xyzw")

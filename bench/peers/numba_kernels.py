@@ -249,7 +249,7 @@ def _cross(row: Array, centre: f32, side: f32, ends: f32, out: Array) -> None:
 def stencil2d(U: Array, V: Array) -> None:
     H, W = U.shape
     for row in prange(H):
-        y = np.int64(row)
+        y = int(np.int64(row))  # the loop's own index is unsigned
         up, down = U[max(y - 1, 0)], U[min(y + 1, H - 1)]
         for x in range(W):
             V[y, x] = f32(0.125) * (up[x] + down[x])
@@ -260,7 +260,7 @@ def stencil2d(U: Array, V: Array) -> None:
 def stencil3d(U: Array, V: Array) -> None:
     D, H, W = U.shape
     for plane in prange(D):
-        z = np.int64(plane)
+        z = int(np.int64(plane))
         for y in range(H):
             a, b = U[max(z - 1, 0), y], U[min(z + 1, D - 1), y]
             c, d = U[z, max(y - 1, 0)], U[z, min(y + 1, H - 1)]
