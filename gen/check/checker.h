@@ -1,0 +1,180 @@
+/* What the files of this folder share.
+ *
+ * After a fault, functions go on giving harmless values, and callers stop at `failed`. */
+#pragma once
+
+#include "gen/check/check.h"
+#include "gen/prove/prove.h"
+
+enum { MAX_ARRAYS = 256, MAX_NESTED_INDICES = 24, MAX_SIZE_WEIGHT = 1000 };
+
+/* Where a value comes from, besides sizes, indices and scalar integer inputs. */
+enum {
+    FROM_DATA = 1,    /* the caller's arrays or floats */
+    FROM_COMPUTED = 2 /* floats, reductions or stored results, which no promise covers */
+};
+
+typedef struct {
+    const expr *start, *end;
+} span;
+
+/* What is known of an array beyond the kernel's own record. */
+typedef struct {
+    const statement *definition; /* NULL until its statement is done */
+    span box[MAX_RANK];          /* its subscripts as formulas write them */
+    unsigned origin;
+    const expr *formula; /* a temporary's value, if that is a short one of sizes and indices */
+} array_notes;
+
+typedef struct {
+    arena *arena;
+    diag *diag;
+    const draft *draft;
+    kernel *kernel;
+    int known_sizes;    /* how many of the draft's sizes have values yet */
+    const expr **sizes; /* by the draft's sizes */
+    array_notes *notes; /* by array */
+    const claim *known; /* of sizes, by the requirements so far */
+    int known_count;
+    value_type default_float;
+    const statement *current; /* the statement being checked, if any */
+} checker;
+
+typedef struct binding {
+    const char *name;
+    const expr *value; /* as formulas see it */
+    const expr *start; /* of `value` */
+    const expr *shift; /* `value` less the index */
+    const struct binding *outer;
+} binding;
+
+/* The surroundings of an expression. */
+typedef struct {
+    const binding *indices;
+    const claim *running; /* true at every point of the loops */
+    const claim *chosen;  /* true too where this branch is the chosen one */
+    bool in_branch;
+    bool in_formula; /* arrays may be read */
+    int depth;
+} scope;
+
+bool failed(const checker *c);
+
+/* names.c */
+
+/* Each gives -1 or NULL if there is none. */
+int find_size(const checker *c, const char *name);
+int find_array(const checker *c, const char *name);
+const binding *find_index(const scope *s, const char *name);
+
+/* Reports an unknown word as an error, and gives false. */
+bool find_type(checker *c, const syntax *word, value_type *type);
+bool is_type_name(const char *name);
+
+/* Reports a name or element that means nothing here. */
+void fail_unknown_name(checker *c, const scope *s, const syntax *name);
+
+/* reserved.c */
+
+bool check_kernel_name(checker *c);
+
+/* declare.c */
+
+bool declare_sizes(checker *c);
+bool declare_arrays(checker *c);
+
+/* typing.c */
+
+/* A value whose type may still depend on what it meets. */
+typedef struct {
+    enum { FIRM, WEAK_INTEGER, WEAK_FLOAT } kind;
+    const expr *value;  /* as i64 or f64 if weak; a weak integer is literals and `where`s */
+    const expr *single; /* a weak float as f32 */
+} operand;
+
+operand firm(const expr *value);
+operand weak_integer(checker *c, int64_t value);
+operand weak_float(checker *c, double value, float single);
+
+/* The value where it meets nothing. */
+const expr *settle(checker *c, operand x);
+
+/* A cast that the user wrote, and what storing does. */
+const expr *cast_to(checker *c, operand x, value_type type);
+const expr *store_as(checker *c, operand x, value_type type);
+
+/* An integer as an i64 subscript or bound. Its outer sums and products are done in 64 bits. */
+const expr *as_address(checker *c, const expr *e);
+
+/* Any operation of op_table, with its arguments converted as the language says. */
+operand apply_op(checker *c, op o, const operand *args, position at);
+operand apply_reduction(checker *c, reduction kind, const loop *loops, int count, operand body);
+
+/* lower.c */
+
+operand lower(checker *c, const scope *s, const syntax *e);
+
+/* An i64. `what` names it in messages: "a subscript". */
+const expr *lower_address(checker *c, const scope *s, const syntax *e, const char *what);
+
+/* A size expression outside the formulas. */
+const expr *lower_size(checker *c, const syntax *e, const char *what);
+
+/* functions.c */
+
+operand lower_call(checker *c, const scope *s, const syntax *call);
+operand lower_reduction(checker *c, const scope *s, const syntax *call);
+
+/* An operator or function of op_table, whose arguments are yet to be lowered. */
+operand lower_operation(checker *c, const scope *s, op o, const syntax *e);
+
+/* ranges.c */
+
+/* Indices to be bound, and where their ranges may come from. */
+typedef struct {
+    const clause *indices; /* in the order written, with any given ranges */
+    int count;
+    const syntax *body;
+    int target; /* the array that the indices subscript on the left, or -1 in a reduction */
+} binder;
+
+/* Adds the indices to `s`. Fills in `loops`, outermost first, and for each of the binder's indices
+ * its number in `numbers`. A temporary as target gets its box. */
+bool bind_indices(checker *c, const binder *b, scope *s, loop *loops, int *numbers);
+
+/* Binds `name` to a fresh index plus `shift`, which together run over `range`. */
+loop bind_index(checker *c, scope *s, const char *name, span range, const expr *shift);
+
+/* statements.c */
+
+bool check_statements(checker *c);
+
+/* bounds.c */
+
+/* `e`, with short integer temporaries replaced by their formulas. */
+const expr *see_through(checker *c, const expr *e);
+unsigned origin_of(const checker *c, const expr *e);
+
+/* Adds what an access needs to the requirements. A read gives its `outside` bits. */
+unsigned check_read(checker *c, const scope *s, const syntax *element, int array_number,
+                    const expr *const *subscripts);
+void check_write(checker *c, const scope *s, const syntax *element, const statement *writing);
+
+/* requirements.c */
+
+/* Drops one that is known to hold, and reports one that cannot. */
+void require(checker *c, requirement r);
+void require_not_negative(checker *c, const expr *value, const char *what, position at);
+
+/* That the extents, strides and span of an array are sound. */
+void require_layout(checker *c, const array *x);
+
+/* tuning.c */
+
+bool check_data(checker *c);
+bool check_shapes(checker *c, const shape_rule **rules, int *rule_count);
+
+/* hazards.c */
+
+/* Warns if the operation at the root of `e` completes a formula that loses accuracy or range. */
+void warn_of_hazards(checker *c, const expr *e, position at);

@@ -1,0 +1,93 @@
+/* The names that a kernel may not have: it becomes a global C symbol in someone's program. */
+#include "gen/check/checker.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_NAME_LENGTH = 100 };
+
+/* Each list starts and ends with a space. */
+static const char c_words[] =
+    " alignas alignof asm auto bool break case char complex const constexpr continue default do"
+    " double else enum extern false float for goto if imaginary inline int long main noreturn"
+    " nullptr register restrict return short signed sizeof static static_assert struct switch"
+    " thread_local true typedef typeof typeof_unqual union unsigned void volatile while"
+    " and and_eq bitand bitor catch class co_await co_return co_yield compl concept const_cast"
+    " consteval constinit decltype delete dynamic_cast explicit export friend mutable namespace"
+    " new noexcept not not_eq operator or or_eq private protected public reinterpret_cast requires"
+    " static_cast std template this throw try typeid typename using virtual xor xor_eq"
+    " constant generic global half kernel local pipe read_only read_write uchar uint ulong"
+    " ushort write_only linux unix NULL ";
+
+/* Macros, and functions that are linked statically, which a look-up does not find. */
+static const char library_words[] =
+    " I EOF INFINITY NAN alloca assert at_quick_exit atexit errno fpclassify isfinite isgreater"
+    " isgreaterequal isless islessequal islessgreater isnormal isunordered offsetof signbit va_arg"
+    " va_copy va_end va_list va_start ";
+
+/* Asks the C library itself, which knows its several thousand names better than a list would. */
+static bool is_library_symbol(const char *name) {
+    static const char *const libraries[] = {"libm.so.6", "libc.so.6", "libc.so"};
+    bool found = false;
+    for (int i = 0; i < COUNT_OF(libraries) && !found; i++) {
+        void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
+        if (library) {
+            found = dlsym(library, name) != NULL;
+            dlclose(library);
+        }
+    }
+    return found;
+}
+
+static bool is_vector_type(const char *name) {
+    static const char *const widths[] = {"2", "3", "4", "8", "16"};
+    static const char *const stems[] = {"char", "uchar", "short", "ushort", "int", "uint",
+                                        "long", "ulong", "float", "double", "half"};
+    for (int i = 0; i < COUNT_OF(stems); i++) {
+        size_t length = strlen(stems[i]);
+        if (strncmp(name, stems[i], length) == 0 &&
+            name_position(name + length, widths, COUNT_OF(widths)) >= 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_standard_type(const char *name) {
+    static const char *const others[] = {"size_t", "ssize_t", "ptrdiff_t", "wchar_t",
+                                         "max_align_t"};
+    size_t length = strlen(name);
+    bool integer = strncmp(name, "int", 3) == 0 || strncmp(name, "uint", 4) == 0;
+    return (integer && strcmp(name + length - 2, "_t") == 0) ||
+           name_position(name, others, COUNT_OF(others)) >= 0;
+}
+
+static const char *objection(arena *a, const char *name) {
+    const char *spaced = arena_format(a, " %s ", name);
+    if (!is_identifier(name)) {
+        return "is not a C identifier (ASCII letters, digits and '_', with no digit first)";
+    }
+    if (strlen(name) > MAX_NAME_LENGTH) {
+        return arena_format(a, "is longer than %d characters", MAX_NAME_LENGTH);
+    }
+    if (name[0] == '_' || strstr(c_words, spaced) || is_vector_type(name) ||
+        is_standard_type(name)) {
+        return "is reserved in C, C++ or OpenCL";
+    }
+    if (strncasecmp(name, "copt_", strlen("copt_")) == 0) {
+        return "starts with 'copt_', which is kept for copt's own functions";
+    }
+    if (strstr(library_words, spaced) || strncmp(name, "pthread_", strlen("pthread_")) == 0 ||
+        is_library_symbol(name)) {
+        return arena_format(a, "belongs to the C library (try '%s_kernel')", name);
+    }
+    return NULL;
+}
+
+bool check_kernel_name(checker *c) {
+    const char *why = objection(c->arena, c->kernel->name);
+    return !why || diag_fail_at(c->diag, c->kernel->at,
+                                "the kernel's name becomes a C function, and '%s' %s",
+                                c->kernel->name, why);
+}

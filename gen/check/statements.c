@@ -1,0 +1,157 @@
+/* Checks each statement, and makes arrays of the temporaries. */
+#include "gen/check/checker.h"
+
+#include <string.h>
+
+enum { MAX_FORMULA_WEIGHT = 64, MAX_TOTAL_WEIGHT = 4 * MAX_WEIGHT };
+
+/* The array on the left, new if it is a temporary, or -1. */
+static int find_target(checker *c, const syntax *target) {
+    kernel *k = c->kernel;
+    int number = find_array(c, target->name);
+    const array *x = number >= 0 ? &k->arrays[number] : NULL;
+    if (find_size(c, target->name) >= 0) {
+        diag_fail_at(c->diag, target->at, "'%s' is a size, and cannot be assigned", target->name);
+    } else if (target->arg_count > MAX_RANK) {
+        diag_fail_at(c->diag, target->at, "an array may have at most %d subscripts", MAX_RANK);
+    } else if (!x) {
+        k->arrays[k->array_count] = (array){.name = target->name,
+                                            .role = ROLE_TEMPORARY,
+                                            .rank = target->arg_count,
+                                            .at = target->at};
+        return k->array_count++;
+    } else if (x->role == ROLE_INPUT) {
+        diag_fail_at(c->diag, target->at,
+                     "'%s' is an input: to update it in place, list it under 'outputs' instead",
+                     x->name);
+    } else if (c->notes[number].definition) {
+        diag_fail_at(c->diag, target->at,
+                     "'%s' is already defined on line %d: use a new name, or join the cases with "
+                     "where(...)",
+                     x->name, c->notes[number].definition->at.line);
+    } else if (x->rank != target->arg_count) {
+        diag_fail_at(c->diag, target->at, "'%s' takes %d subscript%s, not %d", x->name, x->rank,
+                     x->rank == 1 ? "" : "s", target->arg_count);
+    }
+    return failed(c) ? -1 : number;
+}
+
+/* The subscripts on the left, each with the range that the end of the statement gives it. */
+static bool left_indices(checker *c, const assignment *written, clause *indices) {
+    const syntax *target = written->target;
+    const char *names[MAX_RANK] = {0};
+    for (int d = 0; d < target->arg_count; d++) {
+        if (target->args[d]->kind != SYNTAX_NAME) {
+            return diag_fail_at(c->diag, target->args[d]->at,
+                                "a subscript on the left must be a plain index: to write a part, "
+                                "end the statement with 'for i in start..end'");
+        }
+        names[d] = target->args[d]->name;
+        indices[d] = (clause){.index = names[d], .at = target->args[d]->at};
+    }
+    for (int i = 0; i < written->clause_count; i++) {
+        const clause *given = &written->clauses[i];
+        int d = name_position(given->index, names, target->arg_count);
+        if (d < 0) {
+            return diag_fail_at(c->diag, given->at,
+                                "'%s' does not stand on the left (to add over it, write sum(... "
+                                "for %s))%s",
+                                given->index, given->index,
+                                suggestion(c->arena, given->index, names, target->arg_count));
+        }
+        if (indices[d].start) {
+            return diag_fail_at(c->diag, given->at, "'%s' already has a range", given->index);
+        }
+        indices[d] = *given;
+    }
+    return true;
+}
+
+static void finish_temporary(checker *c, const statement *s) {
+    arena *a = c->arena;
+    array *x = &c->kernel->arrays[s->array];
+    array_notes *notes = &c->notes[s->array];
+    const expr *zero = expr_i64(a, 0);
+    x->type = s->value->type;
+    x->alignment = type_table[x->type].bytes;
+    for (int d = 0; d < x->rank; d++) {
+        const expr *length = expr_binary(a, OP_SUB, notes->box[d].end, notes->box[d].start);
+        bool sound = prove(c->known, expr_binary(a, OP_GE, length, zero));
+        x->extents[d] = sound ? length : expr_binary(a, OP_MAX, length, zero);
+    }
+    array_set_dense_strides(a, x);
+    require_layout(c, x);
+    notes->origin = origin_of(c, s->value);
+    const expr *formula = notes->origin == 0 ? see_through(c, s->value) : NULL;
+    if (formula && formula->weight <= MAX_FORMULA_WEIGHT &&
+        (x->rank > 0 || is_size_expression(formula))) {
+        notes->formula = formula;
+    } else if (x->rank == 0 && notes->origin == 0) {
+        notes->origin = FROM_COMPUTED;
+    }
+}
+
+static bool check_statement(checker *c, const assignment *written) {
+    statement *s = &c->kernel->statements[c->kernel->statement_count];
+    *s = (statement){.array = find_target(c, written->target),
+                     .loop_count = written->target->arg_count,
+                     .at = written->target->at};
+    c->current = s;
+    clause indices[MAX_RANK];
+    scope inner = {.running = c->known, .chosen = c->known, .in_formula = true};
+    binder b = {indices, s->loop_count, written->value, s->array};
+    for (int d = 0; d < MAX_RANK; d++) {
+        s->subscripts[d] = d < s->loop_count ? -1 : 0;
+    }
+    if (s->array < 0 || !left_indices(c, written, indices) ||
+        !bind_indices(c, &b, &inner, s->loops, s->subscripts)) {
+        return false;
+    }
+    const array *x = &c->kernel->arrays[s->array];
+    if (x->role == ROLE_OUTPUT) {
+        check_write(c, &inner, written->target, s);
+        s->value = store_as(c, lower(c, &inner, written->value), x->type);
+        c->notes[s->array].origin |= FROM_COMPUTED;
+    } else {
+        s->value = settle(c, lower(c, &inner, written->value));
+        finish_temporary(c, s);
+    }
+    c->notes[s->array].definition = s;
+    c->kernel->statement_count++;
+    return !failed(c);
+}
+
+static bool fail_undefined(checker *c, const array *output) {
+    const kernel *k = c->kernel;
+    for (int i = c->draft->array_count; i < k->array_count; i++) {
+        if (nearest_name(k->arrays[i].name, &output->name, 1)) {
+            return diag_fail_at(c->diag, k->arrays[i].at,
+                                "'%s' is no output, and nothing defines the output '%s'; did you "
+                                "mean '%s'?",
+                                k->arrays[i].name, output->name, output->name);
+        }
+    }
+    return diag_fail_at(c->diag, output->at, "no statement defines the output '%s'", output->name);
+}
+
+bool check_statements(checker *c) {
+    const kernel *k = c->kernel;
+    int64_t weight = 0;
+    for (int i = 0; i < c->draft->statements.count; i++) {
+        if (!check_statement(c, &c->draft->statements.items[i])) {
+            return false;
+        }
+        weight += k->statements[i].value->weight;
+        if (weight > MAX_TOTAL_WEIGHT) {
+            return diag_fail_at(c->diag, k->statements[i].at,
+                                "written out, a spec's formulas may have at most %d operations",
+                                MAX_TOTAL_WEIGHT);
+        }
+    }
+    for (int i = 0; i < c->draft->array_count; i++) {
+        if (k->arrays[i].role == ROLE_OUTPUT && !c->notes[i].definition) {
+            return fail_undefined(c, &k->arrays[i]);
+        }
+    }
+    return true;
+}
