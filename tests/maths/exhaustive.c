@@ -42,7 +42,7 @@ static void estimate_periodic(sweep *s, const float *x, double *estimates) {
             s->cosines[i] = cos(i * spacing);
         }
     }
-    double first_sine = sin(x[0]), first_cosine = cos(x[0]);
+    double first_sine = sin((double)x[0]), first_cosine = cos((double)x[0]);
     bool is_sin = s->reference->unary == sin, is_cos = s->reference->unary == cos;
     for (int i = 0; i < BLOCK; i++) {
         double sine = first_sine * s->cosines[i] + first_cosine * s->sines[i];

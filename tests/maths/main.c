@@ -24,6 +24,7 @@ int main(int count, char **words) {
         fprintf(stderr, "run this through tests/maths/check.py\n");
         return 2;
     }
+    int checked = 0;
     for (const subject *s = subjects; s->name; s++) {
         const reference *r = reference_find(s->name);
         if (!r) {
@@ -31,10 +32,16 @@ int main(int count, char **words) {
             passed = false;
         } else if (!exhaustive) {
             passed &= report(s, r, sample_check(s, r, atoll(words[1])));
+            checked++;
         } else if (s->bytes == 4 && r->unary) {
             passed &= report(
                 s, r, exhaustive_check(s, r, atoi(words[1]), atoi(words[2]), atoi(words[3])));
+            checked++;
         }
+    }
+    if (checked == 0) {
+        fprintf(stderr, "nothing was checked: --exhaustive takes functions of one argument\n");
+        return 2;
     }
     return passed ? 0 : 1;
 }

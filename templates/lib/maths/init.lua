@@ -61,7 +61,8 @@ local function adapt(unit, op, element, lanes, inner)
         return ("%s(%s)"):format(maths.call(unit, op, element, inner), each(argument))
     end
     return unit:need(name, function()
-        local vector, value = unit:type(element, inner), nil
+        local vector = unit:type(element, inner)
+        local value
         if not lanes then
             value = call("(" .. vector .. ")@") .. "[0]"
         elseif lanes < inner then
@@ -84,7 +85,7 @@ end
 ---The name of an inline C function that computes `op` on `unit:type(element, lanes)`.
 ---@param unit Unit
 ---@param op string one that `maths.has`
----@param element "f32"|"f64"
+---@param element TypeName "f32" or "f64"
 ---@param lanes integer? a power of two, or nil for a scalar
 ---@return string
 function maths.call(unit, op, element, lanes)
@@ -93,6 +94,7 @@ function maths.call(unit, op, element, lanes)
     elseif lanes and (lanes < 1 or lanes & (lanes - 1) ~= 0) then
         error(("%s needs a power of two of lanes, not %s"):format(op, lanes), 2)
     end
+    ---@cast element "f32"|"f64"
     local bytes = Scope.FORMATS[element].bytes
     if not lanes or lanes * bytes < NARROWEST_BYTES then
         return adapt(unit, op, element, lanes, NARROWEST_BYTES // bytes)
