@@ -163,11 +163,3 @@ const expr *address_step(arena *a, const kernel *k, const expr *load, int index)
     }
     return total;
 }
-
-const expr *statement_target(arena *a, const kernel *k, const statement *s) {
-    const expr **subscripts = ARENA_NEW(a, const expr *, s->loop_count);
-    for (int d = 0; d < s->loop_count; d++) {
-        subscripts[d] = expr_index(a, s->subscripts[d]);
-    }
-    return expr_load(a, k->arrays[s->array].type, s->array, subscripts, s->loop_count, 0);
-}

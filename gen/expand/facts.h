@@ -22,6 +22,3 @@ group_facts facts_gather(arena *a, const kernel *k, const shape *typical);
  * that is not the same everywhere. */
 const expr *value_step(arena *a, const expr *e, int index);
 const expr *address_step(arena *a, const kernel *k, const expr *load, int index);
-
-/* The element that `s` writes, as a load. */
-const expr *statement_target(arena *a, const kernel *k, const statement *s);

@@ -46,8 +46,11 @@ static parameter read_parameter(lua_State *lua, arena *a) {
         if (!is_word(value)) {
             luaL_error(lua, "value %d of %s is neither a whole number nor a word", i, owner);
         }
-        int nearest = parameter_nearest(&p, value);
-        if (nearest < 0 || strcmp(p.values[nearest], value) != 0) {
+        bool repeated = false;
+        for (int j = 0; j < p.value_count; j++) {
+            repeated |= strcmp(p.values[j], value) == 0;
+        }
+        if (!repeated) {
             ARENA_PUSH(a, p.values, p.value_count, value);
         }
     }

@@ -2,6 +2,7 @@
 
 #include "gen/expand/facts.h"
 #include "gen/expand/frozen.h"
+#include "gen/plan/nest.h"
 
 #include <inttypes.h>
 #include <lauxlib.h>

@@ -78,7 +78,9 @@ static bool is_merged(const merger *m, int index) {
     return m->follower[index] != NONE || m->leader[index] != NONE;
 }
 
-static void check_access(merger *m, int number, const expr *const *subscripts, unsigned outside) {
+static void check_access(merger *m, const expr *load) {
+    int number = load->id;
+    const expr *const *subscripts = load->args;
     const array *x = &m->kernel->arrays[number];
     for (int d = 0; d + 1 < x->rank; d++) {
         if (subscripts[d]->op == OP_INDEX && m->follower[subscripts[d]->id] != NONE) {
@@ -89,7 +91,7 @@ static void check_access(merger *m, int number, const expr *const *subscripts, u
     for (int d = 0; d < x->rank; d++) {
         if (first == NONE || (d != first && d != first + 1)) {
             m->failed |= subscripts[d]->op == OP_INDEX && is_merged(m, subscripts[d]->id);
-        } else if (subscripts[d]->op != OP_INDEX || (outside >> d & 1U)) {
+        } else if (subscripts[d]->op != OP_INDEX || (load->outside >> d & 1U)) {
             m->failed = true;
         }
     }
@@ -126,7 +128,7 @@ static void check_loops(merger *m, const loop *loops, int count) {
 static bool check_node(const expr *e, void *context) {
     merger *m = context;
     if (e->op == OP_LOAD) {
-        check_access(m, e->id, e->args, e->outside);
+        check_access(m, e);
     } else {
         for (int i = 0; i < e->arg_count; i++) {
             check_operand(m, e->args[i]);
@@ -137,13 +139,11 @@ static bool check_node(const expr *e, void *context) {
 }
 
 static void check_statement(merger *m, const statement *s) {
-    const expr *subscripts[MAX_RANK];
     for (int i = 0; i < s->loop_count; i++) {
-        subscripts[i] = expr_index(m->arena, s->subscripts[i]);
         expr_walk(s->loops[i].start, check_node, m);
         expr_walk(s->loops[i].end, check_node, m);
     }
-    check_access(m, s->array, subscripts, 0);
+    check_access(m, statement_target(m->arena, m->kernel, s));
     check_loops(m, s->loops, s->loop_count);
     check_operand(m, s->value);
     expr_walk(s->value, check_node, m);

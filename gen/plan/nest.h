@@ -49,3 +49,6 @@ const expr **nest_indices(arena *a, int depth);
 
 /* The reduction `e` over the same ranges, with `indices` in the place of its own. */
 const expr *reduction_renumber(arena *a, const expr *e, const int *indices);
+
+/* The element that `s` writes, as a load. */
+const expr *statement_target(arena *a, const kernel *k, const statement *s);
