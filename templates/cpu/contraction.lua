@@ -32,27 +32,21 @@ local function blockings(f, s, tile, machine)
     local function add(cost, point)
         guesses[#guesses + 1] = { cost = cost, point = point }
     end
-    add(
-        copy,
-        {
-            depth = depth,
-            row_block = 1,
-            column_block = in_l2,
-            pack_rows = pack_rows,
-            pack_columns = "interleaved",
-            prefetch_output = 1,
-        }
-    )
-    add(
-        1.1 * copy,
-        {
-            depth = 256,
-            row_block = in_l2,
-            pack_rows = "interleaved",
-            pack_columns = "interleaved",
-            prefetch_output = 1,
-        }
-    )
+    add(copy, {
+        depth = depth,
+        row_block = 1,
+        column_block = in_l2,
+        pack_rows = pack_rows,
+        pack_columns = "interleaved",
+        prefetch_output = 1,
+    })
+    add(1.1 * copy, {
+        depth = 256,
+        row_block = in_l2,
+        pack_rows = "interleaved",
+        pack_columns = "interleaved",
+        prefetch_output = 1,
+    })
     add(s.all_rows <= 128 and 0.9 * copy or 1.2 * copy, {
         outer = "rows",
         depth = 128,
@@ -63,17 +57,14 @@ local function blockings(f, s, tile, machine)
         prefetch_depth = 8,
     })
     if contiguous then
-        add(
-            0.95 * copy,
-            {
-                depth = depth,
-                row_block = 1,
-                column_block = in_l2,
-                pack_rows = pack_rows,
-                pack_columns = "fused",
-                prefetch_output = 1,
-            }
-        )
+        add(0.95 * copy, {
+            depth = depth,
+            row_block = 1,
+            column_block = in_l2,
+            pack_rows = pack_rows,
+            pack_columns = "fused",
+            prefetch_output = 1,
+        })
         local resident = cheap and operand <= machine.l1
         add(resident and 0 or passes * copy / 2 + 0.1, { outer = "rows", depth = model.WHOLE })
         add(

@@ -4,6 +4,7 @@ local count = require("lib.count")
 local element = require("lib.element")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
+local shuffle = require("lib.shuffle")
 
 local access = {}
 
@@ -133,6 +134,48 @@ local function gather(scope, load)
     end)
 end
 
+---A contiguous read that crosses the array's edge in one subscript, by a masked load of the part
+---within it; nil where the target or the boundary word has no such form.
+---@param scope Scope
+---@param load Expr
+---@param d integer the subscript
+---@param pointer string
+---@param present Condition of the other subscripts
+---@return string?
+local function window(scope, load, d, pointer, present)
+    local unit, array, lanes = scope.unit, load.array, scope.lane.lanes
+    local first, mask = scope:lane_at(0):count(load.args[d]), element.mask(array.type)
+    local function lanes_below(limit)
+        local clipped = count.max(0, count.min(limit, scope.lane.live or lanes))
+        return ("(%s < (%s)%s)"):format(shuffle.iota(unit, mask, lanes), mask, clipped)
+    end
+    if array.boundary == "wrap" or array.boundary == "mirror" or array.type == "bool" then
+        return nil
+    end
+    local extent = scope:count(array.extents[d])
+    local before, not_past = lanes_below(count.sub(0, first)), lanes_below(count.sub(extent, first))
+    local inside = ("~%s & %s"):format(before, not_past)
+    local loaded = memory.load_where(unit, array.type, lanes, pointer, inside)
+    if not loaded then
+        return nil
+    end
+    local fill = operations.constant(unit, array.type, lanes, array.pad and array.pad.value or 0)
+    if array.boundary == "clamp" then
+        local function edge(subscript)
+            local value = ("(%s)[%s]"):format(pointer, count.sub(subscript, first))
+            return operations.splat(unit, array.type, lanes, value)
+        end
+        fill = ("(%s ? %s : %s)"):format(before, edge(0), edge(count.sub(extent, 1)))
+    end
+    return or_padding(
+        scope,
+        array,
+        lanes,
+        present,
+        ("((%s) ? %s : %s)"):format(inside, loaded, fill)
+    )
+end
+
 ---@param scope Scope
 ---@param load Expr
 ---@return string
@@ -148,15 +191,26 @@ local function vector_load(scope, load)
     local stored =
         memory.load_strided(unit, element.stored(array.type), lane.lanes, pointer, step, lane.live)
     local direct = or_padding(scope, array, lane.lanes, present, stored)
-    local all_inside = true ---@type Condition
+    local all_inside, crossing = true, {} ---@type Condition, integer[]
     for d, arg in ipairs(load.args) do
         if may_leave(scope, load, d) and arg.uses[lane.index.id] then
+            crossing[#crossing + 1] = d
             all_inside = count.both(all_inside, within(scope, load, d, first:count(arg)))
             all_inside = count.both(all_inside, within(scope, load, d, last:count(arg)))
         end
     end
     if all_inside == true then
         return direct
+    end
+    local d = crossing[1]
+    local unit_steps = step == 1
+        and scope:count(load.args[d].steps[lane.index.id] --[[@as Expr]]) == 1
+    local masked = #crossing == 1
+        and unit_steps
+        and load.array.strides[d].value == 1
+        and window(scope, load, d, pointer, present)
+    if masked then
+        return masked
     end
     local name = unit:fresh("edge")
     unit:line("%s %s;", operations.type(unit, load.type, lane.lanes), name)

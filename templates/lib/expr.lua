@@ -101,4 +101,19 @@ function expr.lanes(target, name)
     return target.vector_bytes // element.bytes(name)
 end
 
+---The last statement of the run from `first` in which none reads what another writes.
+---@param statements Statement[]
+---@param first integer
+---@return integer
+function expr.independent_run(statements, first)
+    for last = first + 1, #statements do
+        for before = first, last - 1 do
+            if expr.reads(statements[last].value, statements[before].array) then
+                return last - 1
+            end
+        end
+    end
+    return #statements
+end
+
 return expr

@@ -7,10 +7,17 @@ local element = require("lib.element")
 
 local frame = {}
 
+---@class Signature
+---@field name string
+---@field result string
+---@field head string
+---@field parameters string[] of the twin, the call first
+---@field arguments string[] for them
+
 ---Defines `head` through an inlined twin, since `restrict` tells LLVM something only on parameters.
 ---@param unit Unit
 ---@param group Group
----@param form { name: string, result: string, head: string, parameters: string[], arguments: string[] }
+---@param form Signature
 ---@param body fun(scope: Scope)
 local function define(unit, group, form, body)
     local parameters, arguments = form.parameters, form.arguments
@@ -108,6 +115,13 @@ INLINE i64 threads_for(const copt_call *call, f64 shares) {
     return unit:count("threads", ("threads_for(call, %s)"):format(table.concat(factors, " * ")))
 end
 
+---How many tasks to cut even work into: a few for each thread, so that a slow one can be relieved.
+---@param threads Count
+---@return Count
+function frame.tasks(threads)
+    return threads == 1 and 1 or ("(%s > 1 ? 4 * %s : 1)"):format(threads, threads)
+end
+
 ---Runs tasks 0 to `tasks` - 1, and waits for them.
 ---@param unit Unit
 ---@param name string
@@ -147,6 +161,35 @@ function frame.share(unit, total, parts, part)
     local pattern = "share(%s, %s, %s)"
     return unit:count("from", pattern:format(total, parts, part)),
         unit:count("to", pattern:format(total, parts, count.add(part, 1)))
+end
+
+---Writes a task's loop over its share of all combinations of the axes' tiles, of `frame.tasks`.
+---`body` gets, for each axis that has an index, that index's first value and number of values.
+---@param scope Scope
+---@param axes Axis[]
+---@param order integer[] places in `axes`, outermost first
+---@param threads Count
+---@param body fun(scope: Scope, ranges: table<integer, Count[]>)
+function frame.each_tile(scope, axes, order, threads, body)
+    local unit, total = scope.unit, 1 ---@type Unit, Count
+    for _, axis in ipairs(axes) do
+        total = count.mul(total, axis.tiles)
+    end
+    if total == 0 then
+        return
+    end
+    local from, to = frame.share(unit, total, frame.tasks(threads), "task")
+    unit:loop("tile", from, to, 1, function(number)
+        local at, ranges = scope, {}
+        for i = #order, 1, -1 do
+            local axis = axes[order[i]]
+            local left
+            at, left = axis:enter(at, unit:count("place", count.mod(number, axis.tiles)))
+            ranges[order[i]] = axis.index and { at.bound[axis.index.id], left }
+            number = count.div(number, axis.tiles)
+        end
+        body(at, ranges)
+    end)
 end
 
 ---@class Buffer a piece of scratch, aligned to 64 bytes

@@ -28,6 +28,14 @@ local X86 = {
     [8] = { "upd", "double", "pd" },
 }
 
+---The kind of vector type that builtins take.
+---@param c_element string
+---@param bytes integer
+---@return string
+local function raw(c_element, bytes)
+    return ("%s __attribute__((vector_size(%d)))"):format(c_element, bytes)
+end
+
 ---The bodies of a partial load and store by the target's masks, where it has good ones. AVX's
 ---masked store is left out: AMD's CPUs take tens of cycles for it.
 ---@param unit Unit
@@ -40,10 +48,8 @@ local function masked(unit, name, lanes)
     if bytes < 16 or bytes > unit.target.vector_bytes or not features.avx then
         return nil, nil
     end
-    local function raw(c_element)
-        return ("%s __attribute__((vector_size(%d)))"):format(c_element, bytes)
-    end
-    local values = { raw = raw(row[2]), kind = row[1] .. 8 * bytes, V = unit:type(name, lanes) }
+    local values =
+        { raw = raw(row[2], bytes), kind = row[1] .. 8 * bytes, V = unit:type(name, lanes) }
     if features.avx512bw and features.avx512vl then
         values.mask = lanes == 64 and "live < 64 ? (1ull << live) - 1 : -1ull"
             or "(1ull << live) - 1"
@@ -55,7 +61,7 @@ local function masked(unit, name, lanes)
     elseif row[3] then
         local mask = element.mask(name)
         values.kind = row[3] .. (bytes == 32 and "256" or "")
-        values.raw = raw(size == 4 and "int" or "long long")
+        values.raw = raw(size == 4 and "int" or "long long", bytes)
         values.mask = ("%s < (%s)live"):format(shuffle.iota(unit, mask, lanes), mask)
         return Unit.fill(
             "return ($V)__builtin_ia32_maskload$kind((const void *)p, ($raw)($mask));",
@@ -283,6 +289,63 @@ end
 ---@param level integer? the cache to bring it to, by default 1
 function memory.prefetch(unit, pointer, level)
     unit:line("__builtin_prefetch(%s, 0, %d);", pointer, 4 - (level or 1))
+end
+
+---Stores a whole vector around the caches if it is aligned, else in the usual way.
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@param pointer string
+---@param value string
+function memory.stream(unit, name, lanes, pointer, value)
+    local c_type = unit:type(name, lanes)
+    local helper = unit:need("stream_" .. c_type, function()
+        local pattern = [[INLINE void stream_$V($T *p, $V v) {
+    if (__builtin_expect((u64)p % sizeof v == 0, 1)) {
+        __builtin_nontemporal_store(v, ($V *)__builtin_assume_aligned(p, sizeof v));
+        __asm__(""); // or LLVM merges the two stores into a plain one
+    } else {
+        *($loose *)p = v;
+    }
+}]]
+        return Unit.fill(pattern, { V = c_type, T = name, loose = loose(unit, name, lanes) })
+    end)
+    unit:line("%s(%s, %s);", helper, pointer, value)
+end
+
+---Makes streamed stores visible to other threads. A task that streams ends with it.
+---@param unit Unit
+function memory.fence(unit)
+    if unit.target.architecture == "x86_64" then
+        unit:line("__builtin_ia32_sfence();")
+    end
+end
+
+---The lanes of `mask` from contiguous elements, and 0 in the others, which need not exist.
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@param pointer string
+---@param mask string a comparison of vectors of `element.mask(name)`
+---@return string? # nil if the target has no such load
+function memory.load_where(unit, name, lanes, pointer, mask)
+    local features, size = unit.target.features, element.bytes(name)
+    local bytes, row, c_type = size * lanes, X86[size], unit:type(name, lanes)
+    if not (features.avx and row[3]) or bytes < 16 or bytes > unit.target.vector_bytes then
+        return nil
+    end
+    local integers = ("(%s)(%s)"):format(raw(size == 4 and "int" or "long long", bytes), mask)
+    if bytes < 64 then
+        local pattern = "((%s)__builtin_ia32_maskload%s%s((const void *)(%s), %s))"
+        return pattern:format(c_type, row[3], bytes == 32 and "256" or "", pointer, integers)
+    end
+    local bits = ("__builtin_ia32_cmp%s512_mask(%s, %s & 0, 4, -1)"):format(
+        size == 4 and "d" or "q",
+        integers,
+        integers
+    )
+    local pattern = "((%s)__builtin_ia32_load%s512_mask((const void *)(%s), (%s){0}, %s))"
+    return pattern:format(c_type, row[1], pointer, raw(row[2], bytes), bits)
 end
 
 return memory

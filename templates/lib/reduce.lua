@@ -2,6 +2,7 @@
 -- register tile, say) has its own accumulators, and all share the loops and what is loaded in them.
 
 local Accumulator = require("lib.accumulator")
+local Depth = require("lib.depth")
 local count = require("lib.count")
 local expr = require("lib.expr")
 local operations = require("lib.operations")
@@ -10,6 +11,25 @@ local reduce = {}
 
 -- An f32 sum of up to this many terms keeps about six digits.
 reduce.SHORT = 1024
+-- A longer one is summed in blocks of this many terms, and the blocks in f64.
+reduce.BLOCK = 256
+
+local MOST_UNROLLED_NODES = 200
+
+---The number of terms, if they are few and cheap enough to be written out in vector code.
+---@param reduction Expr
+---@return number?
+function reduce.unrolled_terms(reduction)
+    local terms, nodes, nested = 1.0, 0, false
+    for _, index in ipairs(reduction.indices) do
+        terms = terms * (index.extent or math.huge)
+    end
+    expr.walk(reduction.args, function(e)
+        nodes, nested = nodes + math.max(1, e.cost), nested or e.op == "reduce"
+        return e.op ~= "load"
+    end)
+    return not nested and terms <= 32 and terms * nodes <= MOST_UNROLLED_NODES and terms or nil
+end
 
 ---How to accumulate a reduction whose terms all go into one accumulator.
 ---@param group Group
@@ -57,34 +77,107 @@ end
 ---@class Member one reduction in one scope
 ---@field scope Scope
 ---@field reduction Expr
----@field accumulator Accumulator?
+
+---Runs `body` at each term of a short reduction, with no loop.
+---@param scope Scope
+---@param indices Index[]
+---@param level integer
+---@param body fun(scope: Scope)
+local function unrolled(scope, indices, level, body)
+    local index = indices[level]
+    if not index then
+        return body(scope)
+    end
+    for offset = 0, index.extent - 1 do
+        unrolled(
+            scope:at(index, count.add(scope:count(index.start), offset)),
+            indices,
+            level + 1,
+            body
+        )
+    end
+end
+
+---Adds the term that `at` stands at to each member's accumulator.
+---@param members Member[]
+---@param accumulators Accumulator[]
+---@param at Scope
+local function step_all(members, accumulators, at)
+    local scopes, bodies = {}, {}
+    for i, member in ipairs(members) do
+        scopes[i], bodies[i] = member.scope, member.reduction.args[1]
+        for _, index in ipairs(member.reduction.indices) do
+            scopes[i] = scopes[i]:at(index, at.bound[index.id])
+        end
+    end
+    reduce.together(scopes, bodies)
+    for i, member in ipairs(members) do
+        reduce.step(scopes[i], member.reduction, accumulators[i])
+    end
+end
+
+---@param member Member
+---@param accumulate "default"|"f64"|"compensated"
+---@return Accumulator
+local function start(member, accumulate)
+    local scope, reduction = member.scope, member.reduction
+    return Accumulator.new(
+        scope.unit,
+        reduction,
+        accumulate,
+        scope:varies(reduction) and scope.lane.lanes or nil
+    )
+end
+
+---Sums each block of terms in f32, and only the blocks in the wider totals.
+---@param members Member[]
+---@param totals Accumulator[]
+local function in_blocks(members, totals)
+    local scope = members[1].scope
+    local unit, depth = scope.unit, Depth.new(scope, members[1].reduction.indices, reduce.BLOCK)
+    unit:loop("block", 0, depth.axis.tiles, 1, function(block)
+        local parts = {}
+        for i, member in ipairs(members) do
+            parts[i] = totals[i].type == totals[i].input and totals[i] or start(member, "default")
+        end
+        local at, left = depth.axis:enter(scope, block)
+        depth:lines(at, left, function(line, _, terms)
+            unit:loop("term", 0, terms, 1, function(term)
+                step_all(members, parts, line:shift(depth.index, term))
+            end)
+        end)
+        for i, part in ipairs(parts) do
+            if part ~= totals[i] then
+                totals[i]:merge(part)
+            end
+        end
+    end)
+end
 
 ---@param members Member[] whose loops are the same
 local function run(members)
-    local leader = members[1]
-    local indices = leader.reduction.indices ---@cast indices Index[]
-    for _, member in ipairs(members) do
-        local scope, reduction = member.scope, member.reduction
-        local lanes = scope:varies(reduction) and scope.lane.lanes or nil
-        member.accumulator =
-            Accumulator.new(scope.unit, reduction, reduce.precision(scope.group, reduction), lanes)
+    local scope, indices = members[1].scope, assert(members[1].reduction.indices)
+    local totals, widened = {}, false
+    for i, member in ipairs(members) do
+        totals[i] = start(member, reduce.precision(scope.group, member.reduction))
+        widened = widened or totals[i].type ~= totals[i].input
     end
-    leader.scope:loops(indices, function(inner)
-        local scopes, bodies = {}, {}
-        for i, member in ipairs(members) do
-            scopes[i], bodies[i] = member.scope, member.reduction.args[1]
-            for _, index in ipairs(indices) do
-                scopes[i] = scopes[i]:at(index, inner.bound[index.id])
-            end
-        end
-        reduce.together(scopes, bodies)
-        for i, member in ipairs(members) do
-            reduce.step(scopes[i], member.reduction, member.accumulator)
-        end
-    end)
-    for _, member in ipairs(members) do
-        local start = member.accumulator.position and member.scope:count(indices[1].start)
-        member.scope:define(member.reduction, member.accumulator:finish(start))
+    for i = 2, #indices do
+        widened = widened and indices[i].uniform
+    end
+    local function step(at)
+        step_all(members, totals, at)
+    end
+    if scope.lane and reduce.unrolled_terms(members[1].reduction) then
+        unrolled(scope, indices, 1, step)
+    elseif scope.lane and widened and scope.group.numerics.accumulate == "default" then
+        in_blocks(members, totals)
+    else
+        scope:loops(indices, step)
+    end
+    for i, member in ipairs(members) do
+        local origin = totals[i].position and member.scope:count(indices[1].start)
+        member.scope:define(member.reduction, totals[i]:finish(origin))
     end
 end
 

@@ -132,4 +132,48 @@ function shuffle.fold(unit, name, lanes, vectors, combine)
     return x
 end
 
+---Turns short runs into vectors across them: lane i of result n is element n of `run(i)`.
+---Each run is one `shuffle.square` long, so that only the cheap shuffles within 128 bits remain.
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@param run fun(lane: integer): string
+---@return string[]
+function shuffle.read_transposed(unit, name, lanes, run)
+    local square, vectors = shuffle.square(name, lanes), {}
+    for i = 0, square - 1 do
+        local parts = {}
+        for block = 0, lanes // square - 1 do
+            parts[block + 1] = run(block * square + i)
+        end
+        vectors[i + 1] =
+            unit:constant(unit:type(name, lanes), "joined", shuffle.join(parts, square))
+    end
+    return shuffle.transpose(unit, name, lanes, vectors)
+end
+
+---As many vectors again, which hold lane 0 of each in turn, then lane 1 of each, and so on.
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@param vectors string[]
+---@return string[]
+function shuffle.interleave(unit, name, lanes, vectors)
+    local results = {}
+    for n = 0, #vectors - 1 do
+        local mixed = vectors[1]
+        for i = 1, #vectors - 1 do
+            mixed = shuffle.pick(mixed, vectors[i + 1], lanes, function(lane)
+                local place = n * lanes + lane
+                if place % #vectors == i then
+                    return lanes + place // #vectors
+                end
+                return i == 1 and place // #vectors or lane
+            end)
+        end
+        results[n + 1] = unit:constant(unit:type(name, lanes), "mixed", mixed)
+    end
+    return results
+end
+
 return shuffle

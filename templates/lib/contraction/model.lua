@@ -194,16 +194,12 @@ function model.ranked(guesses, machine, most)
         points[i] = choices.with(model.DEFAULTS, guesses[order[i]].point)
     end
     for _, change in
-        ipairs(
-            machine.threads > 1
-                    and {
-                        { split = "depth" },
-                        { split = "rows" },
-                        { split = "columns" },
-                        { grain = 16 * GRAIN },
-                    }
-                or {}
-        )
+        ipairs(machine.threads > 1 and {
+            { split = "depth" },
+            { split = "rows" },
+            { split = "columns" },
+            { grain = 16 * GRAIN },
+        } or {})
     do
         points[#points + 1] = choices.with(points[1], change)
     end

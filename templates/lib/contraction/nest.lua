@@ -8,8 +8,8 @@
 -- So a tile's panel of the outer side stays in L1 while the other side's block passes from L2. A
 -- block of one tile swaps the two.
 
-local Axis = require("lib.contraction.axis")
-local Depth = require("lib.contraction.depth")
+local Axis = require("lib.axis")
+local Depth = require("lib.depth")
 local Panels = require("lib.contraction.pack")
 local access = require("lib.access")
 local count = require("lib.count")

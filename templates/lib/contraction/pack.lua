@@ -113,8 +113,7 @@ function Panels:copy_along(scope, panel, live, position, from, to)
     end)
 end
 
----Packs a line of an operand that is contiguous in depth. Each load takes 128 bits of one element's
----line, so that only the cheap shuffles within 128 bits remain. Past the edge the last line repeats.
+---Packs a line of an operand that is contiguous in depth. Past the edge, the last element repeats.
 ---@private
 ---@param scope Scope
 ---@param panel Count
@@ -133,18 +132,11 @@ function Panels:copy_transposing(scope, panel, live, position, terms)
             )
         end
         covered = self.depth:whole_steps(unit, terms, square, function(k)
-            local vectors = {}
-            for i = 0, square - 1 do
-                local parts = {}
-                for block = 0, lanes // square - 1 do
-                    local at = lines[block * square + i]:shift(self.depth.index, k)
-                    parts[block + 1] =
-                        form.value(self.form, self.side, at:across(self.depth.index, square))
-                end
-                vectors[i + 1] =
-                    unit:constant(unit:type(name, lanes), "joined", shuffle.join(parts, square))
-            end
-            for i, vector in ipairs(shuffle.transpose(unit, name, lanes, vectors)) do
+            local vectors = shuffle.read_transposed(unit, name, lanes, function(lane)
+                local at = lines[lane]:shift(self.depth.index, k):across(self.depth.index, square)
+                return form.value(self.form, self.side, at)
+            end)
+            for i, vector in ipairs(vectors) do
                 memory.store(
                     unit,
                     name,

@@ -1,6 +1,6 @@
 -- A whole source for a contraction: divides each route among threads, and picks the route for a call.
 
-local Axis = require("lib.contraction.axis")
+local Axis = require("lib.axis")
 local Nest = require("lib.contraction.nest")
 local Unit = require("lib.unit")
 local count = require("lib.count")

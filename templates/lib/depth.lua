@@ -3,7 +3,7 @@
 -- Short inner indices run whole within a block, the next one out is cut, and those outside it count
 -- blocks. A term's place in its block is its `position`, which is how packed operands are addressed.
 
-local Axis = require("lib.contraction.axis")
+local Axis = require("lib.axis")
 local count = require("lib.count")
 
 ---@class Depth

@@ -1,5 +1,5 @@
--- Several indices as one numbered run of tiles. Tiles lie along the last index, and the others count
--- outside it. With no index there is a single tile.
+-- Several indices as one numbered run of tiles. Tiles lie along the last index, and the others
+-- count outside it. With no index there is a single tile.
 
 local count = require("lib.count")
 

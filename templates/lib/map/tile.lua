@@ -1,0 +1,201 @@
+-- A register tile of element-wise statements: a few rows of a few vectors, computed together so that
+-- they share loads and the loops of their reductions.
+
+local access = require("lib.access")
+local element = require("lib.element")
+local expr = require("lib.expr")
+local memory = require("lib.memory")
+local operations = require("lib.operations")
+local reduce = require("lib.reduce")
+local shuffle = require("lib.shuffle")
+
+local tile = {}
+
+---The loads that every point makes, leaving out those within reductions and subscripts.
+---@param roots Expr[]
+---@return Expr[]
+local function direct_loads(roots)
+    local loads = {}
+    expr.walk(roots, function(e)
+        if e.op == "load" then
+            loads[#loads + 1] = e
+        end
+        return e.op ~= "load" and e.op ~= "reduce"
+    end)
+    return loads
+end
+
+---Whether a load is contiguous down a tile's rows, and so best read that way and transposed.
+---@param load Expr
+---@param row Index?
+---@param column Index
+---@return boolean
+function tile.is_transposed(load, row, column)
+    local step = expr.step(load, column)
+    return row ~= nil
+        and load.type ~= "bool"
+        and load.array.role == "input"
+        and expr.step(load, row) == 1
+        and load.address[column.id] ~= false
+        and step ~= 0
+        and step ~= 1
+end
+
+---Reads a transposed load for whole squares of rows, so that the printer finds its values.
+---@param sweep Sweep
+---@param column Scope[] one vector of each row
+---@param load Expr
+local function read_transposed(sweep, column, load)
+    local unit, lanes = column[1].unit, sweep.lanes
+    local square = shuffle.square(load.type, lanes)
+    for first = 1, #column - square + 1, square do
+        local values = shuffle.read_transposed(unit, load.type, lanes, function(lane)
+            return column[first]:lane_at(lane):across(assert(sweep.row), square):value(load)
+        end)
+        for i, value in ipairs(values) do
+            column[first + i - 1]:define(load, value)
+        end
+    end
+end
+
+---Asks for the lines that contiguous loads will need, once for each run of neighbouring loads.
+---@param sweep Sweep
+---@param scopes Scope[][]
+---@param loads Expr[]
+local function prefetch(sweep, scopes, loads)
+    local furthest = {}
+    for _, load in ipairs(loads) do
+        if load.array.role ~= "temporary" and (expr.step(load, sweep.column) or 0) > 0 then
+            furthest[load.array.id] = load
+        end
+    end
+    for _, load in pairs(furthest) do
+        local bytes = element.bytes(load.type) * expr.step(load, sweep.column)
+        for i, row in ipairs(scopes) do
+            if bytes <= 64 and (i == 1 or load.uses[sweep.row.id]) then
+                for offset = 0, #row * sweep.lanes * bytes - 1, 64 do
+                    local pointer = ("(const char *)(%s) + %d"):format(
+                        access.pointer(row[1], load),
+                        sweep.prefetch + offset
+                    )
+                    memory.prefetch(row[1].unit, pointer)
+                end
+            end
+        end
+    end
+end
+
+---Stores one vector of each row, where the rows together fill a contiguous run of the output.
+---@param column Scope[]
+---@param statement Statement
+---@param values string[]
+local function store_interleaved(column, statement, values)
+    local unit, lanes, name = column[1].unit, column[1].lane.lanes, statement.target.type
+    local pointer = access.pointer(column[1], statement.target)
+    for i, vector in ipairs(shuffle.interleave(unit, name, lanes, values)) do
+        memory.store(unit, name, lanes, ("%s + %d"):format(pointer, (i - 1) * lanes), vector)
+    end
+end
+
+---@param sweep Sweep
+---@param scopes Scope[][]
+---@param statement Statement
+---@param main boolean
+local function store(sweep, scopes, statement, main)
+    local target, values = statement.target, {}
+    local interleaved = #scopes > 1
+        and target.type ~= "bool"
+        and expr.step(target, sweep.row) == 1
+        and expr.step(target, sweep.column) == #scopes
+        and statement.array.role ~= "temporary"
+    for i, row in ipairs(scopes) do
+        for j, scope in ipairs(row) do
+            local value = scope:spread(statement.value, sweep.lanes)
+            values[j] = values[j] or {}
+            values[j][i] = value
+            if main and sweep.streams and tile.can_stream(statement, sweep.column) then
+                local name = element.stored(target.type)
+                local stored = operations.cast(scope.unit, target.type, name, sweep.lanes, value)
+                memory.stream(scope.unit, name, sweep.lanes, access.pointer(scope, target), stored)
+            elseif not interleaved or scope.lane.live then
+                access.store(scope, target, value)
+            end
+        end
+    end
+    for j, scope in ipairs(scopes[1]) do
+        if interleaved and not scope.lane.live then
+            store_interleaved(tile.column(scopes, j), statement, values[j])
+        end
+        for i, row in ipairs(scopes) do
+            if not statement.array.updated then
+                row[j]:define(target, values[j][i])
+            end
+        end
+    end
+    if statement.array.updated then
+        scopes[1][1]:forget(statement.array)
+    end
+end
+
+---Whether a statement's stores may go around the caches.
+---@param statement Statement
+---@param column Index
+---@return boolean
+function tile.can_stream(statement, column)
+    return statement.array.role == "output"
+        and not statement.array.updated
+        and expr.step(statement.target, column) == 1
+end
+
+---@param scopes Scope[][]
+---@param j integer
+---@return Scope[] # vector number j of each row
+function tile.column(scopes, j)
+    local column = {}
+    for i, row in ipairs(scopes) do
+        column[i] = row[j]
+    end
+    return column
+end
+
+---Computes the statements for a tile.
+---@param sweep Sweep
+---@param scope Scope at its first element
+---@param height integer
+---@param lives Count[] the live lanes of each vector of a row
+---@param main boolean whether it is the main loop's, which streams and prefetches
+function tile.emit(sweep, scope, height, lives, main)
+    local scopes, all, roots = {}, {}, {}
+    for i = 1, height do
+        scopes[i] = {}
+        for j, live in ipairs(lives) do
+            local at = scope:shift(sweep.row, i - 1):shift(sweep.column, (j - 1) * sweep.lanes)
+            scopes[i][j] = at:across(sweep.column, sweep.lanes, live)
+            all[#all + 1] = scopes[i][j]
+        end
+    end
+    for i, statement in ipairs(sweep.statements) do
+        roots[i] = statement.value
+    end
+    local loads = direct_loads(roots)
+    if main and sweep.prefetch > 0 then
+        prefetch(sweep, scopes, loads)
+    end
+    for _, load in ipairs(loads) do
+        for j, live in ipairs(lives) do
+            if live == sweep.lanes and tile.is_transposed(load, sweep.row, sweep.column) then
+                read_transposed(sweep, tile.column(scopes, j), load)
+            end
+        end
+    end
+    local done = 0
+    for i, statement in ipairs(sweep.statements) do
+        if i > done then
+            done = expr.independent_run(sweep.statements, i)
+            reduce.together(all, { table.unpack(roots, i, done) })
+        end
+        store(sweep, scopes, statement, main)
+    end
+end
+
+return tile
