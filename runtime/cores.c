@@ -11,9 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Positive for an exact count, negative for a cap on the tuned count, 0 until first needed. */
-static atomic_int default_threads;
-static atomic_int chosen_threads;
+COPT_WEAK _Atomic int copt_thread_setting;
 
 static int smaller(int x, int y) {
     return x < y ? x : y;
@@ -107,28 +105,24 @@ COPT_WEAK int copt_core_count(void) {
     return cores < 1 ? 1 : smaller(cores, copt_quota_cores(""));
 }
 
-__attribute__((noinline)) static int find_default(void) {
+static int default_setting(void) {
     const char *cursor = getenv("COPT_NUM_THREADS");
     int asked = cursor ? (int)take_number(&cursor) : 0;
-    int found = asked > 0 && *cursor == '\0' ? asked : -copt_core_count();
-    atomic_store_explicit(&default_threads, found, memory_order_relaxed);
-    return found;
+    return asked > 0 && *cursor == '\0' ? smaller(asked, COPT_MAX_THREADS)
+                                        : -smaller(copt_core_count(), COPT_MAX_THREADS);
 }
 
 COPT_WEAK int copt_thread_count(int tuned) {
-    int count = atomic_load_explicit(&chosen_threads, memory_order_relaxed);
-    if (count == 0) {
-        count = atomic_load_explicit(&default_threads, memory_order_relaxed);
+    int setting = atomic_load(&copt_thread_setting);
+    if (setting == 0) {
+        int found = default_setting();
+        if (atomic_compare_exchange_strong(&copt_thread_setting, &setting, found)) {
+            setting = found;
+        }
     }
-    if (count == 0) {
-        count = find_default();
-    }
-    if (count < 0) {
-        count = tuned < 1 ? 1 : smaller(tuned, -count);
-    }
-    return smaller(count, COPT_MAX_THREADS);
+    return setting > 0 ? setting : smaller(tuned < 1 ? 1 : tuned, -setting);
 }
 
 COPT_WEAK void copt_choose_threads(int count) {
-    atomic_store_explicit(&chosen_threads, count, memory_order_relaxed);
+    atomic_store(&copt_thread_setting, smaller(count, COPT_MAX_THREADS));
 }

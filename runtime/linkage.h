@@ -1,7 +1,7 @@
 /* How the runtime's symbols are declared, so that copies of any versions link into one program. */
 #pragma once
 
-/* Ends the declaration of an inner function: hidden, and named for this version. */
+/* Ends the declaration of an inner symbol: hidden, and named for this version. */
 #define COPT_INNER_NAME(name) #name "_v" COPT_VERSION
 #define COPT_INNER(name) __asm__(COPT_INNER_NAME(name)) __attribute__((visibility("hidden")))
 

@@ -17,6 +17,7 @@ enum { COPT_MAX_THREADS = 512 };
 typedef struct {
     size_t size; /* of the table, in bytes */
     copt_parallel parallel;
+    const _Atomic int *thread_setting;
     int (*thread_count)(int tuned);
     char **(*scratch_acquire)(int64_t bytes);
     void (*scratch_release)(char **memory);
@@ -32,6 +33,10 @@ extern const copt_table copt_shared;
 void copt_parallel_for(int threads, int64_t count, copt_task task, const void *context)
     COPT_INNER(copt_parallel_for);
 void copt_choose_executor(copt_executor run, void *pool) COPT_INNER(copt_choose_executor);
+
+/* An exact thread count if positive, and minus a cap on the tuned count if negative. Drivers read it
+ * to save a call. While it is 0, they must ask copt_thread_count. */
+extern _Atomic int copt_thread_setting COPT_INNER(copt_thread_setting);
 
 /* The threads for a kernel that was tuned for `tuned`: from 1 to COPT_MAX_THREADS. */
 int copt_thread_count(int tuned) COPT_INNER(copt_thread_count);

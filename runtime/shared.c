@@ -4,6 +4,7 @@
 COPT_WEAK const copt_table copt_shared = {
     .size = sizeof(copt_table),
     .parallel = copt_parallel_for,
+    .thread_setting = &copt_thread_setting,
     .thread_count = copt_thread_count,
     .scratch_acquire = copt_scratch_acquire,
     .scratch_release = copt_scratch_release,

@@ -33,6 +33,7 @@ static const char prelude[] =
     "extern const struct {\n"
     "    uint64_t size;\n"
     "    copt_parallel parallel;\n"
+    "    const int *thread_setting;\n"
     "    int (*thread_count)(int tuned);\n"
     "    char **(*scratch_acquire)(int64_t bytes);\n"
     "    void (*scratch_release)(char **block);\n"
@@ -40,8 +41,15 @@ static const char prelude[] =
     "#define HIDDEN __attribute__((visibility(\"hidden\")))\n"
     "#define INLINE static inline __attribute__((always_inline))\n"
     "#define RARELY(condition) __builtin_expect(!!(condition), 0)\n"
-    "HIDDEN __attribute__((const)) uint64_t copt_cpu_features(void)\n"
-    "    __asm__(\"" COPT_INNER_NAME(copt_cpu_features) "\");\n";
+    "#define PEEK(address) __atomic_load_n(address, __ATOMIC_RELAXED)\n"
+    "INLINE int copt_threads(int tuned) {\n"
+    "    int setting = PEEK(copt_shared.thread_setting);\n"
+    "    if (RARELY(setting == 0)) return copt_shared.thread_count(tuned);\n"
+    "    return setting > 0 ? setting : tuned < -setting ? tuned : -setting;\n"
+    "}\n"
+    "HIDDEN uint64_t copt_cpu_features(void)\n"
+    "    __asm__(\"" COPT_INNER_NAME(copt_cpu_features) "\");\n"
+    "static uint64_t copt_known_features; /* with the top bit set once they are known */\n";
 
 typedef struct {
     const char *declared, *passed;
@@ -92,7 +100,7 @@ static void write_condition(const kernel *k, const variant *v, text *out) {
         }
     }
     if (v->target->features) {
-        text_format(out, "%s(~copt_cpu_features() & %#" PRIx64 "ULL) == 0",
+        text_format(out, "%s(~features & %#" PRIx64 "ULL) == 0",
                     out->size > start ? " && " : "", v->target->features);
     }
     text_add(out, out->size > start ? "" : "1");
@@ -100,8 +108,9 @@ static void write_condition(const kernel *k, const variant *v, text *out) {
 
 /* The last variant serves every call but one with a negative size. */
 static void write_choice(const tuned_kernel *k, text *out) {
-    text_format(out, "\nINLINE int copt_choose(%s) {\n",
-                parameters_of(out->arena, k->kernel, true).declared);
+    parameters sizes = parameters_of(out->arena, k->kernel, true);
+    text_format(out, "\nINLINE int copt_choose(%s%suint64_t features) {\n",
+                k->kernel->size_count ? sizes.declared : "", k->kernel->size_count ? ", " : "");
     for (int i = 0; i < k->variant_count; i++) {
         text_add(out, "    if (");
         write_condition(k->kernel, &k->variants[i], out);
@@ -110,12 +119,42 @@ static void write_choice(const tuned_kernel *k, text *out) {
     text_add(out, "    return -1;\n}\n");
 }
 
+static bool depends_on_cpu(const tuned_kernel *k) {
+    for (int i = 0; i < k->variant_count; i++) {
+        if (k->variants[i].target->features) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void write_switch(const tuned_kernel *k, const char *features, text *out) {
+    text_format(out, "    switch (copt_choose(%s%s%s)) {\n",
+                parameters_of(out->arena, k->kernel, true).passed, k->kernel->size_count ? ", " : "",
+                depends_on_cpu(k) ? features : "0");
+}
+
+/* The features come from a copy that the first call makes: asking the runtime each time would cost
+ * as much as all the rest. */
 static void write_entry(const tuned_kernel *k, text *out) {
     parameters all = parameters_of(out->arena, k->kernel, false);
     text_format(out, "\nint copt_entry(%s) __asm__(\"%s\");\n", all.declared, k->kernel->name);
+    if (depends_on_cpu(k)) {
+        text_format(out,
+                    "__attribute__((noinline, cold)) static int copt_first_call(%s) {\n"
+                    "    uint64_t known = copt_cpu_features() | 1ULL << 63;\n"
+                    "    __atomic_store_n(&copt_known_features, known, __ATOMIC_RELAXED);\n"
+                    "    return copt_entry(%s);\n}\n",
+                    all.declared, all.passed);
+    }
     text_format(out, "__attribute__((noinline)) int copt_entry(%s) {\n", all.declared);
-    text_format(out, "    switch (copt_choose(%s)) {\n",
-                parameters_of(out->arena, k->kernel, true).passed);
+    if (depends_on_cpu(k)) {
+        text_format(out,
+                    "    const uint64_t features = PEEK(&copt_known_features);\n"
+                    "    if (RARELY(!features)) return copt_first_call(%s);\n",
+                    all.passed);
+    }
+    write_switch(k, "features", out);
     for (int i = 0; i < k->variant_count; i++) {
         text_format(out, "    case %d: return copt_variant_%d(%s);\n", i, i, all.passed);
     }
@@ -141,7 +180,7 @@ static void write_describer(const tuned_kernel *k, text *out) {
                 k->kernel->name);
     text_format(out, "const char *copt_describe(%s) {\n", sizes.declared);
     write_refusals(k->kernel, out);
-    text_format(out, "    switch (copt_choose(%s)) {\n", sizes.passed);
+    write_switch(k, "copt_cpu_features()", out);
     for (int i = 0; i < k->variant_count; i++) {
         text_format(out, "    case %d: return %s;\n", i,
                     string_literal(out->arena, k->variants[i].description));

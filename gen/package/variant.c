@@ -4,7 +4,7 @@
 #include "gen/package/signature.h"
 #include "runtime/public.h"
 
-enum { SCRATCH_ALIGNMENT = 64 };
+enum { SCRATCH_ALIGNMENT = 64, STACK_SCRATCH_BYTES = 8192 };
 
 typedef struct {
     arena *arena;
@@ -19,16 +19,50 @@ static const char *argument(const writer *w, const char *name) {
     return parameter_name(w->arena, w->kernel, name, NAMES_DRIVER);
 }
 
-static void write_requirements(writer *w) {
+static void write_requirements(const kernel *k, text *out) {
     static const int statuses[] = {[REFUSE_SIZE] = COPT_ERROR_SIZE,
                                    [REFUSE_OVERLAP] = COPT_ERROR_OVERLAP,
                                    [REFUSE_RANGE] = COPT_ERROR_RANGE};
-    for (int i = 0; i < w->kernel->requirement_count; i++) {
-        const requirement *r = &w->kernel->requirements[i];
-        int holds = checked_value(&w->scope, r->holds);
-        text_format(w->out, "    if (RARELY(over%d || !v%d)) return %d;\n", holds, holds,
-                    statuses[r->refusal]);
+    checked_scope scope = checked_open(k, out);
+    for (int i = 0; i < k->requirement_count; i++) {
+        int holds = checked_value(&scope, k->requirements[i].holds);
+        text_format(out, "    if (RARELY(over%d || !v%d)) return %d;\n", holds, holds,
+                    statuses[k->requirements[i].refusal]);
     }
+    checked_close(&scope);
+}
+
+/* Sizes of this many bits keep the span of an array far from overflowing. */
+static int small_size_bits(const kernel *k) {
+    int rank = 2;
+    for (int i = 0; i < k->array_count; i++) {
+        rank = k->arrays[i].rank > rank ? k->arrays[i].rank : rank;
+    }
+    return 48 / rank;
+}
+
+/* The checks are written twice. In the copy for small sizes, where their cost would show, a mask
+ * that changes nothing lets the compiler prove most of them true. */
+static void write_size_checks(const writer *w) {
+    const shape_rule *rule = &w->variant->rule;
+    int bits = small_size_bits(w->kernel);
+    text free_sizes = text_new(w->arena);
+    text masks = text_new(w->arena);
+    for (int i = 0; i < w->kernel->size_count; i++) {
+        if (rule->low.sizes[i] != rule->high.sizes[i]) {
+            const char *name = argument(w, w->kernel->size_names[i]);
+            text_format(&free_sizes, "%s%s", free_sizes.size ? " | " : "", name);
+            text_format(&masks, "    %s &= (1 << %d) - 1;\n", name, bits);
+        }
+    }
+    if (free_sizes.size) {
+        text_format(w->out, "    if (!RARELY((%s) >> %d)) {\n%s", free_sizes.data, bits, masks.data);
+        write_requirements(w->kernel, w->out);
+        text_add(w->out, "    } else\n");
+    }
+    text_add(w->out, "    {\n");
+    write_requirements(w->kernel, w->out);
+    text_add(w->out, "    }\n");
 }
 
 static const expr *has_elements(arena *a, const array *x) {
@@ -146,10 +180,14 @@ static void write_acquire(writer *w, int temporaries) {
     text_format(w->out,
                 "    int64_t bytes;\n"
                 "    if (RARELY(over%d || __builtin_add_overflow(v%d, own, &bytes))) return %d;\n"
-                "    char **block = bytes ? copt_shared.scratch_acquire(bytes) : 0;\n"
-                "    if (RARELY(bytes && !block)) return %d;\n"
-                "    char *scratch = block ? *block : 0;\n",
-                temporaries, temporaries, COPT_ERROR_MEMORY, COPT_ERROR_MEMORY);
+                "    _Alignas(%d) char small[%d];\n"
+                "    char *scratch = small, **block = 0;\n"
+                "    if (bytes > (int64_t)sizeof small) {\n"
+                "        if (RARELY(!(block = copt_shared.scratch_acquire(bytes)))) return %d;\n"
+                "        scratch = *block;\n"
+                "    }\n",
+                temporaries, temporaries, COPT_ERROR_MEMORY, SCRATCH_ALIGNMENT, STACK_SCRATCH_BYTES,
+                COPT_ERROR_MEMORY);
 }
 
 static void write_scratch(writer *w) {
@@ -172,13 +210,13 @@ void variant_write_body(const tuned_kernel *k, const variant *v, text *out) {
     arena *a = out->arena;
     const kernel *special = kernel_specialise(a, k->kernel, &v->rule);
     writer w = {a, special, v, kernel_argument_count(special), checked_open(special, out), out};
-    write_requirements(&w);
+    write_size_checks(&w);
     write_pointer_checks(&w);
     list_form sizes = {.style = NAMES_DRIVER, .sizes_only = true, .as_call = true};
     text_format(out, "    const int64_t sizes[] = {%s};\n",
                 special->size_count ? parameter_list(a, special, sizes) : "0");
     if (any_group_is_threaded(v)) {
-        text_format(out, "    const int threads = copt_shared.thread_count(%d);\n", k->threads);
+        text_format(out, "    const int threads = copt_threads(%d);\n", k->threads > 1 ? k->threads : 1);
     }
     for (int g = 0; g < v->plan->group_count; g++) {
         write_call(&w, g);
