@@ -34,8 +34,8 @@ void copt_parallel_for(int threads, int64_t count, copt_task task, const void *c
     COPT_INNER(copt_parallel_for);
 void copt_choose_executor(copt_executor run, void *pool) COPT_INNER(copt_choose_executor);
 
-/* An exact thread count if positive, and minus a cap on the tuned count if negative. Drivers read it
- * to save a call. While it is 0, they must ask copt_thread_count. */
+/* An exact thread count if positive, and minus a cap on the tuned count if negative. Drivers read
+ * it to save a call. While it is 0, they must ask copt_thread_count. */
 extern _Atomic int copt_thread_setting COPT_INNER(copt_thread_setting);
 
 /* The threads for a kernel that was tuned for `tuned`: from 1 to COPT_MAX_THREADS. */

@@ -1,5 +1,6 @@
 /* The names that a kernel may not have: it becomes a global C symbol in someone's program. */
 #include "gen/check/checker.h"
+#include "gen/kernel/keywords.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -9,16 +10,8 @@ enum { MAX_NAME_LENGTH = 100 };
 
 /* Each list starts and ends with a space. */
 static const char c_words[] =
-    " alignas alignof asm auto bool break case char complex const constexpr continue default do"
-    " double else enum extern false float for goto if imaginary inline int long main noreturn"
-    " nullptr register restrict return short signed sizeof static static_assert struct switch"
-    " thread_local true typedef typeof typeof_unqual union unsigned void volatile while"
-    " and and_eq bitand bitor catch class co_await co_return co_yield compl concept const_cast"
-    " consteval constinit decltype delete dynamic_cast explicit export friend mutable namespace"
-    " new noexcept not not_eq operator or or_eq private protected public reinterpret_cast requires"
-    " static_cast std template this throw try typeid typename using virtual xor xor_eq"
-    " constant generic global half kernel local pipe read_only read_write uchar uint ulong"
-    " ushort write_only linux unix NULL ";
+    " complex imaginary main noreturn std constant generic global half kernel local pipe read_only"
+    " read_write uchar uint ulong ushort write_only linux unix NULL ";
 
 /* Macros, and functions that are linked statically, which a look-up does not find. */
 static const char library_words[] =
@@ -71,8 +64,8 @@ static const char *objection(arena *a, const char *name) {
     if (strlen(name) > MAX_NAME_LENGTH) {
         return arena_format(a, "is longer than %d characters", MAX_NAME_LENGTH);
     }
-    if (name[0] == '_' || strstr(c_words, spaced) || is_vector_type(name) ||
-        is_standard_type(name)) {
+    if (name[0] == '_' || is_c_keyword(a, name) || strstr(c_words, spaced) ||
+        is_vector_type(name) || is_standard_type(name)) {
         return "is reserved in C, C++ or OpenCL";
     }
     if (strncasecmp(name, "copt_", strlen("copt_")) == 0) {

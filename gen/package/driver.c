@@ -48,8 +48,10 @@ static const char prelude[] =
     "    return setting > 0 ? setting : tuned < -setting ? tuned : -setting;\n"
     "}\n"
     "HIDDEN uint64_t copt_cpu_features(void)\n"
-    "    __asm__(\"" COPT_INNER_NAME(copt_cpu_features) "\");\n"
-    "static uint64_t copt_known_features; /* with the top bit set once they are known */\n";
+    "    __asm__(\"" COPT_INNER_NAME(
+        copt_cpu_features) "\");\n"
+                           "static uint64_t copt_known_features; /* with the top bit set once they "
+                           "are known */\n";
 
 typedef struct {
     const char *declared, *passed;
@@ -100,8 +102,8 @@ static void write_condition(const kernel *k, const variant *v, text *out) {
         }
     }
     if (v->target->features) {
-        text_format(out, "%s(~features & %#" PRIx64 "ULL) == 0",
-                    out->size > start ? " && " : "", v->target->features);
+        text_format(out, "%s(~features & %#" PRIx64 "ULL) == 0", out->size > start ? " && " : "",
+                    v->target->features);
     }
     text_add(out, out->size > start ? "" : "1");
 }
@@ -130,8 +132,8 @@ static bool depends_on_cpu(const tuned_kernel *k) {
 
 static void write_switch(const tuned_kernel *k, const char *features, text *out) {
     text_format(out, "    switch (copt_choose(%s%s%s)) {\n",
-                parameters_of(out->arena, k->kernel, true).passed, k->kernel->size_count ? ", " : "",
-                depends_on_cpu(k) ? features : "0");
+                parameters_of(out->arena, k->kernel, true).passed,
+                k->kernel->size_count ? ", " : "", depends_on_cpu(k) ? features : "0");
 }
 
 /* The features come from a copy that the first call makes: asking the runtime each time would cost

@@ -1,19 +1,8 @@
 #include "gen/package/signature.h"
 
-#include <string.h>
+#include "gen/kernel/keywords.h"
 
-/* The keywords of C and C++, and the types that a prototype names, each between blanks. */
-static const char reserved_words[] =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t"
-    " char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr"
-    " constinit continue contract_assert decltype default defined delete do double dynamic_cast"
-    " else enum explicit export extern false final float for friend goto if import inline int long"
-    " module mutable namespace new noexcept not not_eq nullptr operator or or_eq override private"
-    " protected public register reinterpret_cast requires restrict return short signed sizeof"
-    " static static_assert static_cast struct switch template this thread_local throw true try"
-    " typedef typeid typename typeof typeof_unqual union unsigned using virtual void volatile"
-    " wchar_t while xor xor_eq size_t int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t"
-    " uint64_t ";
+#include <string.h>
 
 static bool is_parameter(const kernel *k, const char *name) {
     for (int i = 0; i < k->size_count; i++) {
@@ -34,7 +23,7 @@ const char *parameter_name(arena *a, const kernel *k, const char *name, naming s
         return arena_format(a, "arg_%s", name);
     }
     bool is_compilers = name[0] == '_' && (name[1] == '_' || (name[1] >= 'A' && name[1] <= 'Z'));
-    if (!is_compilers && !strstr(reserved_words, arena_format(a, " %s ", name))) {
+    if (!is_compilers && !is_c_keyword(a, name)) {
         return name;
     }
     const char *changed = arena_format(a, is_compilers ? "arg%s" : "%s_", name);

@@ -56,7 +56,8 @@ static void write_size_checks(const writer *w) {
         }
     }
     if (free_sizes.size) {
-        text_format(w->out, "    if (!RARELY((%s) >> %d)) {\n%s", free_sizes.data, bits, masks.data);
+        text_format(w->out, "    if (!RARELY((%s) >> %d)) {\n%s", free_sizes.data, bits,
+                    masks.data);
         write_requirements(w->kernel, w->out);
         text_add(w->out, "    } else\n");
     }
@@ -216,7 +217,8 @@ void variant_write_body(const tuned_kernel *k, const variant *v, text *out) {
     text_format(out, "    const int64_t sizes[] = {%s};\n",
                 special->size_count ? parameter_list(a, special, sizes) : "0");
     if (any_group_is_threaded(v)) {
-        text_format(out, "    const int threads = copt_threads(%d);\n", k->threads > 1 ? k->threads : 1);
+        text_format(out, "    const int threads = copt_threads(%d);\n",
+                    k->threads > 1 ? k->threads : 1);
     }
     for (int g = 0; g < v->plan->group_count; g++) {
         write_call(&w, g);

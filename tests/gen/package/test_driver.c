@@ -45,7 +45,7 @@ static test_entry load(const kernel *k, int threads, const variant *variants, in
 
 static const char copy_spec[] = "name: copy\nsizes: {N: any}\ninputs:\n  x: i32[N] align(64)\n"
                                 "outputs:\n  y: i32[N]\ncompute: y[i] = x[i]\n";
-static _Alignas(64) int input[64] = {1, 2, 3};
+static _Alignas(64) int input[5000] = {1, 2, 3};
 
 static variant marker(const kernel *k, int mark, int64_t low, int64_t high) {
     variant v = whole_variant(k, portable(), "", arena_format(a, "INTS(1)[0] = %d;", mark));
@@ -146,13 +146,16 @@ Test(driver, temporaries_and_groups_get_separate_scratch) {
     const kernel *k = parsed(copy_spec);
     variant only = chain(k);
     test_entry entry = load(k, 1, &only, 1);
-    int y[17] = {0};
+    int y[COUNT_OF(input)] = {0};
     cr_expect_eq(entry(&(copt_call){SIZES(1L << 60), ARRAYS(input, y)}), COPT_ERROR_MEMORY);
     cr_expect_eq(entry(&(copt_call){SIZES(1L << 55), ARRAYS(input, y)}), COPT_ERROR_MEMORY);
     cr_expect_eq(y[0], 0);
-    cr_assert_eq(entry(&(copt_call){SIZES(17), ARRAYS(input, y)}), 0);
-    for (int i = 0; i < 17; i++) {
-        cr_expect_eq(y[i], input[i] + 2 + 4 + 8);
+    static const int lengths[] = {17, COUNT_OF(input)}; /* on the stack, and from the runtime */
+    for (int n = 0; n < COUNT_OF(lengths); n++) {
+        cr_assert_eq(entry(&(copt_call){SIZES(lengths[n]), ARRAYS(input, y)}), 0);
+        for (int i = 0; i < lengths[n]; i++) {
+            cr_assert_eq(y[i], input[i] + 2 + 4 + 8);
+        }
     }
 }
 

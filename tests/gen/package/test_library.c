@@ -12,7 +12,7 @@ static library threaded_library(const char *name, const target *t) {
     variant only = whole_variant(
         k, t,
         "const int copt_threaded = 1;\n"
-        "long copt_scratch(const copt_call *call) { return 4; }\n"
+        "long copt_scratch(const copt_call *call) { return 20000; }\n"
         "static void task(const void *context, long i, int worker) {\n"
         "  const copt_call *call = context; INTS(0)[i] = *(int *)call->scratch + i; }",
         "*(int *)call->scratch = call->sizes[0] + call->threads;\n"
