@@ -25,7 +25,8 @@ void verifier_destroy(verifier *v);
  * runs in a worker. */
 const char *verifier_check(verifier *v, arena *a, check_depth depth, subject run, void *context);
 
-/* Ordinary buffers, aligned to 64 bytes and filled with valid data, for timing. */
+/* Ordinary buffers, aligned to 64 bytes and filled with valid data, for timing; NULL if memory
+ * runs out. Large ones are shared with the checks, so ask again after each check. */
 void *const *verifier_timing_arrays(verifier *v);
 
 /* Puts back the outputs that the kernel also reads, so that repeated runs stay finite. */

@@ -1,0 +1,199 @@
+/* Reductions: the points of their loops are gathered into batches, and the terms folded. */
+#include "tuner/reference/evaluator.h"
+#include "tuner/reference/fold.h"
+#include "tuner/reference/real.h"
+
+/* Rows of the innermost loop that are shorter than this share a batch. */
+enum { LONG_ROW = 24, TERM_WORK = 3, START_WORK = 120 };
+
+/* One pass over one reduction's terms. */
+typedef struct {
+    reference *r;
+    const node *n;
+    fold fold;
+    const interval *centre; /* if set, the terms are the squared distances from it */
+    column *indices;        /* for bounds: one lane */
+    column *batch;          /* for terms */
+    interval *current;      /* by loop */
+    int first_block;        /* this block and the next hold the gathered points, by loop */
+    int gathered;
+} pass;
+
+static interval *points_of(const pass *p, int level) {
+    return p->r->blocks[p->first_block + level];
+}
+
+static void add_terms(pass *p, int lanes) {
+    reference *r = p->r;
+    const int mark = r->blocks_used;
+    const frame f = evaluator_frame(r, p->batch, lanes);
+    column terms = evaluate_node(r, p->n->args[0], &f);
+    if (p->centre) {
+        const real_format *format = real_format_of(p->fold.type);
+        interval *squares = evaluator_block(r);
+        for (int i = 0; i < lanes; i++) {
+            squares[i] = real_square(format, real_subtract(format, *lane_of(terms, i), *p->centre));
+        }
+        terms = (column){.values = squares, .step = 1};
+        r->work += lanes * 6 * TERM_WORK;
+    }
+    fold_add(&p->fold, terms, p->batch[p->n->loops[p->n->e->loop_count - 1].index], lanes);
+    r->work += lanes * TERM_WORK;
+    r->blocks_used = mark;
+}
+
+static void flush(pass *p) {
+    if (p->gathered) {
+        for (int l = 0; l < p->n->e->loop_count; l++) {
+            p->batch[p->n->loops[l].index] = (column){.values = points_of(p, l), .step = 1};
+        }
+        add_terms(p, p->gathered);
+        p->gathered = 0;
+    }
+}
+
+static void add_row(pass *p, int64_t start, int64_t end) {
+    const int inner = p->n->e->loop_count - 1;
+    interval *places = points_of(p, inner);
+    for (int l = 0; l < inner; l++) {
+        p->batch[p->n->loops[l].index] = (column){.values = &p->current[l]};
+    }
+    p->batch[p->n->loops[inner].index] = (column){places, 1, true};
+    while (start < end) {
+        const int lanes = end - start < MAX_LANES ? (int)(end - start) : MAX_LANES;
+        for (int i = 0; i < lanes; i++) {
+            places[i] = interval_integer(start++);
+        }
+        add_terms(p, lanes);
+    }
+}
+
+static void gather_point(pass *p) {
+    for (int l = 0; l < p->n->e->loop_count; l++) {
+        points_of(p, l)[p->gathered] = interval_integer(p->current[l].first);
+    }
+    p->r->work += 2 * p->n->e->loop_count;
+    if (++p->gathered == MAX_LANES) {
+        flush(p);
+    }
+}
+
+/* False if a bound is in doubt. */
+static bool walk(pass *p, int level) {
+    const int loop_count = p->n->e->loop_count;
+    int64_t start = 0;
+    int64_t end = 0;
+    if (level == loop_count) {
+        gather_point(p);
+        return true;
+    }
+    if (!evaluate_bounds(p->r, &p->n->loops[level], p->indices, &start, &end)) {
+        return false;
+    }
+    if (level == loop_count - 1 && (level == 0 || end - start >= LONG_ROW)) {
+        flush(p);
+        add_row(p, start, end);
+        return true;
+    }
+    for (int64_t at = start; at < end; at++) {
+        p->current[level] = interval_integer(at);
+        if (!walk(p, level + 1)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static interval fold_all(pass *p) {
+    const expr *e = p->n->e;
+    p->fold = fold_start(e->reduction, e->args[0]->type);
+    p->gathered = 0;
+    if (!walk(p, 0)) {
+        return interval_anything(e->type);
+    }
+    flush(p);
+    return fold_result(&p->fold, &p->r->kernel->numerics);
+}
+
+/* Goes on from the nearest fold that an earlier element of the same row left behind. */
+static interval fold_running(pass *p) {
+    const node *n = p->n;
+    cache *saved = &p->r->states[n->number].cache;
+    int64_t start = 0;
+    int64_t end = 0;
+    if (!evaluate_bounds(p->r, &n->loops[0], p->indices, &start, &end)) {
+        return interval_anything(n->e->type);
+    }
+    uint64_t row = cache_key(0, start);
+    for (int i = 0; i < n->free_count; i++) {
+        if (node_uses(n->args[0], n->free[i])) {
+            row = cache_key(row, p->indices[n->free[i]].values->first);
+        }
+    }
+    const int64_t batches = end > start ? (end - start) / MAX_LANES : 0;
+    int64_t done = batches;
+    const fold *known = NULL;
+    for (; done > 0; done--) {
+        known = cache_find(saved, cache_key(row, done));
+        if (known) {
+            break;
+        }
+    }
+    p->fold = known ? *known : fold_start(REDUCE_SUM, n->e->type);
+    for (; done < batches; done++) {
+        add_row(p, start + (done * MAX_LANES), start + ((done + 1) * MAX_LANES));
+        cache_store(saved, cache_key(row, done + 1), &p->fold);
+    }
+    add_row(p, start + (batches * MAX_LANES), end);
+    return fold_result(&p->fold, &p->r->kernel->numerics);
+}
+
+static interval fold_variance(pass *p) {
+    const interval mean = fold_all(p);
+    p->centre = &mean;
+    const interval variance = fold_all(p);
+    p->centre = NULL;
+    return variance;
+}
+
+static interval reduce_lane(pass *p) {
+    const node *n = p->n;
+    if (n->e->reduction == REDUCE_CUMSUM) {
+        return fold_running(p);
+    }
+    cache *results = &p->r->states[n->number].cache;
+    uint64_t key = 0;
+    for (int i = 0; i < n->free_count; i++) {
+        key = cache_key(key, p->indices[n->free[i]].values->first);
+    }
+    const interval *known = cache_find(results, key);
+    if (known) {
+        return *known;
+    }
+    const interval result = n->e->reduction == REDUCE_VAR ? fold_variance(p) : fold_all(p);
+    cache_store(results, key, &result);
+    return result;
+}
+
+void evaluate_reduction(reference *r, const node *n, const frame *f, int lanes, interval *out) {
+    const int mark = r->blocks_used;
+    pass p = {.r = r, .n = n};
+    p.indices = evaluator_indices(r);
+    p.batch = evaluator_indices(r);
+    p.current = evaluator_block(r);
+    p.first_block = r->blocks_used;
+    for (int l = 0; l < n->e->loop_count; l++) {
+        evaluator_block(r);
+        p.indices[n->loops[l].index] = (column){.values = &p.current[l]};
+    }
+    for (int lane = 0; lane < lanes; lane++) {
+        for (int i = 0; i < n->free_count; i++) {
+            const int index = n->free[i];
+            p.indices[index] = (column){.values = lane_of(f->indices[index], lane)};
+            p.batch[index] = p.indices[index];
+        }
+        out[lane] = reduce_lane(&p);
+    }
+    r->work += lanes * START_WORK;
+    r->blocks_used = mark;
+}

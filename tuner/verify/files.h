@@ -1,0 +1,25 @@
+/* The files that `tune.data` names. */
+#pragma once
+
+#include "tuner/verify/npy.h"
+
+typedef struct {
+    const kernel *kernel;
+    npy_file *files; /* by array; zeroed where there is none */
+} data_files;
+
+/* Fails with FAULT_INPUT for a file that is faulty, has the wrong rank, or holds a value that its
+ * array's type cannot. Close `files` either way. */
+bool data_files_open(arena *a, const kernel *k, data_files *files, diag *d);
+void data_files_close(data_files *files);
+
+/* The first array whose file does not have its extents, or -1. Files belong together, as those of
+ * a sparse matrix do, so none is used unless all fit. */
+int data_files_misfit(const data_files *files, const bindings *values);
+
+/* An element as a value of `type`. */
+interval data_file_value(const npy_file *file, value_type type, int64_t offset);
+
+/* For a spec's kernel before it is specialised: also fails for a file that differs from an extent
+ * that the spec fixes, since no shape could use it. */
+bool data_files_check(arena *a, const kernel *k, diag *d);
