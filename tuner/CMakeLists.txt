@@ -2,3 +2,7 @@ copt_layer(copt_tuner copt_generator copt_runtime PkgConfig::SQLITE PkgConfig::H
 
 # The loop that makes timed calls must cost the same in every kind of build.
 set_source_files_properties(worker/runnable.c PROPERTIES COMPILE_OPTIONS -O2)
+
+# The verifier's work budgets stand for time, so it is optimised in every kind of build.
+file(GLOB arithmetic CONFIGURE_DEPENDS reference/*.c verify/*.c)
+set_source_files_properties(${arithmetic} PROPERTIES COMPILE_OPTIONS "-O2;-fno-semantic-interposition")
