@@ -220,7 +220,8 @@ static operand arithmetic(checker *c, op o, const operand *args, position at) {
     }
     expr model = {.op = o, .arg_count = info->arity};
     operand result = build(c, &model, args, info->arity, info->floats_only);
-    bool literals = !is_float(result.value->type) && is_literal(*args) && is_literal(*last);
+    bool literals =
+        !floats && !is_float(result.value->type) && is_literal(*args) && is_literal(*last);
     return literals ? of_literals(c, o, args, result, at) : result;
 }
 
