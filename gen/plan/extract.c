@@ -112,13 +112,13 @@ static const expr *assign_indices(const expr *e, scope around, void *context) {
     return reduction_renumber(a, e, indices);
 }
 
-/* In rows, neighbours that could run in one loop share it. */
+/* Neighbours that could run in one loop share it. */
 static bool joins_family(const extractor *x) {
     const cluster *c = x->cluster;
     const stage *s = member(x, x->member);
     const statement *first = &member(x, x->family)->statement;
-    if (c->kind != CLUSTER_ROWS) {
-        return c->kind == CLUSTER_MAP;
+    if (c->kind == CLUSTER_MAP) {
+        return true;
     }
     bool joins = scope_equal((scope){first->loops, first->loop_count},
                              (scope){s->statement.loops, s->statement.loop_count});

@@ -118,7 +118,8 @@ static bool build_statement(const hoister *h, departure *out) {
         with[level] = expr_binary(a, OP_ADD, with[level], old->start);
     }
     for (int i = 0; out->around.depth + i < NAMED_LEVELS; i++) {
-        out->stage.names[out->rank + i] = h->stage.names[out->around.depth + i];
+        const char *name = h->stage.names[out->around.depth + i];
+        out->stage.names[out->rank + i] = name ? name : h->stage.names[out->rank + i];
     }
     s->value = nest_move(a, out->reduce, with, out->around.depth, out->rank);
     s->at = h->stage.statement.at;

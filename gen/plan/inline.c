@@ -7,6 +7,7 @@ enum {
     CHEAP = 5,
     CHEAP_IN_STENCIL = 3,
     AFFORDABLE = 400, /* of all the evaluations that replace one */
+    AFFORDABLE_IN_STENCIL = 100,
     AFFORDABLE_REPEATS = 32,
 };
 
@@ -161,7 +162,8 @@ static bool pays(const candidate *c, const policy *p) {
     }
     /* A contraction evaluates an operand as it packs it, far less often than it multiplies. */
     return p->inlining == INLINE_MUCH && need.beside_operands <= AFFORDABLE_REPEATS &&
-           cost * (need.beside_operands + need.is_operand) <= AFFORDABLE;
+           cost * (need.beside_operands + need.is_operand) <=
+               (need.shifts ? AFFORDABLE_IN_STENCIL : AFFORDABLE);
 }
 
 typedef struct {
@@ -178,7 +180,9 @@ static const expr *insert_producer(const expr *e, scope around, void *context) {
     }
     for (int to = around.depth, from = s->loop_count; to < NAMED_LEVELS && from < NAMED_LEVELS;
          to++, from++) {
-        in->reader->names[to] = producer->names[from] ?: in->reader->names[to];
+        if (producer->names[from]) {
+            in->reader->names[to] = producer->names[from];
+        }
     }
     return nest_move(in->candidate->draft->arena, s->value, subscripts_by_level(in->candidate, e),
                      s->loop_count, around.depth);
