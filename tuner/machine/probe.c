@@ -143,7 +143,7 @@ static double largest_useful_footprint(void) {
 
 double machine_bandwidth(const char *clang, const target *t, double footprint, int threads) {
     /* Each call of the pool moves this much a thread, so that the call itself does not count. */
-    const double fewest_bytes = 4e6;
+    const double fewest_bytes = 16e6;
     double units = fmin(footprint, largest_useful_footprint()) / threads / SHARE_UNIT;
     double share = fmax(round(units), 1) * SHARE_UNIT;
     probe p = {.threads = threads,
