@@ -9,7 +9,7 @@ add_library(test_options INTERFACE)
 target_link_libraries(test_options INTERFACE copt_tuner PkgConfig::CRITERION)
 target_compile_definitions(test_options INTERFACE
   COPT_SOURCE_DIR="${PROJECT_SOURCE_DIR}" COPT_BUILD_DIR="${PROJECT_BINARY_DIR}"
-  COPT_CLANG="${COPT_CLANG}")
+  COPT_CLANG="${COPT_CLANG}" COPT_WORKER="$<TARGET_FILE:copt-worker>")
 if(support)
   add_library(test_support STATIC ${support})
   target_link_libraries(test_support PUBLIC test_options)
@@ -20,6 +20,7 @@ foreach(folder ${folders})
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:test_support> test_options)
+  add_dependencies(${name} copt-worker)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 

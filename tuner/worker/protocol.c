@@ -30,7 +30,7 @@ static int take_below(wire_reader *in, int64_t limit) {
 
 /* Every item takes up some of the message, which bounds what a damaged count can allocate. */
 static int take_count(wire_reader *in) {
-    return take_below(in, (int64_t)in->rest.size);
+    return take_below(in, (int64_t)in->rest.size + 1);
 }
 
 static void put_optional(text *out, const char *string) {
