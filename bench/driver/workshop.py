@@ -17,7 +17,7 @@ Word = str | Path
 HARNESS_SOURCES = [
     *(ROOT / "bench/harness" / name for name in ("serve.c", "data.c")),
     *(ROOT / "base" / name for name in ("arena.c", "clock.c", "random.c", "text.c")),
-    *sorted(ROOT.glob("tuner/timer/*.c")),
+    *(ROOT / "tuner/timer" / name for name in ("series.c", "timer.c")),
 ]
 PEER_SOURCES = ROOT / "bench/peers"
 CALL_SOURCE = ROOT / "bench/harness/call.c"

@@ -60,8 +60,7 @@ def main() -> None:
     result = hl.Func("result")
     result[indices[: len(shape)]] = tuple(value) if isinstance(value, list) else value
     result.set_estimates([(0, extent) for extent in shape[::-1]])
-    for buffer in result.output_buffers():
-        _fix_shape(buffer, shape)
+    _fix_shape(result.output_buffers()[0], shape)  # any others follow it
 
     scheduler, folder = settings["scheduler"], Path(settings["folder"])
     plugins = Path(hl.__file__).parent.glob(f"lib*/libautoschedule_{scheduler.lower()}.so")

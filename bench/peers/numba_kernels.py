@@ -188,15 +188,19 @@ def nbody(x: Array, y: Array, z: Array, mass: Array, ax: Array, ay: Array, az: A
         ax[i], ay[i], az[i] = sx, sy, sz
 
 
+@helper
+def _relax(x: Array, offset: f32, y: Array) -> None:
+    for i in range(len(y)):
+        y[i] = np.fmin(y[i], x[i] + offset)
+
+
 @kernel
 def min_plus(A: Array, B: Array, C: Array) -> None:
     for m in prange(len(A)):
         for n in range(C.shape[1]):
             C[m, n] = A[m, 0] + B[0, n]
         for k in range(len(B)):
-            a = A[m, k]
-            for n in range(C.shape[1]):
-                C[m, n] = min(C[m, n], a + B[k, n])
+            _relax(B[k], A[m, k], C[m])
 
 
 @helper
@@ -232,8 +236,11 @@ def nchw_to_nhwc(X: Array, Y: Array) -> None:
 @kernel
 def stencil1d(x: Array, taps: Array, y: Array) -> None:
     a, b, c, d, e = taps[0], taps[1], taps[2], taps[3], taps[4]
-    for i in prange(len(y)):
-        y[i] = a * x[i] + b * x[i + 1] + c * x[i + 2] + d * x[i + 3] + e * x[i + 4]
+    # Over slices, where Numba can see that no subscript is negative, and vectorises.
+    for block in prange((len(y) + 4095) // 4096):
+        u, out = x[block * 4096 :], y[block * 4096 : block * 4096 + 4096]
+        for i in range(len(out)):
+            out[i] = a * u[i] + b * u[i + 1] + c * u[i + 2] + d * u[i + 3] + e * u[i + 4]
 
 
 @helper
@@ -384,7 +391,7 @@ def max_pool(R: int, S: int, stride: int, pad: int, X: Array, Y: Array) -> None:
                 for s in _inside(S, left, X.shape[2]):
                     pixel = X[n, top + r, left + s]
                     for c in range(C):
-                        out[c] = max(out[c], pixel[c])
+                        out[c] = np.fmax(out[c], pixel[c])
 
 
 @kernel

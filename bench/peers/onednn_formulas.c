@@ -17,22 +17,27 @@ static void add_unary(step_list *list, dnnl_primitive_desc_t description, const 
         (operand[]){{DNNL_ARG_SRC, from, j->arrays[0]}, {DNNL_ARG_DST, to, j->arrays[1]}, {0}});
 }
 
+static void add_elementwise(step_list *list, dnnl_alg_kind_t function, float factor,
+                            dnnl_memory_desc_t layout, void *from, void *to) {
+    dnnl_primitive_desc_t description = NULL;
+    dnnl_eltwise_forward_primitive_desc_create(&description, list->engine, dnnl_forward_inference,
+                                               function, layout, layout, factor, 0, NULL);
+    steps_add(list, description,
+              (operand[]){{DNNL_ARG_SRC, layout, from}, {DNNL_ARG_DST, layout, to}, {0}});
+}
+
+/* Two primitives, which measure faster than the addition with GELU as a post-op. */
 static void add_gelu(step_list *list, const job *j) {
     dnnl_memory_desc_t rows = matrix(SIZE(M), SIZE(N)), bias = matrix(1, SIZE(N));
-    dnnl_post_ops_t after = NULL;
-    dnnl_post_ops_create(&after);
-    dnnl_post_ops_append_eltwise(after, dnnl_eltwise_gelu_tanh, 0, 0);
-    dnnl_primitive_attr_t attributes = NULL;
-    dnnl_primitive_attr_create(&attributes);
-    dnnl_primitive_attr_set_post_ops(attributes, after);
     dnnl_primitive_desc_t description = NULL;
     dnnl_binary_primitive_desc_create(&description, list->engine, dnnl_binary_add, rows, bias, rows,
-                                      attributes);
+                                      NULL);
     steps_add(list, description,
               (operand[]){{DNNL_ARG_SRC_0, rows, j->arrays[0]},
                           {DNNL_ARG_SRC_1, bias, j->arrays[1]},
                           {DNNL_ARG_DST, rows, j->arrays[2]},
                           {0}});
+    add_elementwise(list, dnnl_eltwise_gelu_tanh, 0, rows, j->arrays[2], j->arrays[2]);
 }
 
 static void add_sum(step_list *list, const job *j) {
@@ -143,13 +148,7 @@ static void add_attention(step_list *list, const job *j) {
     float *scaled = steps_buffer(H * T * D * sizeof(float));
     float *scores = steps_buffer(H * T * T * sizeof(float));
 
-    dnnl_primitive_desc_t scaling = NULL;
-    dnnl_eltwise_forward_primitive_desc_create(&scaling, list->engine, dnnl_forward_inference,
-                                               dnnl_eltwise_linear, tokens, tokens,
-                                               1 / sqrtf((float)D), 0, NULL);
-    steps_add(
-        list, scaling,
-        (operand[]){{DNNL_ARG_SRC, tokens, j->arrays[0]}, {DNNL_ARG_DST, tokens, scaled}, {0}});
+    add_elementwise(list, dnnl_eltwise_linear, 1 / sqrtf((float)D), tokens, j->arrays[0], scaled);
     steps_add_matmul(list, (operand){0, tokens, scaled}, (operand){0, keys, j->arrays[1]},
                      (operand){0, square, scores});
     add_row_softmax(list, matrix(H * T, T), scores, scores);

@@ -21,15 +21,12 @@ DTYPES = {"f32": np.float32, "i32": np.int32}
 def _arrays(settings: dict[str, str]) -> list[Array]:
     offsets = [int(word[6:].split(":")[0]) for word in sys.argv if word.startswith("array=")]
     memory = mmap.mmap(int(settings["memory"]), 0) if offsets else None
-    arrays = []
-    for i, (shape, role, value_type) in enumerate(json.loads(settings["layouts"])):
-        dtype = DTYPES[value_type]
-        array: Array = (
-            np.ndarray(shape, dtype, memory, offsets[i]) if memory else np.zeros(shape, dtype)
-        )
-        array.flags.writeable = role != "in"
-        arrays.append(array)
-    return arrays
+    return [
+        np.ndarray(shape, DTYPES[name], memory, offsets[i])
+        if memory
+        else np.zeros(shape, DTYPES[name])
+        for i, (shape, _, name) in enumerate(json.loads(settings["layouts"]))
+    ]
 
 
 def main() -> None:
