@@ -25,3 +25,5 @@ foreach(folder ${folders})
 endforeach()
 
 add_subdirectory(maths)
+
+add_dependencies(test_cli copt-gen)

@@ -18,12 +18,6 @@ digest workload_key(const session *s, const workload *work) {
     return key;
 }
 
-/* A diag's error as the cause inside another message. */
-static const char *cause_of(arena *a, const diag *d) {
-    size_t size = d->error.size;
-    return arena_strndup(a, d->error.data, size - (size > 0 && d->error.data[size - 1] == '\n'));
-}
-
 static bool ask_template(session *s, unit *u, const template_info *info) {
     /* A fault of a built-in template need not stop the command while another can serve. */
     diag own = diag_new(s->arena);
@@ -40,7 +34,7 @@ static bool ask_template(session *s, unit *u, const template_info *info) {
     } else if (own.fault) {
         session_tell(s, MESSAGE_WARNING,
                      "warning: BUG IN COPT, please report it: built-in template %s fails on %s: %s",
-                     info->name, u->work.name, cause_of(s->arena, &own));
+                     info->name, u->work.name, diag_cause(&own));
     }
     return !s->diag->fault;
 }
@@ -201,7 +195,7 @@ bool trial_emit(session *s, arena *a, trial *t, compile_job *job) {
     const template_info *info = t->offer->info;
     const char *code = template_emit(a, t->unit->expansion, info, t->parameters, &d);
     if (!code) {
-        trial_fail(s, t, (verdict){OUTCOME_UNCOMPILABLE, cause_of(a, &d)});
+        trial_fail(s, t, (verdict){OUTCOME_UNCOMPILABLE, diag_cause(&d)});
         return false;
     }
     *job = (compile_job){
