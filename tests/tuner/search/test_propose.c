@@ -61,7 +61,7 @@ Test(propose, gives_each_point_once_and_then_nothing) {
     space s = make_space(a, 2, 3);
     rng random = {1};
     relevance learnt = {0};
-    observation seen[16] = {{.seconds = 1}};
+    observation seen[16] = {{.at = {{0}}, .seconds = 1}};
     landscape l = {&s, fits_registers, NULL, 1, seen, &learnt};
     for (point next; l.seen_count < COUNT_OF(seen) && propose(a, &l, &random, 1, &next) == 1;) {
         for (int i = 0; i < l.seen_count; i++) {
@@ -76,8 +76,9 @@ Test(propose, gives_each_point_once_and_then_nothing) {
 Test(propose, has_nothing_for_a_space_without_parameters) {
     arena *a = arena_create();
     space s = {0};
-    landscape l = {&s, fits_registers, NULL, 1, &(observation){.seconds = 1}, &(relevance){0}};
-    cr_expect_eq(propose(a, &l, &(rng){1}, 1, &(point){0}), 0);
+    observation seen = {.at = {{0}}, .seconds = 1};
+    landscape l = {&s, fits_registers, NULL, 1, &seen, &(relevance){.log_noise = 0}};
+    cr_expect_eq(propose(a, &l, &(rng){1}, 1, &(point){{0}}), 0);
     arena_destroy(a);
 }
 
