@@ -4,11 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PARENTS = 4, DOUBLE_MOVES = 320, CROSSINGS = 48, JUMPS = 48 };
+enum { PARENTS = 4, BEST_REACH = 16, DOUBLE_MOVES = 320, CROSSINGS = 48, JUMPS = 48 };
 
 typedef struct {
     point at;
-    double promise; /* negative once taken or refused */
+    double promise;    /* negative once taken or refused */
+    bool is_untrodden; /* one move from the best, to a value that no observation has */
 } prospect;
 
 typedef struct {
@@ -19,7 +20,7 @@ typedef struct {
     prospect *prospects;
 } pool;
 
-static void offer(pool *p, point at) {
+static void offer(pool *p, point at, bool is_untrodden) {
     const landscape *l = p->landscape;
     size_t size = (size_t)l->space->parameter_count;
     for (int i = 0; i < l->seen_count; i++) {
@@ -32,7 +33,7 @@ static void offer(pool *p, point at) {
             return;
         }
     }
-    ARENA_PUSH(p->arena, p->prospects, p->count, (prospect){.at = at});
+    ARENA_PUSH(p->arena, p->prospects, p->count, (prospect){at, 0, is_untrodden});
 }
 
 /* Changes one parameter, more often to a neighbouring value than to any. */
@@ -57,14 +58,23 @@ static point cross(pool *p, point at, const point *other) {
     return at;
 }
 
-static void offer_single_moves(pool *p, const point *from, int reach) {
+static bool is_value_seen(const landscape *l, int which, int value) {
+    for (int i = 0; i < l->seen_count; i++) {
+        if (l->seen[i].at.at[which] == value) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void offer_single_moves(pool *p, const point *from, bool is_best) {
     const space *s = p->landscape->space;
     for (int i = 0; i < s->parameter_count; i++) {
         for (int value = 0; value < s->parameters[i].value_count; value++) {
-            if (abs(value - from->at[i]) <= reach) {
+            if (abs(value - from->at[i]) <= (is_best ? BEST_REACH : 1)) {
                 point at = *from;
                 at.at[i] = (uint8_t)value;
-                offer(p, at);
+                offer(p, at, is_best && !is_value_seen(p->landscape, i, value));
             }
         }
     }
@@ -95,34 +105,43 @@ static void fill(pool *p) {
     point parents[PARENTS] = {0};
     int count = pick_parents(p->landscape, parents);
     for (int i = 0; i < count; i++) {
-        offer_single_moves(p, &parents[i], i == 0 ? 16 : 1);
+        offer_single_moves(p, &parents[i], i == 0);
     }
     for (int i = 0; i < DOUBLE_MOVES; i++) {
         int parent = i % 2 ? 0 : (int)rng_below(p->random, count);
-        offer(p, mutate(p, mutate(p, parents[parent])));
+        offer(p, mutate(p, mutate(p, parents[parent])), false);
     }
     for (int i = 0; i < CROSSINGS; i++) {
         const observation *mate =
             &p->landscape->seen[rng_below(p->random, p->landscape->seen_count)];
-        offer(p, cross(p, parents[0], i % 2 ? &mate->at : &parents[rng_below(p->random, count)]));
+        offer(p, cross(p, parents[0], i % 2 ? &mate->at : &parents[rng_below(p->random, count)]),
+              false);
     }
     for (int i = 0; i < JUMPS; i++) {
         point at = parents[rng_below(p->random, count)];
         for (int move = 0; move < 3 + (i % 6); move++) {
             at = mutate(p, at);
         }
-        offer(p, at);
+        offer(p, at, false);
     }
 }
 
-static prospect *most_promising(const pool *p) {
+static prospect *most_promising(const pool *p, bool only_untrodden) {
     prospect *best = NULL;
-    for (int i = 0; i < p->count; i++) {
-        if (p->prospects[i].promise >= 0 && (!best || p->prospects[i].promise > best->promise)) {
-            best = &p->prospects[i];
+    for (prospect *one = p->prospects; one < p->prospects + p->count; one++) {
+        if (one->promise >= 0 && (one->is_untrodden || !only_untrodden) &&
+            (!best || one->promise > best->promise)) {
+            best = one;
         }
     }
     return best;
+}
+
+/* The model may write a parameter off before its one good value was tried, so every fourth pick
+ * tries a new value whatever it promises. */
+static prospect *pick(const pool *p, int number) {
+    prospect *untrodden = number % 4 == 2 ? most_promising(p, true) : NULL;
+    return untrodden ? untrodden : most_promising(p, false);
 }
 
 int propose(arena *a, const landscape *l, rng *random, int wanted, point *points) {
@@ -136,7 +155,7 @@ int propose(arena *a, const landscape *l, rng *random, int wanted, point *points
         p.prospects[i].promise = fmax(surrogate_promise(model, &p.prospects[i].at), 0);
     }
     int count = 0;
-    for (prospect *next = most_promising(&p); next && count < wanted; next = most_promising(&p)) {
+    for (prospect *next = pick(&p, 0); next && count < wanted; next = pick(&p, count)) {
         next->promise = -1;
         if (!l->allows(l->context, &next->at)) {
             continue;
