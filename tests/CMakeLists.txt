@@ -27,3 +27,10 @@ endforeach()
 add_subdirectory(maths)
 
 add_dependencies(test_cli copt-gen)
+
+# Random specs, compiled by random templates and compared with the reference.
+file(GLOB sources CONFIGURE_DEPENDS formulas/*.c)
+add_executable(random-formulas ${sources})
+target_link_libraries(random-formulas PRIVATE test_options)
+add_test(NAME random-formulas COMMAND random-formulas --cases 45)
+add_test(NAME random-plans COMMAND random-formulas --plans --cases 100)

@@ -1,0 +1,124 @@
+#include "tests/formulas/grammar.h"
+
+#include "base/arena.h"
+
+const production float_production = {
+    "{($F + $F)|($F + $F)|($F - $F)|($F * $F)|($F * $F)|($F / (abs($F) + 1))|(-$F)|"
+    "{min|max}($F, $F)|max($F, 0)|where($B, $F, $F)|clip($F, -0.5, 0.75)|($F ** {2|3})|"
+    "{abs|sign|floor|ceil|round|tanh|sigmoid|erf|sin|cos}($F)|{exp|expm1|tan}(clip($F, -1, 1))|"
+    "{sqrt|rsqrt|log|log1p}(abs($F) + 0.5)|{sqrt|log|exp}($P(*))|"
+    "{atan2($F, $F)|pow(abs($F) + 0.5, clip($F, -2, 2))|($F {//|%} 0.75)|($I / 3)}|"
+    "{f32|f32|f32|f64}({$F|$I|$B})}",
+    "{$L|$L|$L|$L|$L|$L|$A(*)|$A(*)|$A(*)|$U|{0.5|2.0|-1.25|pi}|f32($C)}",
+};
+
+const production integer_production = {
+    "{($I {+|-|*|&|\\||^} $I)|($I {+|-|*} $I)|($I {//|%} {$I|3|-7|16})|($I {<<|>>} {$I|3|($I & "
+    "7)})|"
+    "{min|max}($I, $I)|{abs|sign|-}($I)|where($B, $I, $I)|($G(*) ** 2)|"
+    "{i8|u8|i16|u16|i32|u32|i64|u64}({$I|$B|($F * 100)})|bitcast({i8|u8|i16|u16|u32}, $I)}",
+    "{$M|$M|$M|$G(*)|$G(*)|{1|3|100}|$C}",
+};
+
+const production bool_production = {
+    "{($F {<|<=|>|>=} $F)|($F > 0)|($I {<|<=|>|>=|==|!=} $I)|($B {and|or} $B)|(not $B)|isnan($F)}",
+    "{($L > 0)|($L < $L)|($M {<|>=|!=} $M)|($C % 2 == 0)}",
+};
+
+#define KEPT "{i|i|ij|ij|ij|ijb|bijc}"
+#define FOLD "{sum|sum|sum|max|min|mean|var}"
+#define OPERAND(indices)                                                                           \
+    "{$P(" indices ")|$P(" indices ")|$P(" indices ")|$A(" indices ")|$A(" indices ")|"            \
+    "max($P(" indices "), 0)|($P(" indices ") - $L(" indices "))|tanh($P(" indices "))}"
+#define LEFT OPERAND("013")
+#define RIGHT "{" OPERAND("032") "|" OPERAND("32") "}"
+#define EPILOGUE                                                                                   \
+    "$Y(012){h[$N(012)]|h[$N(012)]|max(h[$N(012)] + $L, 0)|$A() * h[$N(012)] + 0.5 * $U|"          \
+    "h[$N(012)] * sigmoid(h[$N(012)])|h[$N(012)] + $F}\n"
+#define STEP                                                                                       \
+    "{$T({|i|j|ij|ij|ji})$F|$Y({i|j|ij})$F|$W({i|ij})$I|{$T(i)|$Y(i)}" FOLD "($F(ij) for $R(j))|"  \
+    "$T(j)" FOLD "($F(ij) for $R(i))|$T()" FOLD "($F(ij) for $R(ij))|"                             \
+    "$T(ij)$F - " FOLD "($F(iv) for $R(v))|$T(ij)sum($L(iv) * $L(vj) for $R(v))}\n"
+#define BORDER "{clamp|wrap|mirror|pad(0)|pad(1.5)}"
+#define ROW "x[$N(1)]"
+
+const family families[] = {
+    {"map", "$S(1" KEPT "){|$T(1)$F\n|$W(1)$I\n}{$Y(1)$F|$Y(1)$F|$Z(1)$V}\n{||$Z(1)$V\n}"},
+    {"layout", "{$Y({ij|ijb|bijc}){$P(*)|$P(*)|$P(*) + $P(*)|$P(*) * 2}\n|$Z({ij|ijb})$G(*)\n|"
+               "$D(x: t[I, 3])$Y(i)x[i, 0]\n$Y(i)x[i, 1]\n$Y(i)x[i, 2]\n|"
+               "$D(x: t[I * J])$Y(ij)x[{i * J + j|j * I + i}]\n|"
+               "$D(x: t[2 * I, J])$Y(ij)x[2 * i{| + 1}, J - 1 - j]\n}"},
+    {"reduction",
+     "$S(1{||i|i|i|ij|ij})$S(2{k|k|k|kl})"
+     "{$Y(1)" FOLD "({$P(12)|$F(12)} for $R(2))|$Y(1)" FOLD "($P(12) for $R(2)) * $F|"
+     "$Z(1){argmin|argmax}({$P(1k)|$V(1k)} for $R(k))|$Z(1){sum|min|max|prod}($I(12) for $R(2))|"
+     "$Z(1){any|all}($B(12) and $B(12) for $R(2))|$Y(1)prod(1 + $P(12) / 64 for $R(2))}\n"
+     "{||$Y(1)" FOLD "($F(12) for $R(2))\n}"},
+    {"scan", "$S(1{j|ij|ji|ijb}){$Y(1)cumsum({$A(1)|$A(1) * tanh($L)} for j){| * $F}|"
+             "$Z(1)cumsum($G(1) for j)}\n"},
+    {"pairwise",
+     "$D(x: t[I, K])$D(c: t[J, K])"
+     "{$Y(ij){sqrt|}(sum({(x[i, k] - c[j, k]) ** 2|abs(x[i, k] - c[j, k])} for k))\n|"
+     "$Y(ij){min|max}(x[i, k] + c[j, k] for k)\n|"
+     "d[i, j] = sum((x[i, k] - c[j, k]) ** 2 for k)\n$Z(i)argmin(d[i, j] for j)\n"
+     "{|$Y(i)min(d[i, j] for j)\n}|"
+     "$D(p: t[I])$D(q: t[I])w[i, u] = rsqrt((p[u] - p[i]) ** 2 + (q[u] - q[i]) ** 2 + 0.1)\n"
+     "$Y(i)sum((p[u] - p[i]) * w[i, u] for u)\n$Y(i)sum((q[u] - q[i]) * w[i, u] for u)\n}"},
+    {"contraction", "$S(1{i|i|i|i|ic})$S(2{j|j|j|j|jd|})$S(3{k|k|k|k|kl})$S(0{|||b})"
+                    "h[$N(012)] = sum(" LEFT " * " RIGHT " for $R(3)) for $R(012)\n" EPILOGUE},
+    {"integer-contraction", "$Z(ij)sum($G(ik) * $G({kj|jk}) for k){| + $I}\n"},
+    {"layers", "h[i, k] = {max|min}(sum($P(il) * $P(lk) for l), 0)\n"
+               "g[i, j] = sum(h[i, k] * $P(kj) for k){| + sum($P(il) * $P(lj) for l)}\n"
+               "$Y(ij)g[i, j]{| - mean(g[i, v] for v)| / (1 + max(abs(g[i, v]) for v))}\n"},
+    {"rows",
+     "{$S(1ij)$S(2i)$S(3j)|$S(1ij)$S(2i)$S(3j)|$S(1ji)$S(2i)$S(3j)|$S(1bij)$S(2bi)$S(3j)|"
+     "$S(1bji)$S(2bi)$S(3j)|$S(1ijk)$S(2i)$S(3jk)}"
+     "{$D(x: t[$X(1)])|$D(x: t[$X(1)])|" ROW " = $A(1) + $F(1)\n}"
+     "{m[$N(2)] = max(" ROW " for $N(3))\ne[$N(1)] = exp(" ROW " - m[$N(2)])\n"
+     "z[$N(2)] = sum(e[$N(1)] for $N(3))\n"
+     "{$Y(1)e[$N(1)] / z[$N(2)]|$Y(2)m[$N(2)] + log(z[$N(2)])|"
+     "$Y(1)" ROW " - m[$N(2)] - log(z[$N(2)])}\n|"
+     "z[$N(2)] = sum(exp(" ROW ") for $N(3))\n$Y(1)exp(" ROW ") / z[$N(2)]\n|"
+     "m[$N(2)] = mean(" ROW " for $N(3))\nz[$N(2)] = rsqrt(var(" ROW " for $N(3)) + 0.01)\n"
+     "$Y(1)(" ROW " - m[$N(2)]) * z[$N(2)] * $A(3) + $A(3)\n{|$Y(2)z[$N(2)]\n}|"
+     "z[$N(2)] = rsqrt(mean(" ROW " ** 2 for $N(3)) + 0.01)\n$Y(1)" ROW " * z[$N(2)] * $F\n|"
+     "$T(2)" FOLD "(" ROW " * $F(1) for $N(3))\n$T(2)" FOLD "($F(1) for $R(3))\n$Y(1)$F + $L\n}"},
+    {"attention",
+     "$S(1{|b|b})w[$N(1ij)] = {sum($A(1ik) * $A({1jk|1kj}) for k) * 0.25|"
+     "where(j <= i, sum($A(1ik) * $A(1jk) for k), -inf)}\nm[$N(1i)] = max(w[$N(1ij)] for j)\n"
+     "e[$N(1ij)] = exp(w[$N(1ij)] - m[$N(1i)])\nz[$N(1i)] = sum(e[$N(1ij)] for j)\n"
+     "$Y(1id){sum(e[$N(1ij)] * $A(1jd) for j) / z[$N(1i)]|"
+     "sum(e[$N(1ij)] / z[$N(1i)] * $A(1jd) for j)}\n"},
+    {"stencil",
+     "{$D(x: t[I] " BORDER ")$Y(i)x[i - {1|2|9}] + $F * x[i] - x[i + {1|3|40}]\n|"
+     "$D(x: t[I, J] " BORDER ")$Y(ij)x[i - 1, j] + x[i + 1, j] + x[i, j - {1|2}] + x[i, j + 1]\n|"
+     "$D(x: t[I + 2, J + 2])$Y(ij)x[i, j + 1] + x[i + 2, j + 1] - x[i + 1, j] * x[i + 1, j + 2]\n|"
+     "$D(x: t[B, I, J] " BORDER ")$Y(bij)x[b - 1, i, j] + x[b + 1, i, j] + x[b, i - 1, j] + "
+     "x[b, i, j + 1] - 4 * x[b, i, j]\n|"
+     "$D(x: t[I, J])$Y(ij)where(j > 0, x[i, j - 1], 0) + where(i + 1 < I, x[i + 1, j], $F)\n}"},
+    {"pipeline",
+     "{$D(x: t[I + 4, J + 4])|$D(x: t[I, J] " BORDER ")}"
+     "p[i, j] = (x[i, j] + x[i, j + 1] + x[i + 1, j + 2]) / 3 for i in 0..I + 3, j in 0..J + 2\n"
+     "{$Y(ij)p[i, j] + p[i + 1, j] + p[i + 2, j{| + 1}]\n|"
+     "$D(w: t[3])$Y(ij){sum|max|mean}(p[i + r, j + s]{| * w[r]} for r in 0..3, s in 0..2)\n|"
+     "q[i, j] = p[i, j] * p[i + 1, j + 1] - p[i + 1, j] for i in 0..I + 2, j in 0..J + 1\n"
+     "$Y(ij)q[i, j] + q[i + 2, j + 1] * {p[i + 1, j + 1]|$F}\n{|$Y(ij)q[i + 1, j] - p[i, j]\n}}"},
+    {"convolution",
+     "{$S(4i + r)$S(5j + s)$S(6I + R)$S(7J + S)$S(8)|"
+     "$S(4i + r - 1)$S(5j + s - 1)$S(6I)$S(7J)$S(8{pad(0)|pad(0)|" BORDER "})|"
+     "$S(42 * i + r - 1)$S(52 * j + s - 1)$S(62 * I)$S(72 * J)$S(8pad(0))|"
+     "$S(4i + 2 * r)$S(5j + 2 * s)$S(6I + 2 * R)$S(7J + 2 * S)$S(8)}"
+     "{$D(x: t[B, C, $6, $7] $8)$S(9x[b, c, $4, $5])$S(0bkij)$S(1bcij)$S(2kcrs)$S(3crs)|"
+     "$D(x: t[B, $6, $7, C] $8)$S(9x[b, $4, $5, c])$S(0bijk)$S(1bijc)$S(2{rsck|krsc})$S(3rsc)}"
+     "{h[$N(0)] = sum($9 * $A(2) for $R(crs))|h[$N(0)] = sum($9 * $A(2) for $R(rsc))|"
+     "$S(01)h[$N(0)] = {sum($9 * $A(3) for $R(rs))|{max|mean}($9 for $R(rs))}} for $R(0)\n"
+     "$S(1)$S(2)" EPILOGUE},
+    {"irregular", "{$D(row: i32[I + 1])$D(col: {i32|i64}[K])$D(val: t[K])$D(x: t[J])"
+                  "$Y(i){sum|max|mean}(val[k] * x[col[k]] for k in row[i]..row[i + 1])\n|"
+                  "$D(at: {i32|i64|u32}[I])$D(x: t[K, J]{|| " BORDER "})$Y(ij)x[at[i], j] * $F\n|"
+                  "$D(x: t[I, I])$Y(i)" FOLD "(x[i, u] * $F(iu) for u in {0..i + 1|i..I})\n|"
+                  "$D(x: t[I, I])$Y()" FOLD "(x[i, u] for i in 0..I, u in 0..i + 1)\n}"},
+    {"sequence", "{|$E(ij)}{|$E(i)}" STEP STEP STEP "{|" STEP STEP "}$Y(i)$F\n$Y(ij)$F\n"},
+};
+
+const int family_count = COUNT_OF(families);

@@ -1,0 +1,73 @@
+/* The reference as a subject, for checking plans apart from templates. */
+#include "tests/formulas/runner.h"
+#include "tuner/reference/reference.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    arena *arena;
+    reference *reference;
+    int output;
+    const layout *layout;
+    char *results;
+} evaluation;
+
+static void store(value_type type, interval allowed, void *place) {
+    double middle = (allowed.low / 2) + (allowed.high / 2);
+    bool bounded = isfinite(allowed.low) && isfinite(allowed.high) && allowed.low != allowed.high;
+    double real = bounded ? middle : isfinite(allowed.high) ? allowed.high : allowed.low;
+    if (type == TYPE_F32) {
+        *(float *)place = (float)real;
+    } else if (type == TYPE_F64) {
+        *(double *)place = real;
+    } else {
+        memcpy(place, &allowed.first, type_table[type].bytes); /* both hosts are little-endian */
+    }
+}
+
+static void evaluate_run(void *context, const point *start, int dimension, int64_t length) {
+    const evaluation *e = context;
+    point *points = ARENA_NEW(e->arena, point, length);
+    interval *values = ARENA_NEW(e->arena, interval, length);
+    for (int64_t i = 0; i < length; i++) {
+        points[i] = *start;
+        points[i].at[dimension] += i;
+    }
+    reference_evaluate(e->reference, e->output, points, (int)length, values);
+    for (int64_t i = 0; i < length; i++) {
+        int64_t offset = layout_offset(e->layout, &points[i]) * type_table[e->layout->type].bytes;
+        store(e->layout->type, values[i], e->results + offset);
+    }
+}
+
+int interpret_group(void *group_kernel, const int64_t *sizes, void *const *arrays) {
+    const kernel *k = group_kernel;
+    arena *a = arena_create();
+    shape s = {0};
+    memcpy(s.sizes, sizes, sizeof(int64_t) * k->size_count);
+    int64_t *scalars = ARENA_NEW(a, int64_t, k->array_count);
+    for (int i = 0; i < k->array_count && k->arrays[i].role == ROLE_INPUT; i++) {
+        if (k->arrays[i].rank == 0 && !type_table[k->arrays[i].type].is_float) {
+            scalars[i] = element_read(k->arrays[i].type, arrays[i], 0).first;
+        }
+    }
+    layout *layouts = ARENA_NEW(a, layout, k->array_count);
+    void **before = ARENA_NEW(a, void *, k->array_count);
+    for (int i = 0; i < k->array_count; i++) {
+        layout_of(&k->arrays[i], &(bindings){.sizes = sizes, .scalars = scalars}, &layouts[i]);
+        if (k->arrays[i].role != ROLE_TEMPORARY) {
+            before[i] = arena_copy(a, arrays[i], layout_bytes(&layouts[i]));
+        }
+    }
+    reference *r = reference_create(k, &s, layouts, before);
+    for (int i = 0; i < k->array_count; i++) {
+        if (k->arrays[i].role == ROLE_OUTPUT) {
+            evaluation e = {a, r, i, &layouts[i], arrays[i]};
+            reference_visit_written(r, i, evaluate_run, &e);
+        }
+    }
+    reference_destroy(r);
+    arena_destroy(a);
+    return 0;
+}
