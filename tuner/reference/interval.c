@@ -66,7 +66,10 @@ static interval cast_real(value_type to, interval x) {
         return x;
     }
     if (to == TYPE_F32) {
-        return (interval){.low = (float)x.low, .high = (float)x.high, .maybe_nan = x.maybe_nan};
+        /* gcc 12 drops the rounding if it can vectorise the pair. */
+        const volatile float low = (float)x.low;
+        const volatile float high = (float)x.high;
+        return (interval){.low = low, .high = high, .maybe_nan = x.maybe_nan};
     }
     if (to == TYPE_BOOL) {
         return (interval){.first = !real_holds_zero(x),
