@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_CAPACITY = 64, LAST_CAPACITY = 1 << 20 };
+enum { FIRST_CAPACITY = 64 };
 
 /* A slot is its key, which is 0 if it is free, and then the item. */
 static size_t slot_bytes(const cache *c) {
@@ -36,7 +36,7 @@ static bool grow(cache *c) {
     cache larger = *c;
     larger.capacity = c->capacity ? 4 * c->capacity : FIRST_CAPACITY;
     const size_t added = (larger.capacity - c->capacity) * slot_bytes(c);
-    if (larger.capacity > LAST_CAPACITY || added > *c->spare_bytes) {
+    if (larger.capacity > c->max_capacity || added > *c->spare_bytes) {
         return false;
     }
     larger.slots = calloc(larger.capacity, slot_bytes(c));

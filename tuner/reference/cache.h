@@ -5,9 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Set `item_bytes` (a multiple of 8) and `spare_bytes`, and zero the rest. */
+/* Set the first three members, and zero the rest. */
 typedef struct {
-    size_t item_bytes;
+    size_t item_bytes; /* a multiple of 8 */
+    size_t max_capacity;
     size_t *spare_bytes; /* what this and the tables that share the count may still take */
     uint64_t *slots;
     size_t capacity, count, hits;

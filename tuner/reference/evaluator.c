@@ -21,12 +21,12 @@ frame evaluator_frame(reference *r, column *indices, int lanes) {
 
 static int lane_work(const operation *o) {
     if (o->op == OP_POW || o->op > OP_ROUND) {
-        return 35;
+        return 50;
     }
     if (o->op == OP_DIV || o->op == OP_FLOORDIV || o->op == OP_MOD) {
-        return 20;
+        return 12;
     }
-    return o->op == OP_MUL || o->op == OP_LOAD || o->operand_type == TYPE_I64 ? 2 : 7;
+    return o->op == OP_MUL || o->op == OP_LOAD || o->operand_type == TYPE_I64 ? 2 : 5;
 }
 
 static bool varies(const node *n, const frame *f) {

@@ -70,6 +70,13 @@ static void search_step(fold *f, interval term, int64_t place) {
     }
 }
 
+/* Most terms of a long minimum or maximum surely lose to one before them. */
+static bool surely_loses(const fold *f, const interval *term) {
+    return !term->maybe_nan &&
+           (is_real(f, OP_MAX) ? term->high < f->value.low
+                               : is_real(f, OP_MIN) && term->low > f->value.high);
+}
+
 void fold_add(fold *f, column terms, column places, int lanes) {
     const op step = step_table[f->kind];
     f->count += lanes;
@@ -78,6 +85,9 @@ void fold_add(fold *f, column terms, column places, int lanes) {
         return;
     }
     for (int i = 0; i < lanes; i++) {
+        if (surely_loses(f, lane_of(terms, i))) {
+            continue;
+        }
         const interval term = *lane_of(terms, i);
         if (is_search(f)) {
             search_step(f, term, lane_of(places, i)->first);

@@ -4,8 +4,7 @@
 
 /* A rounding is half an ULP. The rest covers the reference's own rounding in f64, and an addend
  * that was folded into the sum beside it. A quotient may be a product with a reciprocal. */
-static const double ADD_ULPS = 1.5;
-static const double MULTIPLY_ULPS = 1.5;
+static const double ARITHMETIC_ULPS = 1.5;
 static const double DIVIDE_ULPS = 2.5;
 
 const real_format *real_format_of(value_type type) {
@@ -105,15 +104,17 @@ static interval magnitude(interval x) {
     return (interval){.low = 0, .high = fmax(-x.low, x.high), .maybe_nan = x.maybe_nan};
 }
 
+static bool is_exact_sum(const real_format *f, double x, double y, double sum) {
+    return f->is_single ? (float)sum == sum : sum - x == y && sum - y == x;
+}
+
 static interval add(const real_format *f, interval x, interval y) {
     if (!real_is_finite(x) || !real_is_finite(y)) {
-        return real_widen(f, real_corners(plus, x, y), ADD_ULPS);
+        return real_widen(f, real_corners(plus, x, y), ARITHMETIC_ULPS);
     }
     const interval sum = {.low = x.low + y.low, .high = x.high + y.high};
-    const bool exact = is_point(x) && is_point(y) &&
-                       (f->is_single ? (float)sum.low == sum.low
-                                     : sum.low - x.low == y.low && sum.low - y.low == x.low);
-    return exact ? sum : real_widen(f, sum, ADD_ULPS);
+    const bool exact = is_point(x) && is_point(y) && is_exact_sum(f, x.low, y.low, sum.low);
+    return exact ? sum : real_widen(f, sum, ARITHMETIC_ULPS);
 }
 
 interval real_subtract(const real_format *f, interval x, interval y) {
@@ -143,7 +144,7 @@ interval real_multiply(const real_format *f, interval x, interval y) {
         (is_point(x) && is_point(y) && is_exact_product(f, x.low, y.low, product.low))) {
         return product;
     }
-    return real_widen(f, keep_finite_side(f, product), MULTIPLY_ULPS);
+    return real_widen(f, keep_finite_side(f, product), ARITHMETIC_ULPS);
 }
 
 interval real_square(const real_format *f, interval x) {
@@ -173,12 +174,20 @@ interval real_divide(const real_format *f, interval x, interval y) {
     return direct;
 }
 
+static inline double least_of(double x, double y) {
+    return x < y ? x : y;
+}
+
+static inline double most_of(double x, double y) {
+    return x > y ? x : y;
+}
+
 interval real_extreme(bool greatest, interval x, interval y) {
     if (real_is_nan(x) || real_is_nan(y)) {
         return interval_real(NAN);
     }
-    interval result = {.low = (x.low > y.low) == greatest ? x.low : y.low,
-                       .high = (x.high > y.high) == greatest ? x.high : y.high,
+    interval result = {.low = greatest ? most_of(x.low, y.low) : least_of(x.low, y.low),
+                       .high = greatest ? most_of(x.high, y.high) : least_of(x.high, y.high),
                        .maybe_nan = x.maybe_nan || y.maybe_nan};
     if (real_holds_zero(x) && real_holds_zero(y)) {
         result = real_hull(result, real_zero_of_either_sign());
@@ -248,33 +257,70 @@ static interval apply(const operation *o, const real_format *f, interval x, inte
     }
 }
 
-/* Most of the reference's time goes to products of two inputs, far from either end of the range. */
-static void multiply_lanes(const real_format *f, column x, column y, int lanes, interval *out) {
-    const double share = 2 * MULTIPLY_ULPS * f->unit;
-    const double least = f->normal * 0x1p64;
-    const double most = f->largest / 2;
+/* The ends of a sum, product or quotient before rounding. NaN if an operand is not finite. */
+static inline void plain_ends(op o, const interval *x, const interval *y, double *low,
+                              double *high) {
+    if (o == OP_ADD || o == OP_SUB) {
+        *low = o == OP_ADD ? x->low + y->low : x->low - y->high;
+        *high = o == OP_ADD ? x->high + y->high : x->high - y->low;
+    } else if (o == OP_MUL && x->first == x->last && y->first == y->last) {
+        *low = *high = x->low * y->low;
+    } else {
+        const double a = o == OP_MUL ? x->low * y->low : x->low / y->low;
+        const double b = o == OP_MUL ? x->low * y->high : x->low / y->high;
+        const double c = o == OP_MUL ? x->high * y->low : x->high / y->low;
+        const double d = o == OP_MUL ? x->high * y->high : x->high / y->high;
+        *low = least_of(least_of(a, b), least_of(c, d)) + (0 * (a + b + c + d));
+        *high = most_of(most_of(a, b), most_of(c, d));
+    }
+}
+
+/* Nearly all of the reference's time goes to arithmetic on numbers that are far from 0 and from
+ * overflow. This does those lanes without the special cases, and is inlined for each `kind`. */
+__attribute__((always_inline)) static inline void
+map_arithmetic(op kind, const operation *o, column x, column y, int lanes, interval *restrict out) {
+    const real_format f = *real_format_of(o->operand_type);
+    const double ulps = kind == OP_DIV ? DIVIDE_ULPS : ARITHMETIC_ULPS;
+    const double share = 2 * ulps * f.unit;
+    const double least = f.normal * 0x1p32;
+    const double most = 1 / least;
     for (int i = 0; i < lanes; i++) {
         const interval *a = lane_of(x, i);
         const interval *b = lane_of(y, i);
-        const double product = a->low * b->low;
-        const double size = fabs(product);
-        if (a->first == a->last && b->first == b->last && !a->maybe_nan && !b->maybe_nan &&
-            size < most && (size > least || a->low == 0 || b->low == 0)) {
-            const double error = is_exact_product(f, a->low, b->low, product) ? 0 : size * share;
-            out[i] = (interval){.low = product - error, .high = size ? product + error : product};
+        double low = 0;
+        double high = 0;
+        plain_ends(kind, a, b, &low, &high);
+        const bool is_plain =
+            !a->maybe_nan && !b->maybe_nan && fabs(low) + fabs(high) < most &&
+            (kind != OP_DIV || (b->low * b->high > least && fabs(b->low + b->high) < most)) &&
+            (!o->is_square || low >= 0);
+        const bool is_exact =
+            is_plain && is_point(*a) && is_point(*b) && kind != OP_DIV &&
+            (kind == OP_MUL ? is_exact_product(&f, a->low, b->low, low)
+                            : is_exact_sum(&f, a->low, kind == OP_ADD ? b->low : -b->low, low));
+        if (is_exact && (kind != OP_MUL || (a->first == a->last && b->first == b->last))) {
+            out[i] = (interval){.low = low, .high = high};
+        } else if (is_plain && !is_exact && least_of(fabs(low), fabs(high)) > least) {
+            out[i] =
+                (interval){.low = low - (fabs(low) * share), .high = high + (fabs(high) * share)};
         } else {
-            out[i] = real_multiply(f, *a, *b);
+            out[i] = apply(o, &f, *a, *b);
         }
     }
 }
 
 void real_map(const operation *o, column x, column y, int lanes, interval *out) {
-    const real_format *f = real_format_of(o->operand_type);
-    if (o->op == OP_MUL && !o->is_square && !o->factor_bits) {
-        multiply_lanes(f, x, y, lanes, out);
-        return;
-    }
-    for (int i = 0; i < lanes; i++) {
-        out[i] = apply(o, f, *lane_of(x, i), *lane_of(y, i));
+    if (o->op == OP_ADD) {
+        map_arithmetic(OP_ADD, o, x, y, lanes, out);
+    } else if (o->op == OP_SUB) {
+        map_arithmetic(OP_SUB, o, x, y, lanes, out);
+    } else if (o->op == OP_MUL && !o->factor_bits) {
+        map_arithmetic(OP_MUL, o, x, y, lanes, out);
+    } else if (o->op == OP_DIV) {
+        map_arithmetic(OP_DIV, o, x, y, lanes, out);
+    } else {
+        for (int i = 0; i < lanes; i++) {
+            out[i] = apply(o, real_format_of(o->operand_type), *lane_of(x, i), *lane_of(y, i));
+        }
     }
 }

@@ -3,7 +3,8 @@
 #include "tuner/reference/evaluator.h"
 #include "tuner/reference/fold.h"
 
-enum { CACHE_BYTES = 160 << 20 };
+/* A statement's elements are cheap beside a reduction's, and are reused soon or never. */
+enum { CACHE_BYTES = 160 << 20, REDUCTION_SLOTS = 1 << 20, STATEMENT_SLOTS = 1 << 14 };
 
 reference *reference_create(const kernel *k, const shape *s, const layout *layouts,
                             void *const *data) {
@@ -17,7 +18,9 @@ reference *reference_create(const kernel *k, const shape *s, const layout *layou
                      .graph = graph_build(a, k),
                      .stored = ARENA_NEW(a, cache, k->statement_count),
                      .spare_bytes = CACHE_BYTES};
-    const cache empty = {.item_bytes = sizeof(interval), .spare_bytes = &r->spare_bytes};
+    cache empty = {.item_bytes = sizeof(interval),
+                   .max_capacity = REDUCTION_SLOTS,
+                   .spare_bytes = &r->spare_bytes};
     r->states = ARENA_NEW(a, node_state, r->graph.node_count);
     for (int i = 0; i < r->graph.node_count; i++) {
         const expr *e = r->graph.nodes[i]->e;
@@ -26,6 +29,7 @@ reference *reference_create(const kernel *k, const shape *s, const layout *layou
             r->states[i].cache.item_bytes = sizeof(fold);
         }
     }
+    empty.max_capacity = STATEMENT_SLOTS;
     for (int i = 0; i < k->statement_count; i++) {
         r->stored[i] = empty;
     }

@@ -15,7 +15,7 @@ static const double BYTE_RATE = 20e9;
 static const double MAX_FOOTPRINT = 256 << 20;
 
 /* A checking shape shrinks towards this many operations; all together may take this long. */
-static const double CHECKING_OPERATIONS = 2e5;
+static const double CHECKING_OPERATIONS = 1e5;
 static const double CHECKING_SECONDS = 0.3;
 
 typedef struct {

@@ -9,14 +9,19 @@
 
 enum { QUICK_SETS = 3, ESSENTIAL_SETS = 5, MIXED_PALETTES = 24, TINY_EXTENT = 8 };
 
-/* In the reference's units of work: for the typical data, and the least for any. */
-static const double FULL_BUDGET = 20e6;
-static const double LEAST_BUDGET = 0.15e6;
+/* In the reference's units of work: for the typical data of large and of small shapes, which
+ * come by the dozen, and for data on trial. */
+static const double FULL_BUDGET = 15e6;
+static const double SMALL_BUDGET = 2e6;
+static const double DRAFT_BUDGET = 0.3e6;
 
 /* Up to the first, a call counts as cheap. Past the second, the arrays exist only once. */
 static const double CHEAP_BYTES = 4 << 20;
 static const double LARGE_BYTES = 64 << 20;
 static const double CHEAP_OPERATIONS = 1e8;
+
+/* About the most that the samples of all data sets take. */
+static const double SAMPLE_BYTES = 6 << 20;
 
 struct verifier {
     arena *arena;
@@ -25,7 +30,7 @@ struct verifier {
     data_files files;
     bool uses_files;
     int palette;
-    double bytes;
+    double bytes, budget;
     int quick_sets, thorough_sets; /* each quick one has a stage, and the others share the last */
     stage stages[QUICK_SETS];
     trial trials[DATASET_COUNT];
@@ -106,7 +111,7 @@ static bool excuse(verifier *v, const setting *at, int output, diag *d) {
         return true;
     }
     v->palette = PALETTE_OF_NAN;
-    if (!prepare(v, DATASET_TYPICAL, at, LEAST_BUDGET, d)) {
+    if (!prepare(v, DATASET_TYPICAL, at, DRAFT_BUDGET, d)) {
         return false;
     }
     const expectation *e = &v->trials[DATASET_TYPICAL].outputs[output];
@@ -128,16 +133,16 @@ static bool excuse(verifier *v, const setting *at, int output, diag *d) {
 
 /* Redraws the typical data until the outputs are mostly finite and not constant. */
 static bool choose_palette(verifier *v, const setting *at, diag *d) {
-    if (!prepare(v, DATASET_TYPICAL, at, FULL_BUDGET, d)) {
+    if (!prepare(v, DATASET_TYPICAL, at, v->budget, d)) {
         return false;
     }
     merit best = merit_of(v);
     int best_palette = 0;
     double spent = 0;
-    while (score(best) < 0.9 && (best.share == 0 || spent < 2 * FULL_BUDGET) &&
+    while (score(best) < 0.9 && (best.share == 0 || spent < 2 * v->budget) &&
            v->palette + 1 < PLAIN_PALETTES + (best.share < 0.5 ? MIXED_PALETTES : 0)) {
         v->palette++;
-        if (!prepare(v, DATASET_TYPICAL, at, 4 * LEAST_BUDGET, d)) {
+        if (!prepare(v, DATASET_TYPICAL, at, DRAFT_BUDGET, d)) {
             return false;
         }
         spent += v->trials[DATASET_TYPICAL].work + (v->bytes / 2);
@@ -155,7 +160,7 @@ static bool choose_palette(verifier *v, const setting *at, diag *d) {
         return false;
     }
     v->palette = best_palette;
-    return prepare(v, DATASET_TYPICAL, at, FULL_BUDGET, d);
+    return prepare(v, DATASET_TYPICAL, at, v->budget, d);
 }
 
 static bool plan_checks(verifier *v, const setting *at, diag *d) {
@@ -164,8 +169,9 @@ static bool plan_checks(verifier *v, const setting *at, diag *d) {
         v->is_read[i] =
             v->kernel->arrays[i].role == ROLE_OUTPUT && kernel_reads_old_values(v->kernel, i);
     }
-    const bool is_cheap = v->bytes <= CHEAP_BYTES &&
-                          kernel_estimate(v->kernel, &v->shape).operations <= CHEAP_OPERATIONS;
+    const double operations = kernel_estimate(v->kernel, &v->shape).operations;
+    const bool is_cheap = v->bytes <= CHEAP_BYTES && operations <= CHEAP_OPERATIONS;
+    v->budget = fmin(SMALL_BUDGET + (4 * operations), FULL_BUDGET);
     v->quick_sets = is_large(v) ? 1 : is_cheap ? QUICK_SETS : 2;
     v->thorough_sets = is_cheap ? DATASET_COUNT : ESSENTIAL_SETS;
     /* The system would grant more than it has, and kill the process later. */
@@ -239,17 +245,15 @@ static bool load(verifier *v, dataset_kind kind) {
     if (t->outputs) {
         return stage_load(stage_for(v, kind), t->setting, t->recipes, placement_for(v, kind));
     }
-    const trial *typical = &v->trials[DATASET_TYPICAL];
-    const setting *at = typical->setting;
+    const setting *at = v->trials[DATASET_TYPICAL].setting;
     if (kind > DATASET_PROBE && !is_large(v)) {
         const setting *other = setting_create(v->arena, v->kernel, &v->shape, NULL, kind);
         at = other && other->doubts <= at->doubts ? other : at;
     }
     /* Special values lie at the corners and edges, which even a small sample takes in. */
-    const double budget =
-        kind <= DATASET_PROBE ? FULL_BUDGET / (1 + kind) : fmin(typical->work, FULL_BUDGET) / 8;
+    const double budget = kind <= DATASET_PROBE ? v->budget / (1 + kind) : v->budget / 12;
     diag dropped = diag_new(v->arena);
-    return prepare(v, kind, at, fmax(budget, LEAST_BUDGET), &dropped);
+    return prepare(v, kind, at, budget, &dropped);
 }
 
 static const char *check_on(verifier *v, arena *a, dataset_kind kind, subject run, void *context) {
@@ -309,4 +313,10 @@ void verifier_restore(verifier *v) {
             recipe_make(&t->recipes[i], l, 0, l->span, arrays[i]);
         }
     }
+}
+
+double verifier_estimate_bytes(const kernel *k, const shape *s) {
+    const double arrays = kernel_estimate(k, s).footprint;
+    const double copies = arrays > LARGE_BYTES ? 1 : arrays > CHEAP_BYTES ? 3 : QUICK_SETS + 1;
+    return (copies * arrays) + fmin(32 * arrays, SAMPLE_BYTES);
 }

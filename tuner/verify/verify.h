@@ -31,3 +31,6 @@ void *const *verifier_timing_arrays(verifier *v);
 
 /* Puts back the outputs that the kernel also reads, so that repeated runs stay finite. */
 void verifier_restore(verifier *v);
+
+/* About how much memory a verifier holds once it has been used for checks and timing. */
+double verifier_estimate_bytes(const kernel *k, const shape *s);

@@ -33,7 +33,8 @@ static bool overlap(value_type type, interval x, interval y) {
 static void expect_inclusion(op o, value_type type, rng *r) {
     const interval x = pick(r, type);
     const interval y = pick(r, type);
-    const interval wide_x = interval_hull(type, interval_hull(type, x, pick(r, type)), pick(r, type));
+    const interval wide_x =
+        interval_hull(type, interval_hull(type, x, pick(r, type)), pick(r, type));
     const interval wide_y = rng_below(r, 2) ? y : interval_hull(type, y, pick(r, type));
     const bool is_unary = op_table[o].arity == 1;
     const interval narrow = apply(o, type, x, is_unary ? x : y);

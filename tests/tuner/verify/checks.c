@@ -1,11 +1,11 @@
 #include "tests/tuner/verify/checks.h"
 
-#include "base/descriptor.h"
+#include "base/file.h"
 #include "tests/support/specs.h"
 
 #include <criterion/criterion.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <unistd.h>
 
 arena *test_arena(void) {
     static arena *kept;
@@ -41,10 +41,19 @@ const char *refusal_of(const char *yaml, shape s) {
     return d.error.data;
 }
 
+/* Each test runs in a process of its own. */
+static const char *scratch_path(void) {
+    return arena_format(test_arena(), "%s/tests/verify-%d.npy", COPT_BUILD_DIR, (int)getpid());
+}
+
+void remove_scratch_file(void) {
+    unlink(scratch_path());
+}
+
 const char *write_scratch_file(bytes content) {
-    const int descriptor = memfd_create("data", 0);
-    cr_assert(descriptor >= 0 && descriptor_write_all(descriptor, content));
-    return arena_format(test_arena(), "/proc/self/fd/%d", descriptor);
+    diag d = diag_new(test_arena());
+    cr_assert(files_replace(&(file_update){scratch_path(), content}, 1, &d), "%s", d.error.data);
+    return scratch_path();
 }
 
 const char *write_npy(const char *dictionary, const void *data, size_t size) {

@@ -14,9 +14,10 @@ void expect_wrong(const char *yaml, shape s, subject run, void *context, const c
 /* The message with which verifier_create fails as FAULT_INPUT. */
 const char *refusal_of(const char *yaml, shape s);
 
-/* Each gives the path of a file that lasts as long as the test. */
+/* A test has one scratch file. These replace its content and give its path. */
 const char *write_npy(const char *dictionary, const void *data, size_t size);
 const char *write_scratch_file(bytes content);
+void remove_scratch_file(void);
 
 /* An arena that lasts as long as the test. */
 arena *test_arena(void);

@@ -6,6 +6,8 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
+TestSuite(data, .fini = remove_scratch_file);
+
 static const char sparse[] =
     "name: t\nsizes: {M: any, N: any, Z: any}\n"
     "inputs:\n  row: i32[M + 1]\n  col: i32[Z]\n  val: f64[Z]\n  x: f64[N]\n"
@@ -57,12 +59,12 @@ Test(data, subscripts_cover_just_what_is_valid) {
 
 static int64_t timing_scalar(const char *range, const char *data) {
     diag d;
-    verifier *v = verifier_for(
-        arena_format(test_arena(),
-                     "name: t\nsizes: {T: any}\ninputs:\n  n: i64\n  x: f32[T]\n"
-                     "outputs:\n  y: f32[T]\ncompute: y[t] = x[t] for t in %s\n%s",
-                     range, data),
-        (shape){{40}}, &d);
+    verifier *v =
+        verifier_for(arena_format(test_arena(),
+                                  "name: t\nsizes: {T: any}\ninputs:\n  n: i64\n  x: f32[T]\n"
+                                  "outputs:\n  y: f32[T]\ncompute: y[t] = x[t] for t in %s\n%s",
+                                  range, data),
+                     (shape){{40}}, &d);
     const int64_t n = *(const int64_t *)verifier_timing_arrays(v)[0];
     verifier_destroy(v);
     return n;
@@ -102,7 +104,6 @@ Test(data, timing_arrays_follow_a_range_and_are_restored) {
     verifier_destroy(v);
 }
 
-/* A path that ends in .npy, as the front end wants. */
 static const char *with_file(const char *type, const char *dictionary, bytes elements) {
     return copy_of(type, write_npy(dictionary, elements.data, elements.size));
 }
@@ -157,17 +158,17 @@ Test(data, each_fault_of_a_file_is_named) {
     }
 }
 
+static void expect_unreadable(const char *path, const char *words) {
+    npy_file file;
+    diag d = diag_new(test_arena());
+    cr_assert_not(npy_open(path, (position){0}, &file, &d));
+    cr_expect_not_null(strstr(d.error.data, words), "%s", d.error.data);
+}
+
 Test(data, a_file_that_is_missing_or_of_another_kind_is_refused) {
-    const char *const cases[][2] = {
-        {"/no/such/file.npy", "No such file"},
-        {write_scratch_file((bytes){"", 0}), "empty"},
-        {write_scratch_file((bytes){"1.0, 2.0, 3.0, 4.0", 18}), "not a .npy file"},
-        {write_scratch_file((bytes){"\x93NUMPY\x01\x00\xff\x00{'descr'", 18}), "header is cut short"},
-    };
-    for (int i = 0; i < COUNT_OF(cases); i++) {
-        npy_file file;
-        diag d = diag_new(test_arena());
-        cr_assert_not(npy_open(cases[i][0], (position){0}, &file, &d));
-        cr_expect_not_null(strstr(d.error.data, cases[i][1]), "%s", d.error.data);
-    }
+    expect_unreadable(COPT_BUILD_DIR "/no-such-file.npy", "No such file");
+    expect_unreadable(write_scratch_file((bytes){"", 0}), "empty");
+    expect_unreadable(write_scratch_file((bytes){"1.0, 2.0, 3.0, 4.0", 18}), "not a .npy file");
+    expect_unreadable(write_scratch_file((bytes){"\x93NUMPY\x01\x00\xff\x00{'descr'", 18}),
+                      "header is cut short");
 }

@@ -193,7 +193,8 @@ Test(formulas, a_rightly_constant_result_asks_for_nothing) {
     const shape s = {{67}};
     expect_right(over_x("f32[N]", "y[i] = 0"), s, fill, &(float){0});
     expect_right(over_x("f32[N]", "y[i] = -inf"), s, fill, &(float){-INFINITY});
-    expect_right(over_x("f32[N]", "y[i] = max(x[j] for j in 100..N)"), s, fill, &(float){-INFINITY});
+    expect_right(over_x("f32[N]", "y[i] = max(x[j] for j in 100..N)"), s, fill,
+                 &(float){-INFINITY});
     expect_wrong(over_x("f32[N]", "y[i] = 0"), s, fill, &(float){1}, "should be 0");
 }
 
