@@ -1,5 +1,6 @@
 #include "libcopt/inputs.h"
 
+#include "tuner/verify/files.h"
 #include <string.h>
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
@@ -37,7 +38,7 @@ static bool add_target(arena *a, inputs *in, const char *name, diag *d) {
 static bool add_spec(arena *a, const generate_request *request, inputs *in, const char *path,
                      diag *d) {
     const spec *read = spec_read(a, path, request->settings, request->setting_count, d);
-    if (!read) {
+    if (!read || !data_files_check(a, read->kernel, d)) {
         return false;
     }
     for (int i = 0; i < in->spec_count; i++) {

@@ -3,10 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-/* A verifier has the data, a guarded copy and one for timing. The constant stands for the expected
- * values, and also keeps the number of mappings far below the system's limit. */
+/* The constant keeps the number of mappings far below the system's limit. */
 static double estimate_bytes(const kernel *k, const shape *s) {
-    return 3 * kernel_estimate(k, s).footprint + 256e3;
+    return verifier_estimate_bytes(k, s) + 256e3;
 }
 
 static void drop_from(shelved **link) {
