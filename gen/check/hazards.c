@@ -214,7 +214,8 @@ static const char *squares_hazard(look *l, const expr *e) {
         return "this difference of sums of squares cancels for near points: write "
                "sum((a[k] - b[k])**2 for k)";
     }
-    if (e->op != OP_SUB || !has_factor(l, e->args[0], is_sum_of_squares)) {
+    /* A product of sums on the left makes a determinant, which has no better form. */
+if (e->op != OP_SUB || !has_factor(l, e->args[0], is_sum_of_squares) || has_factor(l, e->args[0], is_square_of_sum)) {
         return NULL;
     }
     if (has_factor(l, e->args[1], is_sum_of_squares)) {

@@ -202,24 +202,30 @@ loop bind_index(checker *c, scope *s, const char *name, span range, const expr *
 
 static const expr *extreme(const nest *n, const expr *e, bool upper) {
     checker *c = n->checker;
-    if (origin_of(c, e) != 0 || !is_size_expression(e)) {
-        e = prove_extreme(c->arena, n->scope->running, n->loops, n->loop_count, see_through(c, e),
-                          upper);
+    const expr *limit = is_size_expression(e) ? e : prove_extreme(c->arena, n->scope->running, n->loops, n->loop_count, see_through(c, e), upper);
+    if (limit && origin_of(c, limit) == 0) {
+        return limit;
     }
-    return e && origin_of(c, e) == 0 ? e : NULL;
+    if (e->op != (upper ? OP_MIN : OP_MAX)) {
+        return NULL;
+    }
+    limit = extreme(n, e->args[0], upper);
+    return limit ? limit : extreme(n, e->args[1], upper);
 }
 
-/* Where data decides a temporary's range, the arrays that its index runs through bound it. */
+/* Where integer arrays decide a temporary's range, the caller's promise to stay within the arrays
+ * that its index runs through bounds it. */
 static span temporary_box(const nest *n, const search *w, span range, position at) {
     span box = {extreme(n, range.start, false), extreme(n, range.end, true)};
     if (box.start && box.end) {
         return box;
     }
-    span bound = span_from_extents(n, w);
-    if (!bound.start) {
+    span bound = agreed_span(n, w, FROM_EXTENT);
+    unsigned origin = origin_of(n->checker, range.start) | origin_of(n->checker, range.end);
+    if (!bound.start || origin != FROM_DATA) {
         diag_fail_at(n->checker->diag, at,
                      "the sizes do not bound the range of '%s', so the temporary has no extent: "
-                     "give it a range of sizes, and choose with where(...)",
+                     "end it at min(..., N) for a size N",
                      w->index);
         return range;
     }
