@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { TINY_SIZE = 2 };
+
 /* One subscript of one access. */
 typedef struct {
     checker *checker;
@@ -116,7 +118,11 @@ static const char *spelling(const access *x) {
 }
 
 static position place(const access *x) {
-    return x->array->rank > 1 ? x->element->args[x->dimension]->at : x->element->at;
+    const syntax *first = x->array->rank > 1 ? x->element->args[x->dimension] : x->element;
+    while (first->kind == SYNTAX_OPERATOR && first->arg_count == 2) {
+        first = first->args[0];
+    }
+    return first->at;
 }
 
 static const char *cure(const access *x) {
@@ -131,6 +137,16 @@ static const char *cure(const access *x) {
            "or mirror";
 }
 
+/* The claims, and that every size is more than tiny. */
+static const claim *of_usual_calls(checker *c, const claim *others) {
+    for (int i = 0; i < c->kernel->size_count; i++) {
+        const expr *usual =
+            expr_binary(c->arena, OP_GT, expr_size(c->arena, i), expr_i64(c->arena, TINY_SIZE));
+        others = claim_add(c->arena, others, usual);
+    }
+    return others;
+}
+
 /* One that only calls with nothing to do could meet is an error. */
 static void require_for(const access *x, const expr *holds, const char *message) {
     checker *c = x->checker;
@@ -138,11 +154,21 @@ static void require_for(const access *x, const expr *holds, const char *message)
         return;
     }
     const expr *idle = prove_reach(c->arena, x->scope->chosen, NULL).never;
-    if (!expr_is_integer(idle, 1) && prove(claim_add(c->arena, c->known, holds), idle)) {
-        diag_fail_at(c->diag, place(x), "%s: %s", message, cure(x));
-    } else {
-        require(c, (requirement){holds, REFUSE_RANGE, message, place(x)});
+    if (expr_is_integer(idle, 1)) {
+        return;
     }
+    const claim *accepted = claim_add(c->arena, c->known, holds);
+    if (prove(accepted, idle)) {
+        diag_fail_at(c->diag, place(x), "%s: %s", message, cure(x));
+        return;
+    }
+    if (prove(of_usual_calls(c, accepted), idle)) {
+        text test = text_new(c->arena);
+        expr_print(c->kernel, holds, &test);
+        diag_warn_at(c->diag, place(x), "%s unless %s, so all but tiny calls are refused: %s",
+                     message, test.data, cure(x));
+    }
+    require(c, (requirement){holds, REFUSE_RANGE, message, place(x)});
 }
 
 /* False if data decides whether the read happens, and the array has no boundary word to insist. */
@@ -164,8 +190,8 @@ static bool require_elements(const access *x) {
 
 static void require_inside(const access *x, bool above, reach r) {
     arena *a = x->checker->arena;
-    const char *verb =
-        x->writes ? (r.exact ? "writes" : "may write") : (r.exact ? "reads" : "may read");
+    static const char *const verbs[2][2] = {{"may read", "reads"}, {"may write", "writes"}};
+    const char *verb = verbs[x->writes][r.exact];
     require_for(x, r.never,
                 arena_format(a, "%s %s %s of %s", spelling(x), verb,
                              above ? "past the end" : "before the start", x->array->name));
@@ -278,7 +304,11 @@ unsigned check_read(checker *c, const scope *s, const syntax *element, int array
             allowed = defined_span(c, notes->definition, d, subscripts, &ragged);
         }
         access one = {c, s, element, x, d, false, see_through(c, subscripts[d]), allowed};
-        outside |= (unsigned)needs_guard(&one) << d;
+        if (needs_guard(&one)) {
+            outside |= 1U << d;
+        } else {
+            require_no_wrap(c, s, one.subscript, false, place(&one));
+        }
     }
     /* A ragged range keeps within its extent only while the other subscripts keep within theirs. */
     return outside ? outside | ragged : 0;

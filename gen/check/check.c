@@ -6,12 +6,14 @@ bool failed(const checker *c) {
 
 const kernel *check_draft(arena *a, const draft *written, const shape_rule **rules, int *rule_count,
                           diag *d) {
+    /* A cumsum in place takes two statements. */
+    int most_statements = 2 * written->statements.count;
     int most_arrays = written->array_count + written->statements.count;
     kernel *k = ARENA_NEW(a, kernel, 1);
     *k = (kernel){
         .name = written->name,
         .arrays = ARENA_NEW(a, array, most_arrays),
-        .statements = ARENA_NEW(a, statement, written->statements.count),
+        .statements = ARENA_NEW(a, statement, most_statements),
         .numerics = written->numerics,
         .at = written->at,
     };

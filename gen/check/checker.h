@@ -38,6 +38,7 @@ typedef struct {
     int known_count;
     value_type default_float;
     const statement *current; /* the statement being checked, if any */
+    bool scans_itself;        /* that statement has a cumsum of its own output */
 } checker;
 
 typedef struct binding {
@@ -45,6 +46,7 @@ typedef struct binding {
     const expr *value; /* as formulas see it */
     const expr *start; /* of `value` */
     const expr *shift; /* `value` less the index */
+    const expr *kept;  /* `value`, or under a cumsum the index that it runs up to */
     const struct binding *outer;
 } binding;
 
@@ -103,6 +105,8 @@ const expr *settle(checker *c, operand x);
 const expr *cast_to(checker *c, operand x, value_type type);
 const expr *store_as(checker *c, operand x, value_type type);
 
+bool is_sum_or_product(const expr *e);
+
 /* An integer as an i64 subscript or bound. Its outer sums and products are done in 64 bits. */
 const expr *as_address(checker *c, const expr *e);
 
@@ -142,8 +146,8 @@ typedef struct {
  * its number in `numbers`. A temporary as target gets its box. */
 bool bind_indices(checker *c, const binder *b, scope *s, loop *loops, int *numbers);
 
-/* Binds `name` to a fresh index plus `shift`, which together run over `range`. */
-loop bind_index(checker *c, scope *s, const char *name, span range, const expr *shift);
+/* Binds the index of a cumsum, which runs from the start of the one it keeps up to that one. */
+bool bind_running_index(checker *c, scope *s, const clause *written, loop *result);
 
 /* statements.c */
 
@@ -165,6 +169,10 @@ void check_write(checker *c, const scope *s, const syntax *element, const statem
 /* Drops one that is known to hold, and reports one that cannot. */
 void require(checker *c, requirement r);
 void require_not_negative(checker *c, const expr *value, const char *what, position at);
+
+/* That sums and products in the i64 `e` do not wrap, which proofs about it take for granted. A
+ * subscript passes false for `at_root`, since the check of its range sees to the outermost. */
+void require_no_wrap(checker *c, const scope *s, const expr *e, bool at_root, position at);
 
 /* That the extents, strides and span of an array are sound. */
 void require_layout(checker *c, const array *x);

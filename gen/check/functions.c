@@ -135,19 +135,6 @@ operand lower_call(checker *c, const scope *s, const syntax *call) {
     return weak_integer(c, 0);
 }
 
-/* The running index goes from the kept one's start up to the kept one. */
-static bool bind_running_index(checker *c, const clause *written, scope *inner, loop *result) {
-    const binding *kept = find_index(inner, written->index);
-    if (!kept) {
-        return diag_fail_at(c->diag, written->at,
-                            "'cumsum' keeps its index, so '%s' must stand on the left too",
-                            written->index);
-    }
-    span range = {kept->start, expr_binary(c->arena, OP_ADD, kept->value, expr_i64(c->arena, 1))};
-    *result = bind_index(c, inner, written->index, range, kept->shift);
-    return true;
-}
-
 operand lower_reduction(checker *c, const scope *s, const syntax *call) {
     int kind = name_position(call->name, reduction_names, REDUCE_COUNT);
     bool one_index = kind == REDUCE_ARGMIN || kind == REDUCE_ARGMAX || kind == REDUCE_CUMSUM;
@@ -166,7 +153,7 @@ operand lower_reduction(checker *c, const scope *s, const syntax *call) {
     loop loops[MAX_NESTED_INDICES];
     int numbers[MAX_NESTED_INDICES];
     binder b = {call->clauses, call->clause_count, call->args[0], -1};
-    if (failed(c) || !(kind == REDUCE_CUMSUM ? bind_running_index(c, call->clauses, &inner, loops)
+    if (failed(c) || !(kind == REDUCE_CUMSUM ? bind_running_index(c, &inner, call->clauses, loops)
                                              : bind_indices(c, &b, &inner, loops, numbers))) {
         return weak_integer(c, 0);
     }

@@ -215,7 +215,8 @@ static const char *squares_hazard(look *l, const expr *e) {
                "sum((a[k] - b[k])**2 for k)";
     }
     /* A product of sums on the left makes a determinant, which has no better form. */
-if (e->op != OP_SUB || !has_factor(l, e->args[0], is_sum_of_squares) || has_factor(l, e->args[0], is_square_of_sum)) {
+    if (e->op != OP_SUB || !has_factor(l, e->args[0], is_sum_of_squares) ||
+        has_factor(l, e->args[0], is_square_of_sum)) {
         return NULL;
     }
     if (has_factor(l, e->args[1], is_sum_of_squares)) {

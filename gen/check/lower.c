@@ -2,7 +2,6 @@
 #include "gen/check/checker.h"
 
 #include <math.h>
-#include <string.h>
 
 static operand nothing(checker *c) {
     return weak_integer(c, 0);
@@ -15,18 +14,19 @@ static operand lower_integer(checker *c, const syntax *e) {
     return weak_integer(c, (int64_t)e->integer);
 }
 
-static bool check_own_read(checker *c, const syntax *e, const expr *const *subscripts) {
-    const array *x = &c->kernel->arrays[c->current->array];
-    if (x->role == ROLE_TEMPORARY) {
-        return diag_fail_at(c->diag, e->at, "'%s' has no value yet in its own statement", x->name);
-    }
-    for (int d = 0; d < x->rank; d++) {
-        if (subscripts[d]->op != OP_INDEX || subscripts[d]->id != c->current->subscripts[d]) {
+static bool check_own_read(checker *c, const scope *s, const syntax *e,
+                           const expr *const *subscripts) {
+    for (int d = 0; d < e->arg_count; d++) {
+        const expr *written = expr_index(c->arena, c->current->subscripts[d]);
+        const binding *index =
+            e->args[d]->kind == SYNTAX_NAME ? find_index(s, e->args[d]->name) : NULL;
+        if (!expr_equal(index ? index->kept : subscripts[d], written)) {
             return diag_fail_at(c->diag, e->args[d]->at,
                                 "its own statement may read '%s' only at the element being "
                                 "written: copy the old values to a temporary first",
-                                x->name);
+                                e->name);
         }
+        c->scans_itself |= !expr_equal(subscripts[d], written);
     }
     return true;
 }
@@ -36,7 +36,7 @@ static operand lower_read(checker *c, const scope *s, const syntax *e, int numbe
     const array_notes *notes = &c->notes[number];
     bool own = c->current->array == number;
     if (own && x->role == ROLE_TEMPORARY) {
-        check_own_read(c, e, NULL);
+        diag_fail_at(c->diag, e->at, "'%s' has no value yet in its own statement", x->name);
     } else if (e->arg_count != x->rank) {
         diag_fail_at(c->diag, e->at, "'%s' takes %d subscript%s, not %d", x->name, x->rank,
                      x->rank == 1 ? "" : "s", e->arg_count);
@@ -46,7 +46,7 @@ static operand lower_read(checker *c, const scope *s, const syntax *e, int numbe
         subscripts[d] = expr_binary(
             c->arena, OP_SUB, lower_address(c, s, e->args[d], "a subscript"), notes->box[d].start);
     }
-    if (failed(c) || (own && !check_own_read(c, e, subscripts))) {
+    if (failed(c) || (own && !check_own_read(c, s, e, subscripts))) {
         return nothing(c);
     }
     /* A named size expression stays one, so that it can bound loops and extents. */

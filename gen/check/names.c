@@ -126,7 +126,7 @@ static const char *nearest_visible(checker *c, const scope *s, const syntax *nam
 
 static const syntax *later_definition(const checker *c, const char *name) {
     const assignment_list *all = &c->draft->statements;
-    for (int i = c->kernel->statement_count; i < all->count; i++) {
+    for (int i = 0; i < all->count; i++) {
         if (strcmp(all->items[i].target->name, name) == 0) {
             return all->items[i].target;
         }

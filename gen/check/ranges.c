@@ -185,13 +185,15 @@ static void fail_without_range(const nest *n, const search *w, position at) {
                  w->index);
 }
 
-loop bind_index(checker *c, scope *s, const char *name, span range, const expr *shift) {
+/* Binds a name to a fresh index. `b` comes with its name, start and shift. */
+static loop bind_index(checker *c, scope *s, binding b, const expr *end) {
     arena *a = c->arena;
-    loop l = {c->kernel->index_count, expr_binary(a, OP_SUB, range.start, shift),
-              expr_binary(a, OP_SUB, range.end, shift)};
-    ARENA_PUSH(a, c->kernel->index_names, c->kernel->index_count, name);
-    binding b = {name, expr_binary(a, OP_ADD, expr_index(a, l.index), shift), range.start, shift,
-                 s->indices};
+    loop l = {c->kernel->index_count, expr_binary(a, OP_SUB, b.start, b.shift),
+              expr_binary(a, OP_SUB, end, b.shift)};
+    ARENA_PUSH(a, c->kernel->index_names, c->kernel->index_count, b.name);
+    b.value = expr_binary(a, OP_ADD, expr_index(a, l.index), b.shift);
+    b.kept = b.kept ? b.kept : b.value;
+    b.outer = s->indices;
     s->indices = arena_copy(a, &b, sizeof b);
     loop plain = {l.index, see_through(c, l.start), see_through(c, l.end)};
     s->running = claim_loop(a, s->running, &plain);
@@ -200,9 +202,24 @@ loop bind_index(checker *c, scope *s, const char *name, span range, const expr *
     return l;
 }
 
+bool bind_running_index(checker *c, scope *s, const clause *written, loop *result) {
+    const binding *kept = find_index(s, written->index);
+    if (!kept) {
+        return diag_fail_at(c->diag, written->at,
+                            "'cumsum' keeps its index, so '%s' must stand on the left too",
+                            written->index);
+    }
+    const expr *end = expr_binary(c->arena, OP_ADD, kept->value, expr_i64(c->arena, 1));
+    *result = bind_index(c, s, *kept, end);
+    return true;
+}
+
 static const expr *extreme(const nest *n, const expr *e, bool upper) {
     checker *c = n->checker;
-    const expr *limit = is_size_expression(e) ? e : prove_extreme(c->arena, n->scope->running, n->loops, n->loop_count, see_through(c, e), upper);
+    const expr *limit = is_size_expression(e)
+                            ? e
+                            : prove_extreme(c->arena, n->scope->running, n->loops, n->loop_count,
+                                            see_through(c, e), upper);
     if (limit && origin_of(c, limit) == 0) {
         return limit;
     }
@@ -271,12 +288,15 @@ static bool bind_one(nest *n, int which) {
         fail_without_range(n, &w, index->at);
         return false;
     }
+    require_no_wrap(c, n->scope, see_through(c, range.start), true, index->at);
+    require_no_wrap(c, n->scope, see_through(c, range.end), true, index->at);
     const expr *shift = expr_i64(c->arena, 0);
     if (!failed(c) && target >= 0 && c->kernel->arrays[target].role == ROLE_TEMPORARY) {
         c->notes[target].box[which] = temporary_box(n, &w, range, index->at);
         shift = c->notes[target].box[which].start;
     }
-    n->loops[n->loop_count] = bind_index(c, n->scope, index->index, range, shift);
+    binding fresh = {.name = index->index, .start = range.start, .shift = shift};
+    n->loops[n->loop_count] = bind_index(c, n->scope, fresh, range.end);
     n->numbers[which] = n->loops[n->loop_count++].index;
     n->states[which] = BOUND;
     return !failed(c);

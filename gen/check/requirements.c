@@ -78,6 +78,49 @@ void require_not_negative(checker *c, const expr *value, const char *what, posit
     }
 }
 
+/* Whether `e` uses a 64-bit argument that no array's span keeps small. */
+static bool uses_wild_argument(const checker *c, const expr *e) {
+    const kernel *k = c->kernel;
+    for (int size = 0; size < k->size_count; size++) {
+        bool wild = expr_uses(e, OP_SIZE, size);
+        for (int i = 0; wild && i < c->draft->array_count; i++) {
+            for (int d = 0; d < k->arrays[i].rank; d++) {
+                wild &= !expr_uses(k->arrays[i].extents[d], OP_SIZE, size);
+            }
+        }
+        if (wild) {
+            return true;
+        }
+    }
+    for (int i = 0; i < c->draft->array_count; i++) {
+        const array *x = &k->arrays[i];
+        if (x->rank == 0 && type_table[x->type].bytes == 8 && expr_uses(e, OP_LOAD, i)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void require_no_wrap(checker *c, const scope *s, const expr *e, bool at_root, position at) {
+    const int64_t limit = INT64_C(1) << 62;
+    bool arithmetic = is_sum_or_product(e);
+    if (arithmetic && at_root && origin_of(c, e) == 0 && uses_wild_argument(c, e)) {
+        for (int above = 0; above < 2; above++) {
+            const expr *far = above ? compared(c, e, OP_GT, limit) : compared(c, e, OP_LT, -limit);
+            reach r = prove_reach(c->arena, s->running, far);
+            if (!r.unbounded && origin_of(c, r.never) == 0) {
+                require(c, (requirement){r.never, REFUSE_SIZE,
+                                         "a subscript or range passes 62 bits", at});
+            }
+        }
+    }
+    bool ordered = e->op == OP_MIN || e->op == OP_MAX || e->op == OP_ABS || e->op == OP_FLOORDIV;
+    for (int i = e->op == OP_WHERE;
+         (arithmetic || ordered || e->op == OP_WHERE) && i < e->arg_count; i++) {
+        require_no_wrap(c, s, e->args[i], !arithmetic, at);
+    }
+}
+
 /* The test, or a constant if its answer is known. */
 static const expr *decided(checker *c, const expr *test) {
     if (prove(c->known, test)) {

@@ -1,8 +1,6 @@
 /* Checks each statement, and makes arrays of the temporaries. */
 #include "gen/check/checker.h"
 
-#include <string.h>
-
 enum { MAX_FORMULA_WEIGHT = 64, MAX_TOTAL_WEIGHT = 4 * MAX_WEIGHT };
 
 /* The array on the left, new if it is a temporary, or -1. */
@@ -91,12 +89,49 @@ static void finish_temporary(checker *c, const statement *s) {
     }
 }
 
+/* A cumsum in place needs old values that its statement overwrites. So the statement writes a
+ * temporary instead, and a second one, which is the result, copies that out. */
+static statement *write_through_temporary(checker *c, statement *s) {
+    arena *a = c->arena;
+    kernel *k = c->kernel;
+    statement *copy = &k->statements[++k->statement_count];
+    *copy = *s;
+    s->array = k->array_count++;
+    array *x = &k->arrays[s->array];
+    *x = k->arrays[copy->array];
+    x->name = arena_format(a, "%s.new", x->name);
+    x->role = ROLE_TEMPORARY;
+    x->boundary = BOUNDARY_NONE;
+    x->pad = NULL;
+    x->alignment = type_table[x->type].bytes;
+    array_set_dense_strides(a, x);
+    require_layout(c, x);
+
+    int count = k->index_count;
+    const expr **fresh = ARENA_NEW(a, const expr *, count);
+    for (int i = 0; i < s->loop_count; i++) {
+        const loop *l = &s->loops[i];
+        fresh[l->index] = expr_index(a, k->index_count);
+        copy->loops[i] = (loop){k->index_count, expr_substitute(a, l->start, fresh, count),
+                                expr_substitute(a, l->end, fresh, count)};
+        ARENA_PUSH(a, k->index_names, k->index_count, k->index_names[l->index]);
+    }
+    const expr *subscripts[MAX_RANK];
+    for (int d = 0; d < x->rank; d++) {
+        subscripts[d] = fresh[s->subscripts[d]];
+        copy->subscripts[d] = subscripts[d]->id;
+    }
+    copy->value = expr_load(a, x->type, s->array, subscripts, x->rank, 0);
+    return copy;
+}
+
 static bool check_statement(checker *c, const assignment *written) {
     statement *s = &c->kernel->statements[c->kernel->statement_count];
     *s = (statement){.array = find_target(c, written->target),
                      .loop_count = written->target->arg_count,
                      .at = written->target->at};
     c->current = s;
+    c->scans_itself = false;
     clause indices[MAX_RANK];
     scope inner = {.running = c->known, .chosen = c->known, .in_formula = true};
     binder b = {indices, s->loop_count, written->value, s->array};
@@ -112,6 +147,7 @@ static bool check_statement(checker *c, const assignment *written) {
         check_write(c, &inner, written->target, s);
         s->value = store_as(c, lower(c, &inner, written->value), x->type);
         c->notes[s->array].origin |= FROM_COMPUTED;
+        s = c->scans_itself && !failed(c) ? write_through_temporary(c, s) : s;
     } else {
         s->value = settle(c, lower(c, &inner, written->value));
         finish_temporary(c, s);
@@ -138,12 +174,13 @@ bool check_statements(checker *c) {
     const kernel *k = c->kernel;
     int64_t weight = 0;
     for (int i = 0; i < c->draft->statements.count; i++) {
+        const statement *s = &k->statements[k->statement_count];
         if (!check_statement(c, &c->draft->statements.items[i])) {
             return false;
         }
-        weight += k->statements[i].value->weight;
+        weight += s->value->weight;
         if (weight > MAX_TOTAL_WEIGHT) {
-            return diag_fail_at(c->diag, k->statements[i].at,
+            return diag_fail_at(c->diag, s->at,
                                 "written out, a spec's formulas may have at most %d operations",
                                 MAX_TOTAL_WEIGHT);
         }

@@ -250,7 +250,7 @@ operand apply_reduction(checker *c, reduction kind, const loop *loops, int count
     return build(c, &model, &body, 1, kind == REDUCE_MEAN || kind == REDUCE_VAR);
 }
 
-static bool is_sum_or_product(const expr *e) {
+bool is_sum_or_product(const expr *e) {
     return e->op == OP_ADD || e->op == OP_SUB || e->op == OP_MUL || e->op == OP_NEG;
 }
 

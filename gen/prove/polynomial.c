@@ -95,14 +95,32 @@ static bool is_constant_in(const expr *e, int64_t low, int64_t high) {
     return e->op == OP_CONST && e->integer >= low && e->integer <= high;
 }
 
+/* The i64 cast of an operation that cannot wrap, as that operation on casts; else NULL. */
+static const expr *cast_inward(arena *a, const expr *x) {
+    bool exact = x->op == OP_MIN || x->op == OP_MAX || x->op == OP_WHERE || x->op == OP_MOD ||
+                 x->op == OP_BITAND;
+    if (!exact || (x->type != TYPE_I32 && x->type != TYPE_U32)) {
+        return NULL;
+    }
+    const expr *args[3] = {x->args[0]};
+    for (int i = x->arg_count - 2; i < x->arg_count; i++) {
+        args[i] = expr_convert(a, OP_CAST, TYPE_I64, x->args[i]);
+    }
+    return expr_rebuild(a, x, args, NULL);
+}
+
 /* The same value by operations that the prover has rules for, or NULL. */
 static const expr *respelt(arena *a, const expr *e) {
-    const expr *x = e->arg_count > 0 ? e->args[0] : NULL;
+    if (e->arg_count == 0) {
+        return NULL;
+    }
+    const expr *x = e->args[0];
     if (e->op == OP_ABS) {
         return expr_binary(a, OP_MAX, x, expr_unary(a, OP_NEG, x));
     }
-    if (e->op == OP_CAST && x->type == TYPE_BOOL) {
-        return expr_where(a, x, expr_i64(a, 1), expr_i64(a, 0));
+    if (e->op == OP_CAST) {
+        return x->type == TYPE_BOOL ? expr_where(a, x, expr_i64(a, 1), expr_i64(a, 0))
+                                    : cast_inward(a, x);
     }
     if ((e->op == OP_SHL || e->op == OP_SHR) && is_constant_in(e->args[1], 0, 62)) {
         const expr *power = expr_i64(a, INT64_C(1) << e->args[1]->integer);

@@ -26,10 +26,9 @@ static bool is_integer_comparison(const expr *e) {
 }
 
 static const expr *widened(arena *a, const expr *e) {
-    bool from_integer = e->op == OP_CAST && e->type != TYPE_I64 &&
-                        !type_table[e->args[0]->type].is_float &&
-                        type_table[e->args[0]->type].bytes < 4 && e->type == TYPE_I32;
-    return expr_convert(a, OP_CAST, TYPE_I64, from_integer ? e->args[0] : e);
+    bool promoted =
+        e->op == OP_CAST && e->type == TYPE_I32 && type_table[e->args[0]->type].bytes < 4;
+    return expr_convert(a, OP_CAST, TYPE_I64, promoted ? e->args[0] : e);
 }
 
 static const expr *not_negative(arena *a, const expr *e) {
