@@ -73,6 +73,17 @@ function frame.entry(unit, group, body)
     define_public(unit, group, "run", "void", body)
 end
 
+---Adds lines that leave the function if any of the indices has no values.
+---@param scope Scope
+---@param indices Index[]
+function frame.return_if_empty(scope, indices)
+    for _, index in ipairs(indices) do
+        if not index.extent then
+            scope.unit:line("if (%s == 0) return;", scope:extent(index))
+        end
+    end
+end
+
 ---Defines a task, for `frame.run`. Its body has the i64 variables `task` and `worker` too.
 ---@param unit Unit
 ---@param group Group

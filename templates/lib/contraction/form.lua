@@ -37,6 +37,8 @@ local function uses(factors, index)
     return false
 end
 
+form.uses = uses
+
 ---Whether the operand varies with `index`, and is contiguous in it.
 ---@param side Side
 ---@param index Index?

@@ -179,19 +179,30 @@ end
 ---@field point Point
 ---@field cost number
 
+---The cheapest guesses in order; of equals, the earlier first.
+---@param guesses Guess[]
+---@param most integer
+---@return Guess[]
+function model.cheapest(guesses, most)
+    local order, cheapest = choices.range(1, #guesses), {}
+    table.sort(order, function(x, y)
+        return guesses[x].cost < guesses[y].cost or guesses[x].cost == guesses[y].cost and x < y
+    end)
+    for i = 1, math.min(most, #order) do
+        cheapest[i] = guesses[order[i]]
+    end
+    return cheapest
+end
+
 ---The points of the guesses, the cheapest first; with threads, the best also in other divisions.
 ---@param guesses Guess[]
 ---@param machine Machine
 ---@param most integer
 ---@return Point[]
 function model.ranked(guesses, machine, most)
-    local order = choices.range(1, #guesses)
-    table.sort(order, function(x, y)
-        return guesses[x].cost < guesses[y].cost or guesses[x].cost == guesses[y].cost and x < y
-    end)
     local points = {}
-    for i = 1, math.min(most, #order) do
-        points[i] = choices.with(model.DEFAULTS, guesses[order[i]].point)
+    for i, guess in ipairs(model.cheapest(guesses, most)) do
+        points[i] = choices.with(model.DEFAULTS, guess.point)
     end
     for _, change in
         ipairs(machine.threads > 1 and {

@@ -125,15 +125,7 @@ function Nest:pieces(scope, left, body)
         if self.route.kind == "dot" then
             return columns:pieces(unit, left.columns, piece)
         end
-        columns:cases(unit, left.columns, function(live)
-            local known = count.known(live)
-            if known then
-                return piece(0, (known + lanes - 1) // lanes, (known - 1) % lanes + 1)
-            end
-            unit:loop("column", 0, live, lanes, function(column)
-                piece(column, 1, unit:count("live", count.min(lanes, count.sub(live, column))))
-            end)
-        end)
+        columns:vectors(unit, left.columns, lanes, piece)
     end)
 end
 

@@ -219,11 +219,7 @@ function program.emit(group, target, ways)
         end)
     end
     frame.entry(unit, group, function(scope)
-        for _, index in ipairs(group.statements[1].indices) do
-            if not index.extent then
-                unit:line("if (%s == 0) return;", scope:extent(index))
-            end
-        end
+        frame.return_if_empty(scope, group.statements[1].indices)
         each_way(scope, ways, function(way, d)
             needs_scratch = needs_scratch or #d.buffers > 0
             frame.run(unit, way.name, d.tasks, d.threads)

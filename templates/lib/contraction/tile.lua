@@ -96,6 +96,8 @@ local function multiply_add(unit, c_type, sums, row, column)
     end
 end
 
+tile.multiply_add = multiply_add
+
 ---Asks for what the operand's loads will read at `scope`.
 ---@param scope Scope
 ---@param source Source
