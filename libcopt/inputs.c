@@ -1,6 +1,7 @@
 #include "libcopt/inputs.h"
 
 #include "tuner/verify/files.h"
+
 #include <string.h>
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"

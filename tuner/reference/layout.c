@@ -29,7 +29,7 @@ size_t layout_bytes(const layout *l) {
     return (size_t)l->span * (size_t)type_table[l->type].bytes;
 }
 
-int64_t layout_offset(const layout *l, const point *p) {
+int64_t layout_offset(const layout *l, const coordinates *p) {
     int64_t offset = l->origin;
     for (int d = 0; d < l->rank; d++) {
         offset += p->at[d] * l->strides[d];
@@ -37,8 +37,8 @@ int64_t layout_offset(const layout *l, const point *p) {
     return offset;
 }
 
-bool layout_point(const layout *l, int64_t offset, point *p) {
-    *p = (point){0};
+bool layout_point(const layout *l, int64_t offset, coordinates *p) {
+    *p = (coordinates){0};
     for (unsigned done = 0;;) {
         int widest = -1;
         int64_t stride = 0;

@@ -16,16 +16,16 @@ typedef struct {
 
 typedef struct {
     int64_t at[MAX_RANK];
-} point;
+} coordinates;
 
 /* False if an extent is negative or a number overflows. */
 bool layout_of(const array *x, const bindings *values, layout *l);
 size_t layout_bytes(const layout *l);
-int64_t layout_offset(const layout *l, const point *p);
+int64_t layout_offset(const layout *l, const coordinates *p);
 
 /* The inverse, by dividing by the strides from the largest down. False if that finds no element,
  * as in a gap. */
-bool layout_point(const layout *l, int64_t offset, point *p);
+bool layout_point(const layout *l, int64_t offset, coordinates *p);
 
 /* Reads `count` elements, `step` apart. */
 void elements_read(value_type type, const void *data, int64_t offset, int64_t step, int count,

@@ -48,7 +48,7 @@ static interval load_doubtful(reference *r, const node *n, const column *subscri
 }
 
 /* Finds the element that a lane reads. If there is not just one, it gives false and the value. */
-static bool locate(reference *r, const node *n, const column *subscripts, int lane, point *p,
+static bool locate(reference *r, const node *n, const column *subscripts, int lane, coordinates *p,
                    interval *value) {
     const array *x = &r->kernel->arrays[n->e->id];
     const layout *l = &r->layouts[n->e->id];
@@ -90,7 +90,7 @@ static void load_memory(reference *r, const node *n, const column *subscripts, i
     const layout *l = &r->layouts[n->e->id];
     r->work += lanes * 3 * (l->rank + 1);
     for (int i = 0; i < lanes; i++) {
-        point p;
+        coordinates p;
         if (locate(r, n, subscripts, i, &p, &out[i])) {
             elements_read(l->type, r->data[n->e->id], layout_offset(l, &p), 0, 1, &out[i]);
         }
@@ -112,7 +112,7 @@ static void load_statement(reference *r, const node *n, const column *subscripts
     interval *origins = evaluator_block(r); /* `first` is the lane, and `last` the key */
     int count = 0;
     for (int i = 0; i < lanes; i++) {
-        point p;
+        coordinates p;
         if (!locate(r, n, subscripts, i, &p, &out[i])) {
             continue;
         }

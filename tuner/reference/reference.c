@@ -46,7 +46,8 @@ void reference_destroy(reference *r) {
     arena_destroy(r->arena);
 }
 
-void reference_evaluate(reference *r, int output, const point *points, int count, interval *out) {
+void reference_evaluate(reference *r, int output, const coordinates *points, int count,
+                        interval *out) {
     const int writer = kernel_writer(r->kernel, output, r->kernel->statement_count);
     for (int done = 0; done < count; done += MAX_LANES) {
         const int lanes = count - done < MAX_LANES ? count - done : MAX_LANES;
@@ -71,7 +72,7 @@ typedef struct {
     reference *r;
     int statement;
     column *indices;
-    point at;
+    coordinates at;
     run_visitor visit;
     void *context;
 } tour;

@@ -15,13 +15,14 @@ reference *reference_create(const kernel *k, const shape *s, const layout *layou
 void reference_destroy(reference *r);
 
 /* The values that these elements of an output may hold after the call. */
-void reference_evaluate(reference *r, int output, const point *points, int count, interval *out);
+void reference_evaluate(reference *r, int output, const coordinates *points, int count,
+                        interval *out);
 
 /* Whether the kernel writes every element of the output, whatever the shape and data. */
 bool reference_writes_all(const reference *r, int output);
 
 /* The elements from `start` on along one dimension. */
-typedef void (*run_visitor)(void *context, const point *start, int dimension, int64_t length);
+typedef void (*run_visitor)(void *context, const coordinates *start, int dimension, int64_t length);
 
 /* Visits what the kernel writes of an output. False if a float's error leaves that in doubt. */
 bool reference_visit_written(reference *r, int output, run_visitor visit, void *context);

@@ -192,7 +192,7 @@ typedef enum { FIRST, MIDDLE, LAST } place;
 
 static void plant(const draft *x, place where, double real, double integer) {
     const layout *l = x->layout;
-    point p = {0};
+    coordinates p = {0};
     for (int d = 0; d < l->rank && where != FIRST; d++) {
         p.at[d] = where == LAST ? l->extents[d] - 1 : l->extents[d] / 2;
     }

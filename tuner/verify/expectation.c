@@ -21,7 +21,7 @@ typedef struct {
     double limit;      /* on work() */
     double own_work;   /* of picking points */
     int batch, queued; /* the batch shrinks where elements are costly */
-    point queue[MAX_BATCH];
+    coordinates queue[MAX_BATCH];
 } sampler;
 
 static double work(const sampler *s) {
@@ -45,7 +45,7 @@ static void flush(sampler *s) {
     s->queued = 0;
 }
 
-static void take(sampler *s, const point *p) {
+static void take(sampler *s, const coordinates *p) {
     const marks *written = &s->e->written;
     s->own_work += POINT_WORK;
     if (marks_hold(written, layout_offset(written->layout, p))) {
@@ -61,9 +61,9 @@ static int64_t side(const marks *m, int dimension) {
 }
 
 /* Opposite corners come in pairs, so that the first two are the first and the last element. */
-static point corner(const marks *m, int number) {
+static coordinates corner(const marks *m, int number) {
     const unsigned bits = number % 2 ? ~((unsigned)number / 2) : (unsigned)number / 2;
-    point p = {0};
+    coordinates p = {0};
     for (int d = 0; d < m->layout->rank; d++) {
         p.at[d] = bits >> (m->layout->rank - 1 - d) & 1 ? m->high.at[d] : m->low.at[d];
     }
@@ -78,7 +78,7 @@ static void take_edges(sampler *s, double limit) {
     for (int turn = 0; turn < EDGE_TURNS * rank && has_room(s, limit); turn++) {
         const int d = rank - 1 - (turn % rank);
         const int64_t near = 1 + (turn / (rank << rank));
-        point p = corner(m, (turn / rank) % (1 << rank));
+        coordinates p = corner(m, (turn / rank) % (1 << rank));
         if (near < side(m, d) - 1) {
             p.at[d] += p.at[d] == m->low.at[d] ? near : -near;
             take(s, &p);
@@ -107,7 +107,7 @@ static bool take_scattered(sampler *s, int64_t volume) {
         }
         group = (group + step) % groups;
         for (int64_t i = group * NEIGHBOURS; i < (group + 1) * NEIGHBOURS && i < volume; i++) {
-            point p = {0};
+            coordinates p = {0};
             int64_t rest = i;
             for (int d = m->layout->rank - 1; d >= 0; d--) {
                 p.at[d] = m->low.at[d] + (rest % side(m, d));
@@ -124,7 +124,7 @@ static void take_samples(sampler *s, int64_t volume, double budget) {
     const int corners = 1 << m->layout->rank;
     s->limit = work(s) + budget;
     for (int i = 0; i < corners && has_room(s, s->limit + (4 * budget)); i++) {
-        const point p = corner(m, i);
+        const coordinates p = corner(m, i);
         take(s, &p);
         /* These may pay for a reduction that all the others share. */
         s->limit = i < 2 ? work(s) + budget : s->limit;

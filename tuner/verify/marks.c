@@ -7,7 +7,7 @@ bool marks_of_nothing(const layout *l, marks *m) {
     return m->bits != NULL;
 }
 
-void marks_add_run(void *context, const point *start, int dimension, int64_t length) {
+void marks_add_run(void *context, const coordinates *start, int dimension, int64_t length) {
     marks *m = context;
     const layout *l = m->layout;
     for (int d = 0; d < l->rank; d++) {
@@ -25,7 +25,7 @@ void marks_add_run(void *context, const point *start, int dimension, int64_t len
     }
 }
 
-static void add_rows(marks *m, point *p, int dimension) {
+static void add_rows(marks *m, coordinates *p, int dimension) {
     const layout *l = m->layout;
     if (dimension == l->rank - 1) {
         marks_add_run(m, p, dimension, l->extents[dimension]);
@@ -47,7 +47,7 @@ bool marks_of_elements(const layout *l, marks *m) {
     if (!marks_of_nothing(l, m)) {
         return false;
     }
-    add_rows(m, &(point){0}, 0);
+    add_rows(m, &(coordinates){0}, 0);
     return true;
 }
 

@@ -5,8 +5,8 @@
 
 typedef struct {
     const layout *layout;
-    uint64_t *bits;  /* NULL if every offset is in the set */
-    point low, high; /* a box around the set, the ends included */
+    uint64_t *bits;        /* NULL if every offset is in the set */
+    coordinates low, high; /* a box around the set, the ends included */
     int64_t count;
 } marks;
 
@@ -16,7 +16,7 @@ bool marks_of_elements(const layout *l, marks *m);
 void marks_release(marks *m);
 
 /* Adds elements to the marks `context`. It is a run_visitor. */
-void marks_add_run(void *context, const point *start, int dimension, int64_t length);
+void marks_add_run(void *context, const coordinates *start, int dimension, int64_t length);
 
 /* The bits of offsets 64 * word onwards. */
 static inline uint64_t marks_word(const marks *m, int64_t word) {

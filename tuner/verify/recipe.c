@@ -88,7 +88,7 @@ static number edge(const recipe *r, value_type type, uint64_t bits) {
 }
 
 static number from_file(const recipe *r, const layout *l, int64_t offset) {
-    point p;
+    coordinates p;
     layout_point(l, offset, &p);
     const int64_t source_offset = layout_offset(&r->file->layout, &p);
     return (number){.integer = data_file_value(r->file, l->type, source_offset).first};
@@ -163,7 +163,7 @@ static int64_t next_tile_edge(int64_t extent, int64_t from) {
 /* Whether there is a spike at an offset, and for how many offsets from there on that surely stays
  * so. */
 static bool is_spike(const recipe *r, const layout *l, int64_t offset, int64_t *length) {
-    point p;
+    coordinates p;
     *length = 1;
     if (!layout_point(l, offset, &p)) {
         return false;

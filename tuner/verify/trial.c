@@ -61,7 +61,7 @@ static text name_element(const judge *j, int output, int64_t offset) {
     const layout *l = &j->stage->setting->layouts[output];
     const char *name = j->stage->kernel->arrays[output].name;
     text out = text_new(j->arena);
-    point p;
+    coordinates p;
     if (!layout_point(l, offset, &p)) {
         text_format(&out, "the gap at offset %" PRId64 " of %s", offset, name);
         return out;
@@ -186,7 +186,7 @@ static const char *judge_suspects(judge *j) {
     for (int i = 0; !wrong && i < j->suspect_count && reference_work(r) < limit; i++) {
         const int output = (int)j->suspects[i].output;
         sample expected = {.offset = j->suspects[i].offset};
-        point p;
+        coordinates p;
         if (layout_point(&j->stage->setting->layouts[output], expected.offset, &p)) {
             reference_evaluate(r, output, &p, 1, &expected.allowed);
             wrong = compare(j, output, expected);

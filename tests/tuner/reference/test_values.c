@@ -20,7 +20,7 @@ static interval first_of(const char *x_words, const char *y_type, const char *co
     uint64_t y[4] = {0};
     reference *r = reference_create(k, &(shape){{0}}, layouts, (void *[]){(void *)x, (void *)n, y});
     interval value;
-    reference_evaluate(r, 2, &(point){{0}}, 1, &value);
+    reference_evaluate(r, 2, &(coordinates){{0}}, 1, &value);
     reference_destroy(r);
     arena_destroy(a);
     return value;
