@@ -18,24 +18,7 @@ Axis.__index = Axis
 ---@param indices Index[]
 ---@param tile Count
 ---@param at_least_one boolean? whether an empty axis has one empty tile
----@---As `pieces`, for tiles of vectors: an unknown edge goes one vector at a time.
----@param unit Unit
----@param left Count
----@param lanes integer
----@param body fun(offset: Count, vectors: integer, live: Count) `live` lanes are in the last vector
-function Axis:vectors(unit, left, lanes, body)
-    self:cases(unit, left, function(live)
-        local known = count.known(live)
-        if known then
-            return body(0, (known + lanes - 1) // lanes, (known - 1) % lanes + 1)
-        end
-        unit:loop("column", 0, live, lanes, function(column)
-            body(column, 1, unit:count("live", count.min(lanes, count.sub(live, column))))
-        end)
-    end)
-end
-
-return Axis
+---@return Axis
 function Axis.new(scope, indices, tile, at_least_one)
     local unit, least = scope.unit, at_least_one and 1 or 0
     local self = setmetatable(
@@ -127,6 +110,23 @@ function Axis:pieces(unit, left, body)
             end)
             size = size // 2
         end
+    end)
+end
+
+---As `pieces`, for tiles of vectors: an unknown edge goes one vector at a time.
+---@param unit Unit
+---@param left Count
+---@param lanes integer
+---@param body fun(offset: Count, vectors: integer, live: Count) `live` lanes are in the last vector
+function Axis:vectors(unit, left, lanes, body)
+    self:cases(unit, left, function(live)
+        local known = count.known(live)
+        if known then
+            return body(0, (known + lanes - 1) // lanes, (known - 1) % lanes + 1)
+        end
+        unit:loop("column", 0, live, lanes, function(column)
+            body(column, 1, unit:count("live", count.min(lanes, count.sub(live, column))))
+        end)
     end)
 end
 
