@@ -24,6 +24,7 @@ foreach(folder ${folders})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+add_subdirectory(bench)
 add_subdirectory(maths)
 
 add_dependencies(test_cli copt-gen)

@@ -191,7 +191,7 @@ def nbody(x: Array, y: Array, z: Array, mass: Array, ax: Array, ay: Array, az: A
 @helper
 def _relax(x: Array, offset: f32, y: Array) -> None:
     for i in range(len(y)):
-        y[i] = np.fmin(y[i], x[i] + offset)
+        y[i] = min(y[i], x[i] + offset)
 
 
 @kernel
@@ -391,7 +391,8 @@ def max_pool(R: int, S: int, stride: int, pad: int, X: Array, Y: Array) -> None:
                 for s in _inside(S, left, X.shape[2]):
                     pixel = X[n, top + r, left + s]
                     for c in range(C):
-                        out[c] = np.fmax(out[c], pixel[c])
+                        old, new = out[c], pixel[c]
+                        out[c] = new if new > old else old
 
 
 @kernel
