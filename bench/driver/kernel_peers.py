@@ -23,6 +23,8 @@ from bench.driver.workshop import (
 PLAIN, BANDWIDTH = "-O2", "bandwidth"
 CLANG = "clang-19"
 AUTOSCHEDULERS = ("Adams2019", "Mullapudi2016", "Li2018")
+# Adams2019 searches a convolution for minutes. Past this much CPU time it gets a narrower beam.
+AUTOSCHEDULING_SECONDS = 20
 
 
 def _python(workshop: Workshop, peer: str) -> Path | None:
@@ -122,7 +124,7 @@ def _halide_pipeline(python: Path, arguments: list[str]) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         command = [str(python), "-m", "bench.peers.halide_compile", f"folder={folder}", *arguments]
         try:
-            run(command, {"PYTHONPATH": str(ROOT)})
+            run(["prlimit", f"--cpu={AUTOSCHEDULING_SECONDS}", *command], {"PYTHONPATH": str(ROOT)})
         except BenchError as error:
             (folder / "refusal.txt").write_text(str(error))
     return folder
@@ -135,11 +137,14 @@ def halide(kernel: Kernel, workshop: Workshop, threads: int) -> list[Contestant]
     found = []
     for scheduler in AUTOSCHEDULERS:
         arguments = [f"scheduler={scheduler}", f"threads={threads}", *kernel.problem().arguments()]
-        folder = _halide_pipeline(python, arguments)
+        folder, variant = _halide_pipeline(python, arguments), scheduler
+        if scheduler == "Adams2019" and not (folder / "kernel.h").exists():
+            folder = _halide_pipeline(python, [*arguments, "beam_size=2"])
+            variant += " with a beam of 2"
         if (folder / "kernel.h").exists():
             words: list[Word] = ["-DCALL=kernel(arrays)", "-include", folder / "kernel.h"]
             program = workshop.program("halide", [*words, CALL_SOURCE, folder / "libpipeline.a"])
-            found.append(Contestant("Halide", scheduler, [program], threads))
+            found.append(Contestant("Halide", variant, [program], threads))
         else:
             print(f"Halide's {scheduler} refused {kernel.name}: see {folder}", file=sys.stderr)
     return found

@@ -1,6 +1,6 @@
 """Autoschedules one of halide_kernels.py for fixed sizes, into libpipeline.a and kernel.h.
 
-Its arguments are a contestant's settings, with `scheduler`, `threads` and `folder`.
+Its arguments are a contestant's settings, with `scheduler`, `threads`, `folder` and any `beam_size`.
 """
 
 import json
@@ -67,8 +67,10 @@ def main() -> None:
     hl.load_plugin(str(next(plugins)))
     target = hl.get_host_target().with_feature(hl.TargetFeature.NoAsserts)
     pipeline = hl.Pipeline(result)
-    parameters = hl.AutoschedulerParams(scheduler, {"parallelism": settings["threads"]})
-    pipeline.apply_autoscheduler(target, parameters)
+    parameters = {"parallelism": settings["threads"]}
+    if "beam_size" in settings:
+        parameters["beam_size"] = settings["beam_size"]
+    pipeline.apply_autoscheduler(target, hl.AutoschedulerParams(scheduler, parameters))
     files = {
         hl.OutputFileType.static_library: str(folder / "libpipeline.a"),
         hl.OutputFileType.c_header: str(folder / "pipeline.h"),
