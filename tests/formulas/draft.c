@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { LETTERS = 26, MAX_POINTS = 1500000 };
+enum { LETTERS = 26 };
 
 bool one_in(spec_draft *s, int count) {
     return rng_below(s->random, count) == 0;
@@ -136,7 +136,7 @@ static int64_t draw_size(spec_draft *s, int letter) {
     return size > 8 && one_in(s, 2) ? (size / 8 * 8) - 1 + rng_below(s->random, 3) : size;
 }
 
-static void shrink_sizes(int64_t *sizes) {
+static void shrink_sizes(int64_t *sizes, double most_points) {
     for (;;) {
         double points = 1;
         int largest = 0;
@@ -144,14 +144,14 @@ static void shrink_sizes(int64_t *sizes) {
             points *= sizes[i] ? (double)sizes[i] : 1;
             largest = sizes[i] > sizes[largest] ? i : largest;
         }
-        if (points <= MAX_POINTS) {
+        if (points <= most_points) {
             return;
         }
         sizes[largest] = sizes[largest] * 2 / 3;
     }
 }
 
-const char *finish_spec(spec_draft *s, const char *formulas) {
+const char *finish_spec(spec_draft *s, const char *formulas, double most_points) {
     const char *body =
         arena_format(s->arena, "%s%soutputs:\n%scompute: |\n%s", s->inputs.size ? "inputs:\n" : "",
                      s->inputs.data, s->outputs.data, formulas);
@@ -162,7 +162,7 @@ const char *finish_spec(spec_draft *s, const char *formulas) {
     /* `u` and `v` run over these two again. */
     sizes['U' - 'A'] = strstr(body, "u]") || strstr(body, "u in") ? sizes['I' - 'A'] : 0;
     sizes['V' - 'A'] = strstr(body, "v]") || strstr(body, "v in") ? sizes['J' - 'A'] : 0;
-    shrink_sizes(sizes);
+    shrink_sizes(sizes, most_points);
 
     text out = text_new(s->arena);
     text values = text_new(s->arena);

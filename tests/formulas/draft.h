@@ -41,4 +41,4 @@ const char *read_new_input(spec_draft *s, bool is_float, const char *indices);
 const char *read_any_array(spec_draft *s, bool is_float, const char *indices);
 
 /* The whole spec, with a size for each capital letter in its arrays and formulas. */
-const char *finish_spec(spec_draft *s, const char *formulas);
+const char *finish_spec(spec_draft *s, const char *formulas, double most_points);

@@ -15,6 +15,9 @@
 
 enum { PATIENCE_SECONDS = 120, DEFAULT_CASES = 50 };
 
+/* The product of a random spec's sizes. */
+enum { COMPILED_POINTS = 1500000, INTERPRETED_POINTS = 8000 };
+
 static const char usage[] =
     "usage: random-formulas [OPTION]...\n"
     "  --seed N             case i uses the seed N + i (default 1)\n"
@@ -127,15 +130,19 @@ static void run_case(const options *o, int64_t seed, bytes content, trial_record
     random.state = rng_next(&random);
     if (!o->spec) {
         const family *kind = o->family ? find_family(o->family) : &families[seed % family_count];
-        const char *written = random_spec(a, &random, kind);
+        const char *written = random_spec(
+            a, &random, kind, o->trial.plans_only ? INTERPRETED_POINTS : COMPILED_POINTS);
         content = (bytes){written, strlen(written)};
     }
+    double start = clock_seconds();
     int signal_number = run_apart(o, content, &random, record);
     bool failed = record->outcome == TRIAL_FAILED;
     if (failed || o->verbose) {
-        printf("==== %s: the same options with --seed %" PRId64 " --cases 1 repeat it\n%s%s%s\n",
-               verdicts[record->outcome], seed, o->spec ? "" : (const char *)content.data,
-               record->log, signal_number ? strsignal(signal_number) : "");
+        printf("==== %s in %.1f s: the same options with --seed %" PRId64
+               " --cases 1 repeat it\n%s%s%s\n",
+               verdicts[record->outcome], clock_seconds() - start, seed,
+               o->spec ? "" : (const char *)content.data, record->log,
+               signal_number ? strsignal(signal_number) : "");
     }
     if (failed && o->source) {
         diag d = diag_new(a);
@@ -163,7 +170,9 @@ static bool run_cases(arena *a, const options *o, bytes content, trial_record *r
     printf("%d passed, %d failed, %d with nothing to check, %d refused as specs\n",
            counts[TRIAL_PASSED], counts[TRIAL_FAILED], counts[TRIAL_IDLE], counts[TRIAL_REFUSED]);
     for (int t = 0; t < template_count; t++) {
-        printf("  %s: %d\n", templates[t].name, passes[t]);
+        if (passes[t] > 0) {
+            printf("  with %s: %d\n", templates[t].name, passes[t]);
+        }
     }
     if (counts[TRIAL_PASSED] + counts[TRIAL_FAILED] == 0) {
         printf("Nothing was checked. The last case:\n%s", record->log);

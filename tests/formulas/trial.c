@@ -8,7 +8,10 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { POINT_DRAWS = 200, EDGE_SHAPES = 5, MAX_THREADS = 5, MAX_OPERATIONS = 400000000 };
+enum { POINT_DRAWS = 200, EDGE_SHAPES = 5, MAX_THREADS = 5 };
+
+/* Shapes that need more operations are passed over, unless the trial is thorough. */
+enum { MAX_COMPILED_WORK = 400000000, MAX_INTERPRETED_WORK = 200000 };
 
 typedef struct {
     const trial_options *options;
@@ -132,7 +135,8 @@ static bool load_source(trial *t, const char *source, group_runner *runner) {
 }
 
 static bool check_shape(trial *t, const kernel *k, const shape *s, subject run, void *context) {
-    if (kernel_estimate(k, s).operations > MAX_OPERATIONS && !t->options->thorough) {
+    double limit = t->options->plans_only ? MAX_INTERPRETED_WORK : MAX_COMPILED_WORK;
+    if (kernel_estimate(k, s).operations > limit && !t->options->thorough) {
         return true;
     }
     note(t, "  at %s\n", shape_text(t->arena, k, s));

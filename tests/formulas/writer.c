@@ -204,7 +204,7 @@ static void expand(writer *w, const char *pattern, const char *end, text *out) {
     }
 }
 
-const char *random_spec(arena *a, rng *random, const family *kind) {
+const char *random_spec(arena *a, rng *random, const family *kind, double most_points) {
     writer w = {.draft = {a, random, .inputs = text_new(a), .outputs = text_new(a)},
                 .indices = "",
                 .ranges = ""};
@@ -212,5 +212,5 @@ const char *random_spec(arena *a, rng *random, const family *kind) {
     text formulas = text_new(a);
     text_add(&formulas, "  ");
     expand(&w, kind->pattern, kind->pattern + strlen(kind->pattern), &formulas);
-    return finish_spec(&w.draft, arena_strndup(a, formulas.data, formulas.size - 2));
+    return finish_spec(&w.draft, arena_strndup(a, formulas.data, formulas.size - 2), most_points);
 }

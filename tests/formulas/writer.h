@@ -5,5 +5,6 @@
 #include "base/text.h"
 #include "tests/formulas/grammar.h"
 
-/* The YAML of a small spec. Its one entry of `tune.shapes`, if any, is the shape to try. */
-const char *random_spec(arena *a, rng *random, const family *kind);
+/* The YAML of a spec. Its one entry of `tune.shapes`, if any, is the shape to try, at which the
+ * product of the sizes is at most `most_points`. */
+const char *random_spec(arena *a, rng *random, const family *kind, double most_points);
