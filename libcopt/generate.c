@@ -39,11 +39,12 @@ static void pass_warnings(session *s) {
 
 static bool open_session(session *s, const generate_request *request, const inputs *in) {
     s->clang = request->tools.clang;
+    s->worker_program = request->tools.worker;
     s->machine = machine_describe(s->arena);
     s->machine.threads = threads_to_tune_for(request, in, s->machine.cores);
     s->kernel_budget = total_budget(request) / in->spec_count;
     s->store = store_open(request->emit == EMIT_LIBRARY ? request->cache_folder : NULL);
-    s->crew = crew_create(request->tools.worker, s->machine.cores);
+    s->crew = crew_create(s->worker_program, s->machine.cores);
     if (s->observer.cancelled) {
         crew_set_cancel(s->crew, s->observer.cancelled, s->observer.context);
     }

@@ -37,9 +37,9 @@ Test(library, set_fixes_a_size) {
 
 #ifdef __x86_64__
 Test(library, a_target_that_cannot_run_here_is_marked_unverified) {
-    /* No processor has both AMD's old XOP and AVX-512. */
-    ran result =
-        expect_status(0, COPT("fixed.yaml", "--target", "x86-64-v4+xop,x86-64-v2", "--no-tune"));
+    /* Only Intel has AMX, and only AMD has SSE4a. */
+    const char *targets = "x86-64-v4+amx-tile+sse4a,x86-64-v2";
+    ran result = expect_status(0, COPT("fixed.yaml", "--target", targets, "--no-tune"));
     expect_text(result.output, "UNVERIFIED");
     expect_text(result.output, "fixed for x86-64-v2 (first guess, untimed)\n");
     expect_text(workspace_read("copt-out/fixed.lock").data, "verified: false");

@@ -1,14 +1,28 @@
 #include "tuner/schedule/ship.h"
 
+#include "tuner/schedule/checks.h"
 #include "tuner/verify/shapes.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* A thorough check makes some dozens of calls. Past this many operations for each second of the
- * budget, the quick one stands in at that shape. */
-static const double THOROUGH_OPERATIONS = 1e9;
+/* A thorough check makes dozens of calls and several sets of data. At a shape with more operations
+ * than this for each second of the budget (and one more), the quick check stands in. */
+static const double THOROUGH_OPERATIONS = 5e8;
+
+typedef struct {
+    session *session;
+    int count;
+    check *checks;
+} checklist;
+
+static void add_check(checklist *list, check wanted) {
+    wanted.problem.threads = list->session->machine.threads;
+    if (wanted.problem.shape_count > 0) {
+        ARENA_PUSH(list->session->arena, list->checks, list->count, wanted);
+    }
+}
 
 static bool leaves_sizes_free(const workload *work) {
     for (int i = 0; i < work->kernel->size_count; i++) {
@@ -32,36 +46,29 @@ static int tiles_of(const char *parameters, int64_t tiles[MAX_PARAMETERS]) {
     return count;
 }
 
-static bool verify_pick(session *s, const job *j, trial *t) {
+static void list_pick(checklist *list, const job *j, trial *t) {
+    session *s = list->session;
     const workload *work = &t->unit->work;
-    program code = {1, &t->object, false};
-    problem p = {work->kernel, 0, NULL, s->machine.threads};
-    verdict result = {OUTCOME_OK, NULL};
+    check c = {.problem = {.kernel = work->kernel},
+               .code = {1, &t->object, false},
+               .depth = CHECK_THOROUGH,
+               .owner = t};
     if (leaves_sizes_free(work)) {
         int64_t tiles[MAX_PARAMETERS];
         int tile_count = tiles_of(t->parameters, tiles);
-        p.shape_count =
-            shapes_for_checking(s->arena, j->whole, &work->rule, tiles, tile_count, &p.shapes);
-        if (p.shape_count > 0 && !session_verify(s, &p, &code, CHECK_THOROUGH, &result)) {
-            return false;
-        }
+        c.problem.shape_count = shapes_for_checking(s->arena, j->whole, &work->rule, tiles,
+                                                    tile_count, &c.problem.shapes);
+        add_check(list, c);
     }
-    for (int i = 0; i < work->shape_count && result.outcome == OUTCOME_OK; i++) {
+    /* The first timing shape, and the others if the pick won on them. */
+    for (int i = 0; i < (isfinite(t->seconds) ? work->shape_count : 1); i++) {
         double operations = kernel_estimate(work->kernel, &work->shapes[i]).operations;
-        bool affordable = i == 0 && operations < THOROUGH_OPERATIONS * fmax(s->kernel_budget, 5);
-        p.shape_count = 1;
-        p.shapes = &work->shapes[i];
-        if (!session_verify(s, &p, &code, affordable ? CHECK_THOROUGH : CHECK_QUICK, &result)) {
-            return false;
-        }
+        bool affordable = i == 0 && operations < THOROUGH_OPERATIONS * (1 + s->kernel_budget);
+        c.problem.shape_count = 1;
+        c.problem.shapes = &work->shapes[i];
+        c.depth = affordable ? CHECK_THOROUGH : CHECK_QUICK;
+        add_check(list, c);
     }
-    if (result.outcome != OUTCOME_OK) {
-        trial_fail(s, t, result);
-        /* What passed the search's check and fails this one is wrong at edges, as its kin will be.
-         */
-        t->offer->passes = 0;
-    }
-    return true;
 }
 
 static bool build_picks(session *s, const roster *r) {
@@ -85,77 +92,97 @@ static bool has_failed_pick(const job *j) {
     return false;
 }
 
-static bool verify_job(session *s, job *j) {
-    session_tell(s, MESSAGE_STATUS, "verifying %s", j->work.name);
-    for (int g = 0; g < j->chosen->plan->group_count; g++) {
-        trial *t = j->picks[g];
-        if (j->runs_here && !trial_failed(t) && !verify_pick(s, j, t)) {
-            return false;
-        }
-        if (!trial_failed(t)) {
-            store_put_object(s->store, t->key, &t->object);
+static bool verify_picks(session *s, const roster *r) {
+    checklist list = {.session = s};
+    for (const job *j = r->jobs; j < r->jobs + r->job_count; j++) {
+        for (int g = 0; j->runs_here && g < j->chosen->plan->group_count; g++) {
+            if (!trial_failed(j->picks[g])) {
+                list_pick(&list, j, j->picks[g]);
+            }
         }
     }
-    j->is_verified = j->is_verified || j->runs_here;
+    session_tell(s, MESSAGE_STATUS, "verifying");
+    if (!checks_run(s, list.checks, list.count)) {
+        return false;
+    }
+    for (const check *c = list.checks; c < list.checks + list.count; c++) {
+        trial *t = c->owner;
+        if (c->verdict.outcome != OUTCOME_OK && !trial_failed(t)) {
+            /* What fails only this check is wrong at edges, as its kin will be: passing the
+             * search's check earns the template no more patience. */
+            t->offer->passes = 0;
+            trial_fail(s, t, c->verdict);
+        }
+    }
     return true;
+}
+
+static void keep_picks(session *s, const roster *r) {
+    for (job *j = r->jobs; j < r->jobs + r->job_count; j++) {
+        j->is_verified = j->is_verified || j->runs_here;
+        for (int g = 0; g < j->chosen->plan->group_count; g++) {
+            store_put_object(s->store, j->picks[g]->key, &j->picks[g]->object);
+        }
+    }
 }
 
 bool ship_groups(session *s, roster *r) {
     for (bool again = true; again;) {
         again = false;
-        if (!build_picks(s, r)) {
+        if (!build_picks(s, r) || !verify_picks(s, r)) {
             return false;
         }
-        for (int i = 0; i < r->job_count; i++) {
-            if (!verify_job(s, &r->jobs[i])) {
+        for (job *j = r->jobs; j < r->jobs + r->job_count; j++) {
+            bool failed = has_failed_pick(j);
+            if (failed && !job_choose(s, j, j->chosen)) {
                 return false;
             }
-        }
-        for (int i = 0; i < r->job_count; i++) {
-            job *j = &r->jobs[i];
-            if (has_failed_pick(j)) {
-                again = true;
-                if (!job_choose(s, j, j->chosen)) {
-                    return false;
-                }
-            }
+            again = again || failed;
         }
     }
+    keep_picks(s, r);
     return true;
 }
 
-/* The driver at a shape of each variant that it can choose here, and at the edges of the last. */
-static bool verify_driver(session *s, const job *jobs, const tuned_kernel *k, object driver) {
-    shape *shapes = NULL;
-    int count = 0;
-    fault blame = FAULT_INTERNAL;
+/* The driver at a shape of each variant that it can choose here, and at the edges of free sizes. */
+static void list_driver(checklist *list, job *jobs, const tuned_kernel *k, object driver) {
+    arena *a = list->session->arena;
+    program code = driver_program(a, k, driver);
     const target *serving = NULL;
-    for (const job *j = jobs; j < jobs + k->variant_count; j++) {
+    for (job *j = jobs; j < jobs + k->variant_count; j++) {
         serving = !serving && j->runs_here ? j->work.target : serving;
         if (j->work.target != serving) {
             continue;
         }
-        blame = job_blame(j) == FAULT_INPUT ? FAULT_INPUT : blame;
-        ARENA_PUSH(s->arena, shapes, count, j->work.shapes[0]);
-        const shape *edges = NULL;
-        int edge_count =
-            leaves_sizes_free(&j->work)
-                ? shapes_for_checking(s->arena, j->whole, &j->work.rule, NULL, 0, &edges)
-                : 0;
-        for (int i = 0; i < edge_count; i++) {
-            ARENA_PUSH(s->arena, shapes, count, edges[i]);
+        check c = {{k->kernel, 1, j->work.shapes, 0}, code, CHECK_QUICK, .owner = j};
+        add_check(list, c);
+        if (leaves_sizes_free(&j->work)) {
+            c.problem.shape_count =
+                shapes_for_checking(a, j->whole, &j->work.rule, NULL, 0, &c.problem.shapes);
+            add_check(list, c);
         }
     }
-    problem p = {k->kernel, count, shapes, s->machine.threads};
-    program code = driver_program(s->arena, k, driver);
-    verdict result = {OUTCOME_OK, NULL};
-    session_tell(s, MESSAGE_STATUS, "verifying %s as a whole", k->kernel->name);
-    if (count > 0 && !session_verify(s, &p, &code, CHECK_QUICK, &result)) {
+}
+
+static bool verify_drivers(session *s, const roster *r, const library *l) {
+    checklist list = {.session = s};
+    job *jobs = r->jobs;
+    for (int i = 0; i < l->kernel_count; i++) {
+        list_driver(&list, jobs, &l->kernels[i], l->drivers[i]);
+        jobs += l->kernels[i].variant_count;
+    }
+    if (!checks_run(s, list.checks, list.count)) {
         return false;
     }
-    return result.outcome == OUTCOME_OK ||
-           diag_fail(s->diag, blame, "the groups of %s are right alone but wrong together: %s",
-                     k->kernel->name, result.detail);
+    for (const check *c = list.checks; c < list.checks + list.count; c++) {
+        const job *j = c->owner;
+        if (c->verdict.outcome != OUTCOME_OK) {
+            return diag_fail(s->diag, job_blame(j),
+                             "the groups of %s are right alone but wrong in the library: %s",
+                             j->work.name, c->verdict.detail);
+        }
+    }
+    return true;
 }
 
 static int gather_kernels(session *s, const roster *r, tuned_kernel **kernels) {
@@ -185,20 +212,15 @@ bool ship_drivers(session *s, const roster *r, library *result) {
     if (!session_compile(s, sources, count, INFINITY, drivers, verdicts)) {
         return false;
     }
-    const job *jobs = r->jobs;
     for (int i = 0; i < count; i++) {
         if (verdicts[i].outcome != OUTCOME_OK) {
             return diag_fail(s->diag, FAULT_INTERNAL, "the driver of %s does not compile: %s",
                              kernels[i].kernel->name, verdicts[i].detail);
         }
-        if (!verify_driver(s, jobs, &kernels[i], drivers[i])) {
-            return false;
-        }
         store_put_object(s->store, session_object_key(&sources[i]), &drivers[i]);
-        jobs += kernels[i].variant_count;
     }
     result->kernel_count = count;
     result->kernels = kernels;
     result->drivers = drivers;
-    return true;
+    return verify_drivers(s, r, result);
 }

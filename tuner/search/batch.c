@@ -128,11 +128,20 @@ static void propose_round(draft *d, double *weights) {
     }
 }
 
+/* A template far behind after its best guesses is not worth its others. */
+static bool is_outclassed(const unit *u, const offer *o) {
+    double fastest = fastest_of(u, o);
+    return u->best && isfinite(fastest) && fastest > u->best->seconds * (1.15 + (0.8 / o->passes));
+}
+
 static void fill(draft *d, batch *result) {
     search *h = d->search;
     const unit *u = h->unit;
     while (search_is_guessing(h) && d->count < d->capacity) {
-        admit(d, h->queue[h->queued++]);
+        trial *guess = h->queue[h->queued++];
+        if (guess->is_seed || !is_outclassed(u, guess->offer)) {
+            admit(d, guess);
+        }
     }
     int guessed = d->count;
     if (u->best) {

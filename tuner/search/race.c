@@ -6,21 +6,23 @@
 enum { FINALISTS = 5 };
 
 /* Ratios to the best's time. */
-static const double CLEAR_LOSS = 1.25; /* timing stops early */
+static const double CLEAR_LOSS = 1.35; /* timing stops early */
 static const double HOPELESS = 2;      /* the other shapes are not timed at all */
-static const double CONTENDING = 1.10;
+static const double CLEAR_LEAD = 1.10; /* needs no second win */
 static const double WINNING = 0.996;
 
-/* Calls this slow are repeated only where the answer could change the best. */
+/* Cheap calls cost little to time again beside compiling. Costly ones are repeated only where the
+ * answer could change the best. */
+static const double CHEAP_SECONDS = 1e-3;
 static const double COSTLY_SECONDS = 0.03;
 
 /* How long each entrant is timed at each shape: whichever of the two is longer. */
 typedef struct {
     double seconds;
-    int calls;
+    double calls;
 } effort;
 
-static const effort SCREENING = {0.006, 2};
+static const effort SCREENING = {0.006, 1.5};
 static const effort HEAT = {0.015, 3};
 static const effort DUEL = {0.03, 4};
 static const effort FINALS = {0.06, 7};
@@ -160,6 +162,14 @@ static void screen(track *t, trial *candidate) {
     }
 }
 
+/* How far behind the best a screened trial may seem, and still be timed beside it. */
+static double benefit_of_doubt(const unit *u) {
+    if (unit_seconds(u) < CHEAP_SECONDS) {
+        return longest_call(u) < CHEAP_SECONDS ? 1.3 : 1.15;
+    }
+    return longest_call(u) < COSTLY_SECONDS ? 1.08 : 1.01;
+}
+
 /* A heat picks the challenger. Its time there is biased by the picking, so a duel decides. */
 static void challenge(track *t, trial *const *batch, int count) {
     unit *u = t->unit;
@@ -168,8 +178,7 @@ static void challenge(track *t, trial *const *batch, int count) {
     int entrant_count = 0;
     entrants[entrant_count++] = u->best;
     for (int i = 0; i < count; i++) {
-        if (batch[i] != u->best &&
-            batch[i]->seconds < u->best->seconds * (costly ? 1.01 : CONTENDING)) {
+        if (batch[i] != u->best && batch[i]->seconds < u->best->seconds * benefit_of_doubt(u)) {
             entrants[entrant_count++] = batch[i];
         }
     }
@@ -180,7 +189,7 @@ static void challenge(track *t, trial *const *batch, int count) {
     }
     trial *pair[] = {u->best, entrants[fastest]};
     double lead = u->best->seconds / pair[1]->seconds;
-    if (lead * WINNING > 1 && lead < CONTENDING && !costly &&
+    if (lead * WINNING > 1 && lead < CLEAR_LEAD && !costly &&
         compare(t, pair, 2, DUEL, &row) != 1) {
         return;
     }

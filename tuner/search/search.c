@@ -57,6 +57,7 @@ void search_seed(session *s, search *h, const char *template_name, const char *p
     enqueue(s, h, o, &p);
     /* A measured winner is likelier than any guess but the first, so it goes ahead of them. */
     trial *seed = h->queue[h->queue_count - 1];
+    seed->is_seed = true;
     int place = h->queue_count - 1;
     for (; place > h->queued && place > 1; place--) {
         h->queue[place] = h->queue[place - 1];

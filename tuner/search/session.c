@@ -1,6 +1,6 @@
 #include "tuner/search/session.h"
 
-#include <math.h>
+#include <string.h>
 
 void session_tell(const session *s, message_kind kind, const char *format, ...) {
     if (!s->observer.tell) {
@@ -65,8 +65,14 @@ bool session_compile(session *s, const compile_job *jobs, int count, double dead
     for (int i = 0; i < count; i++) {
         verdicts[i] = (verdict){OUTCOME_OK, NULL};
         if (!store_object(s->store, s->arena, session_object_key(&jobs[i]), &objects[i])) {
-            missing[missing_count] = jobs[i];
-            places[missing_count++] = i;
+            /* The longest source goes first, so that the compilers finish together. */
+            int at = missing_count++;
+            for (; at > 0 && strlen(missing[at - 1].source) < strlen(jobs[i].source); at--) {
+                missing[at] = missing[at - 1];
+                places[at] = places[at - 1];
+            }
+            missing[at] = jobs[i];
+            places[at] = i;
         }
     }
     object *built = ARENA_NEW(scratch, object, missing_count);
@@ -79,37 +85,6 @@ bool session_compile(session *s, const compile_job *jobs, int count, double dead
         if (results[i].outcome == OUTCOME_OK) {
             objects[places[i]] = keep_object(s->arena, built[i]);
         }
-    }
-    arena_destroy(scratch);
-    return ok;
-}
-
-static digest check_key(arena *a, const problem *p, const program *code, check_depth depth) {
-    text subject_text = text_new(a);
-    kernel_encode(p->kernel, &subject_text);
-    for (int i = 0; i < p->shape_count; i++) {
-        wire_put_string(&subject_text, shape_text(a, p->kernel, &p->shapes[i]));
-    }
-    for (int i = 0; i < code->object_count; i++) {
-        wire_put_bytes(&subject_text, code->objects[i].code);
-    }
-    return session_key("verified %d %d %s", depth, p->threads,
-                       digest_of(subject_text.data, subject_text.size).hex);
-}
-
-bool session_verify(session *s, const problem *p, const program *code, check_depth depth,
-                    verdict *result) {
-    arena *scratch = arena_create();
-    digest key = check_key(scratch, p, code, depth);
-    double passed = 0;
-    bool ok = true;
-    *result = (verdict){OUTCOME_OK, NULL};
-    if (!store_number(s->store, key, &passed)) {
-        ok = crew_verify(s->crew, scratch, p, code, depth, 0, INFINITY, result, s->diag);
-        if (ok && result->outcome == OUTCOME_OK) {
-            store_put_number(s->store, key, 1);
-        }
-        result->detail = ok ? keep_string(s->arena, result->detail) : NULL;
     }
     arena_destroy(scratch);
     return ok;

@@ -22,7 +22,7 @@ typedef struct {
     crew *crew;
     store *store;
     template_set *templates;
-    const char *clang;
+    const char *clang, *worker_program;
     machine machine;
     observer observer;
     double kernel_budget; /* seconds; how long a search goes on without gains grows with it */
@@ -46,7 +46,3 @@ digest session_object_key(const compile_job *job);
 /* As crew_compile, but takes what it can from the store. Results are in the session's arena. */
 bool session_compile(session *s, const compile_job *jobs, int count, double deadline,
                      object *objects, verdict *verdicts);
-
-/* As crew_verify with no deadline, but remembers in the store what has passed. */
-bool session_verify(session *s, const problem *p, const program *code, check_depth depth,
-                    verdict *result);

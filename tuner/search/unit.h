@@ -23,7 +23,7 @@ typedef struct {
     unit *unit;
     offer *offer;
     const char *parameters;
-    bool from_lock;
+    bool from_lock, is_seed;
     digest key;      /* of its object; empty until it is emitted */
     object object;   /* no code until it is built */
     verdict verdict; /* OUTCOME_OK until it fails */

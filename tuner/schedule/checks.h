@@ -1,0 +1,15 @@
+/* Runs many verifications at once. Nothing is timed meanwhile, so they may share the cores. */
+#pragma once
+
+#include "tuner/search/session.h"
+
+typedef struct {
+    problem problem;
+    program code;
+    check_depth depth;
+    void *owner;     /* the caller's */
+    verdict verdict; /* the result, in the session's arena */
+} check;
+
+/* There is no deadline. What has passed before, by the store, is not run again. */
+bool checks_run(session *s, check *checks, int count);
