@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "gen/compile/target.h"
 #include "tests/cli/command.h"
 
 #include <stdio.h>
@@ -37,8 +38,11 @@ Test(library, set_fixes_a_size) {
 
 #ifdef __x86_64__
 Test(library, a_target_that_cannot_run_here_is_marked_unverified) {
-    /* Only Intel has AMX, and only AMD has SSE4a. */
-    const char *targets = "x86-64-v4+amx-tile+sse4a,x86-64-v2";
+    diag d = diag_new(workspace_arena());
+    if (target_runs_here(target_resolve(workspace_arena(), "sapphirerapids", &d))) {
+        cr_skip_test("this machine runs the target");
+    }
+    const char *targets = "sapphirerapids,x86-64-v2";
     ran result = expect_status(0, COPT("fixed.yaml", "--target", targets, "--no-tune"));
     expect_text(result.output, "UNVERIFIED");
     expect_text(result.output, "fixed for x86-64-v2 (first guess, untimed)\n");
