@@ -5,7 +5,7 @@ set_source_files_properties(worker/runnable.c PROPERTIES COMPILE_OPTIONS -O2)
 
 # The verifier's work budgets stand for time, so it is optimised in every kind of build.
 file(GLOB arithmetic CONFIGURE_DEPENDS reference/*.c verify/*.c)
-set_source_files_properties(${arithmetic} PROPERTIES COMPILE_OPTIONS "-O3;-fno-semantic-interposition")
+set_source_files_properties(${arithmetic} PROPERTIES COMPILE_OPTIONS "-O2;-fno-semantic-interposition")
 
 add_executable(copt-worker worker/main.c)
 target_link_libraries(copt-worker PRIVATE copt_tuner)

@@ -298,11 +298,13 @@ map_arithmetic(op kind, const operation *o, column x, column y, int lanes, inter
             is_plain && is_point(*a) && is_point(*b) && kind != OP_DIV &&
             (kind == OP_MUL ? is_exact_product(&f, a->low, b->low, low)
                             : is_exact_sum(&f, a->low, kind == OP_ADD ? b->low : -b->low, low));
-        if (is_exact && (kind != OP_MUL || (a->first == a->last && b->first == b->last))) {
-            out[i] = (interval){.low = low, .high = high};
-        } else if (is_plain && !is_exact && least_of(fabs(low), fabs(high)) > least) {
-            out[i] =
-                (interval){.low = low - (fabs(low) * share), .high = high + (fabs(high) * share)};
+        const bool keeps_signs =
+            is_exact ? kind != OP_MUL || (a->first == a->last && b->first == b->last)
+                     : least_of(fabs(low), fabs(high)) > least;
+        if (__builtin_expect(is_plain && keeps_signs, true)) {
+            out[i].low = is_exact ? low : low - (fabs(low) * share);
+            out[i].high = is_exact ? high : high + (fabs(high) * share);
+            out[i].maybe_nan = false;
         } else {
             out[i] = apply(o, &f, *a, *b);
         }
