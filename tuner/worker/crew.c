@@ -1,6 +1,7 @@
 #include "tuner/worker/team.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A worker and its clang hold about 50 MB of their own between them, and all of copt has 500. */
 enum { MOST_COMPILERS = 6 };
@@ -78,6 +79,12 @@ static void report_fault(const problem *p, const request *r, const diag *remote,
     diag_fail(d, remote->fault, "%s", diag_cause(remote));
 }
 
+/* What the verifier says has the shape already. */
+static const char *with_shape(arena *a, const char *detail, const kernel *k, const shape *s) {
+    const char *sizes = shape_text(a, k, s);
+    return strstr(detail, sizes) ? detail : arena_format(a, "%s (at %s)", detail, sizes);
+}
+
 /* Asks `model` at one shape after another, until one fails. `give_up` and `timings` may be NULL. */
 static bool run_shapes(crew *c, arena *scratch, const problem *p, request model,
                        const double *give_up, double deadline, timing *timings, verdict *result,
@@ -102,8 +109,7 @@ static bool run_shapes(crew *c, arena *scratch, const problem *p, request model,
         }
         *result = answer.verdict;
         if (result->outcome != OUTCOME_OK && p->kernel->size_count > 0) {
-            result->detail = arena_format(scratch, "at %s: %s",
-                                          shape_text(scratch, p->kernel, &r.shape), result->detail);
+            result->detail = with_shape(scratch, result->detail, p->kernel, &r.shape);
         }
         for (int i = 0; timings && i < answer.timing_count; i++) {
             timings[i * p->shape_count + s] = answer.timings[i];

@@ -1,5 +1,6 @@
 #include "tuner/worker/measure.h"
 
+#include "base/clock.h"
 #include "runtime/runtime.h"
 #include "tuner/timer/lock.h"
 #include "tuner/worker/watchdog.h"
@@ -10,15 +11,22 @@ typedef struct {
     const runnable *code;
     copt_call call;
     verifier *verifier;
+    double next_restore; /* on clock_seconds() */
     double patience;
     int status; /* the first that was not 0 */
 } contender;
 
+/* Restoring moves the outputs into this core's cache and lets the pool fall asleep, which spoils
+ * the next sample. So it gets a tenth of the time at most. */
 static void prepare_contender(void *context) {
     enum { MOST_BATCHES_A_TURN = 5 };
-    const contender *c = context;
+    contender *c = context;
     watchdog_arm(c->patience * c->call.threads * MOST_BATCHES_A_TURN);
-    verifier_restore(c->verifier);
+    double start = clock_seconds();
+    if (start >= c->next_restore) {
+        verifier_restore(c->verifier);
+        c->next_restore = start + 10 * (clock_seconds() - start);
+    }
 }
 
 static void run_contender(void *context, int64_t calls) {
@@ -56,28 +64,33 @@ static void time_alone(const request *r, const timed *subjects, int count, timin
     timing_unlock(lock);
 }
 
-verdict measure_programs(arena *a, const request *r, const shelved *problem, const runnable *codes,
-                         int count, timing *timings) {
-    copt_call call =
-        call_prepare(problem->shape.sizes, verifier_timing_arrays(problem->verifier), r->threads);
+reply measure_programs(arena *a, const request *r, const shelved *problem, const runnable *codes,
+                       int count) {
+    void *const *arrays = verifier_timing_arrays(problem->verifier);
+    if (!arrays) {
+        return (reply){.fault = FAULT_ENVIRONMENT,
+                       .verdict = {OUTCOME_ABANDONED, "not enough memory for arrays to time on"}};
+    }
+    copt_call call = call_prepare(problem->shape.sizes, arrays, r->threads);
     char **scratch = acquire_scratch(codes, count, &call);
     if (!scratch) {
-        return (verdict){OUTCOME_WRONG, "it asks for more scratch memory than there is"};
+        return (reply){.verdict = {OUTCOME_WRONG, TOO_MUCH_SCRATCH}};
     }
     call.scratch = *scratch;
     contender *contenders = ARENA_NEW(a, contender, count);
     timed *subjects = ARENA_NEW(a, timed, count);
     for (int i = 0; i < count; i++) {
-        contenders[i] = (contender){&codes[i], call, problem->verifier, r->patience, 0};
+        contenders[i] = (contender){&codes[i], call, problem->verifier, 0, r->patience, 0};
         subjects[i] = (timed){run_contender, prepare_contender, &contenders[i]};
     }
-    time_alone(r, subjects, count, timings);
+    reply answer = {.timing_count = count, .timings = ARENA_NEW(a, timing, count)};
+    time_alone(r, subjects, count, answer.timings);
     copt_scratch_release(scratch);
     for (int i = 0; i < count; i++) {
         if (contenders[i].status != 0) {
-            return (verdict){OUTCOME_WRONG, arena_format(a, "it refuses the call: %s",
-                                                         copt_strerror(contenders[i].status))};
+            const char *cause = copt_strerror(contenders[i].status);
+            answer.verdict = (verdict){OUTCOME_WRONG, arena_format(a, "it refuses: %s", cause)};
         }
     }
-    return (verdict){OUTCOME_OK, NULL};
+    return answer;
 }

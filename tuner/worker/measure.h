@@ -5,5 +5,5 @@
 #include "tuner/worker/runnable.h"
 #include "tuner/worker/shelf.h"
 
-verdict measure_programs(arena *a, const request *r, const shelved *problem, const runnable *codes,
-                         int count, timing *timings);
+reply measure_programs(arena *a, const request *r, const shelved *problem, const runnable *codes,
+                       int count);

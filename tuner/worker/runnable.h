@@ -22,6 +22,7 @@ copt_call call_prepare(const int64_t *sizes, void *const *arrays, int threads);
 
 /* The bytes of scratch that the caller must supply; negative if no machine like this has them. */
 int64_t runnable_scratch(const runnable *r, const copt_call *call);
+#define TOO_MUCH_SCRATCH "it asks for more scratch memory than there is"
 
 /* Makes the call `count` times, and gives the last status. */
 int runnable_call(const runnable *r, const copt_call *call, int64_t count);

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-static const double shelf_capacity = 128e6;
+static const double shelf_capacity = 192e6;
 
 /* Those of the last request stay loaded: it is most often followed by one for another shape. */
 typedef struct {
@@ -77,9 +77,7 @@ static reply answer_run(arena *a, const request *r, shelf *problems, loaded_prog
     if (r->kind == REQUEST_VERIFY) {
         return (reply){.verdict = check_program(a, r, problem, &loaded->codes[0])};
     }
-    reply answer = {.timing_count = loaded->count, .timings = ARENA_NEW(a, timing, loaded->count)};
-    answer.verdict = measure_programs(a, r, problem, loaded->codes, loaded->count, answer.timings);
-    return answer;
+    return measure_programs(a, r, problem, loaded->codes, loaded->count);
 }
 
 static reply answer_message(arena *a, bytes message, shelf *problems, loaded_programs *loaded) {

@@ -45,12 +45,12 @@ static verdict verdict_of_signal(arena *a, int number) {
     };
     for (int i = 0; i < COUNT_OF(known); i++) {
         if (known[i].number == number) {
-            return (verdict){OUTCOME_CRASHED, arena_format(a, "crashed with %s (%s)", known[i].name,
+            return (verdict){OUTCOME_CRASHED, arena_format(a, "crashed with %s: %s", known[i].name,
                                                            known[i].meaning)};
         }
     }
     return (verdict){OUTCOME_CRASHED,
-                     arena_format(a, "crashed with signal %d (%s)", number, strsignal(number))};
+                     arena_format(a, "crashed with signal %d: %s", number, strsignal(number))};
 }
 
 /* No candidate can exit or send SIGKILL, so neither is held against it. */
@@ -100,7 +100,7 @@ static bool await_replies(const team *t, arena *a, struct pollfd *watched, doubl
     double milliseconds = fmin(fmax(ceil(1e3 * (deadline - clock_seconds())), 0), 100);
     poll(watched, (nfds_t)t->member_count, (int)milliseconds);
     for (int i = 0; i < t->member_count; i++) {
-        if (watched[i].revents && !receive_reply(t, a, &t->members[i], d)) {
+        if (t->members[i].reply && watched[i].revents && !receive_reply(t, a, &t->members[i], d)) {
             return false;
         }
     }
