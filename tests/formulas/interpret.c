@@ -26,9 +26,9 @@ static void store(value_type type, interval allowed, void *place) {
     }
 }
 
-static void evaluate_run(void *context, const point *start, int dimension, int64_t length) {
+static void evaluate_run(void *context, const coordinates *start, int dimension, int64_t length) {
     const evaluation *e = context;
-    point *points = ARENA_NEW(e->arena, point, length);
+    coordinates *points = ARENA_NEW(e->arena, coordinates, length);
     interval *values = ARENA_NEW(e->arena, interval, length);
     for (int64_t i = 0; i < length; i++) {
         points[i] = *start;
