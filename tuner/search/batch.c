@@ -131,7 +131,8 @@ static void propose_round(draft *d, double *weights) {
 /* A template far behind after its best guesses is not worth its others. */
 static bool is_outclassed(const unit *u, const offer *o) {
     double fastest = fastest_of(u, o);
-    return u->best && isfinite(fastest) && fastest > u->best->seconds * (1.15 + (0.8 / o->passes));
+    double allowance = 1.15 + (2 / pow(o->passes, 2)); /* one timing may have met a busy moment */
+    return u->best && isfinite(fastest) && fastest > allowance * u->best->seconds;
 }
 
 static void fill(draft *d, batch *result) {
