@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-/* A worker and its clang hold about 50 MB of their own between them, and all of copt has 500. */
-enum { MOST_COMPILERS = 6 };
+/* A worker and its clang hold about 30 MB of their own between them, and all of copt has 500. */
+enum { MOST_COMPILERS = 8 };
 
 struct crew {
     arena *arena;

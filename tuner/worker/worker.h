@@ -20,7 +20,8 @@ typedef struct {
     const char *detail; /* unless OUTCOME_OK */
 } verdict;
 
-/* One worker that runs code, and up to `compilers` that compile it, each started on first use. */
+/* One worker that runs code, and up to `compilers` (8 at most, for their memory) that compile it,
+ * each started on first use. */
 typedef struct crew crew;
 
 crew *crew_create(const char *worker_program, int compilers);
