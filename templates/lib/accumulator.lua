@@ -12,7 +12,10 @@ local operations = require("lib.operations")
 ---@field lanes integer?
 ---@field value string
 ---@field error string? what a compensated sum has rounded away
----@field position string? of argmin and argmax: i64, and -1 before the first term
+---@field position string? of argmin and argmax: -1 before the first term, unless `brief`
+---@field position_type TypeName
+---@field brief boolean? its positions are as wide as its values and start at 0, which is cheaper.
+--- It must get a term, at position 0, and cannot be merged or finished.
 local Accumulator = {}
 Accumulator.__index = Accumulator
 
@@ -35,8 +38,9 @@ end
 ---@param reduction Expr
 ---@param accumulate "default"|"f64"|"compensated"
 ---@param lanes integer?
+---@param brief boolean?
 ---@return Accumulator
-function Accumulator.new(unit, reduction, accumulate, lanes)
+function Accumulator.new(unit, reduction, accumulate, lanes, brief)
     local kind = reduction.reduction == "cumsum" and "sum" or reduction.reduction --[[@as string]]
     local input = reduction.args[1].type
     local self = setmetatable(
@@ -54,10 +58,51 @@ function Accumulator.new(unit, reduction, accumulate, lanes)
     elseif element.is_float(input) and accumulate == "compensated" and kind == "sum" then
         self.error = declare("error", input, 0)
     elseif not COMBINE[kind] then
-        self.position = declare("position", "i64", -1)
+        self.brief, self.position_type = brief, brief and element.mask(input) or "i64"
+        self.position = declare("position", self.position_type, brief and 0 or -1)
     end
     self.value = declare(kind, self.type, Accumulator.identity(kind, self.type))
     return self
+end
+
+---The variables of the state.
+---@return { field: "value"|"error"|"position", type: TypeName }[]
+function Accumulator:fields()
+    local fields = { { field = "value", type = element.computed(self.type) } }
+    if self.error then
+        fields[2] = { field = "error", type = self.type }
+    elseif self.position then
+        fields[2] = { field = "position", type = self.position_type }
+    end
+    return fields
+end
+
+---A state of the same kind in new variables.
+---@param lanes integer?
+---@param initial fun(field: string, name: TypeName): string
+---@return Accumulator
+function Accumulator:derive(lanes, initial)
+    local derived = setmetatable({}, Accumulator)
+    for key, value in pairs(self) do
+        derived[key] = value
+    end
+    derived.lanes = lanes
+    for _, each in ipairs(self:fields()) do
+        local variable, value = self.unit:fresh(each.field), initial(each.field, each.type)
+        self.unit:line("%s %s = %s;", self.unit:type(each.type, lanes), variable, value)
+        derived[each.field] = variable
+    end
+    return derived
+end
+
+---`x` and `y` of the state's type reduced to one; for argmin and argmax, to the better value.
+---@param x string
+---@param y string
+---@param lanes integer?
+---@return string
+function Accumulator:combine(x, y, lanes)
+    local op = COMBINE[self.kind] or self.kind:sub(4)
+    return operations.apply(self.unit, op, element.computed(self.type), lanes, { x, y })
 end
 
 ---Knuth's two-sum: exact whichever is the larger.
@@ -119,7 +164,7 @@ function Accumulator:take(condition, value, position)
     unit:line(
         "%s = %s;",
         self.position,
-        operations.select(unit, "i64", lanes, taken, position, self.position)
+        operations.select(unit, self.position_type, lanes, taken, position, self.position)
     )
 end
 
@@ -130,6 +175,8 @@ function Accumulator:step(term, position)
     term = "(" .. operations.cast(self.unit, self.input, self.type, self.lanes, term) .. ")"
     if self.error then
         self:add_compensated(term)
+    elseif self.brief then
+        self:take(self:beats(term, self.value), term, assert(position))
     elseif self.position then
         local empty = self:apply(
             "lt",

@@ -130,4 +130,25 @@ function Axis:vectors(unit, left, lanes, body)
     end)
 end
 
+---Writes loops over a tile's values: `length` at a time, which divides the tile, then one by one.
+---@param scope Scope from `enter`
+---@param left Count
+---@param length integer
+---@param body fun(scope: Scope, length: integer)
+function Axis:runs(scope, left, length, body)
+    local unit, index = scope.unit, assert(self.index)
+    local spare = count.mod(self.extent, length) == 0 and 0 or count.mod(left, length)
+    local whole = unit:count("whole", count.sub(left, spare))
+    local function run(from, to, step)
+        unit:loop("offset", from, to, step, function(offset)
+            local at = unit:count(index.name, count.add(scope.bound[index.id], offset))
+            body(scope:at(index, at), step)
+        end)
+    end
+    run(0, whole, length)
+    if spare ~= 0 then
+        run(whole, left, 1)
+    end
+end
+
 return Axis

@@ -16,6 +16,7 @@ local tile = require("lib.map.tile")
 ---@field prefetch integer bytes ahead; 0 for none
 ---@field streams boolean whether outputs go around the caches; then end with `memory.fence`
 ---@field interior Interior? the box of the indices that needs no checks
+---@field prepare fun(scopes: Scope[], main: boolean)? runs first in each tile, on all its vectors
 
 local sweep = {}
 

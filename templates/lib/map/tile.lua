@@ -178,6 +178,9 @@ function tile.emit(sweep, scope, height, lives, main)
         roots[i] = statement.value
     end
     local loads = direct_loads(roots)
+    if sweep.prepare then
+        sweep.prepare(all, main)
+    end
     if main and sweep.prefetch > 0 then
         prefetch(sweep, scopes, loads)
     end

@@ -1,0 +1,189 @@
+-- Reductions with the lanes along a reduced index: the counterpart of `reduce.together`.
+--
+-- Each lane of a scope gets accumulators of its own, all of them share the loops, and their lanes
+-- are folded together into a vector of results. Terms are taken in blocks; a long f32 sum adds the
+-- blocks in f64.
+
+local Accumulator = require("lib.accumulator")
+local Partial = require("lib.rows.partial")
+local Totals = require("lib.rows.totals")
+local ahead = require("lib.rows.ahead")
+local blocks = require("lib.rows.blocks")
+local count = require("lib.count")
+local direction = require("lib.rows.direction")
+local element = require("lib.element")
+local line = require("lib.rows.line")
+local reduce = require("lib.reduce")
+
+local along = {}
+
+---@class AlongStyle
+---@field lanes integer at least those of any scope that is passed in
+---@field vectors integer accumulators for each result
+---@field prefetch integer? bytes ahead
+---@field rider fun(step: Step)? more work for each step of the outermost reductions
+---@field narrow (fun(index: Index): Index)? cuts the range of a reduction's outermost loop
+
+---@class AlongMember one reduction in one scope
+---@field scope Scope
+---@field reduction Expr
+---@field indices Index[] the last runs across lanes
+---@field rows Scope[] the scalar scope of each result
+---@field total Accumulator
+
+local TERMS_A_LANE = 32 -- of a float sum's block: so few lose under 4 ULP, even if all are equal
+local LONGEST_BLOCK = 1 << 30 -- positions within it fit 32 bits
+
+---@param scope Scope
+---@param reduction Expr
+---@param indices Index[]
+---@return AlongMember
+local function member_of(scope, reduction, indices)
+    local lane, rows = scope:varies(reduction) and scope.lane or nil, {}
+    local live = lane and (lane.live or lane.lanes) or 1
+    for i = 0, (count.known(live) or assert(lane).lanes) - 1 do
+        rows[i + 1] = scope:lane_at(scope.unit:count("lane", count.min(i, count.sub(live, 1))))
+    end
+    local precision = reduce.precision(scope.group, reduction)
+    local total = Accumulator.new(scope.unit, reduction, precision, lane and lane.lanes)
+    return { scope = scope, reduction = reduction, indices = indices, rows = rows, total = total }
+end
+
+---@param style AlongStyle
+---@param members AlongMember[]
+---@return integer
+local function block_terms(style, members)
+    for _, member in ipairs(members) do
+        local total = member.total
+        local default = member.scope.group.numerics.accumulate == "default"
+        if default and total.kind == "sum" and element.is_float(total.type) then
+            return math.max(reduce.SHORT, TERMS_A_LANE * style.lanes * style.vectors)
+        end
+    end
+    return LONGEST_BLOCK
+end
+
+---@param style AlongStyle
+---@param members AlongMember[]
+---@param scopes Scope[][][] by member, row and vector
+local function prefetch(style, members, scopes)
+    local seen = {}
+    for m, member in ipairs(members) do
+        local index = member.indices[#member.indices]
+        for _, load in ipairs(ahead.streams(member.reduction.args, index)) do
+            for _, row in ipairs(scopes[m]) do
+                local key = row[1]:key(load)
+                if not seen[key] then
+                    seen[key] = true
+                    ahead.fetch(row[1], load, index, #row * style.lanes, style.prefetch)
+                end
+            end
+        end
+    end
+end
+
+---@param style AlongStyle
+---@param members AlongMember[]
+---@param partials Partial[][] by member and row
+---@param at Scope where the outer loops stand, by the first member's indices
+---@param step Step
+local function take_step(style, members, partials, at, step)
+    local leaders, scopes = members[1].indices, {}
+    for m, member in ipairs(members) do
+        scopes[m] = {}
+        for i, row in ipairs(member.rows) do
+            local placed = blocks.follow(row, member.indices, at, leaders)
+            scopes[m][i] = step:scopes(placed, member.indices[#leaders])
+        end
+    end
+    if step.main and (style.prefetch or 0) > 0 then
+        prefetch(style, members, scopes)
+    end
+    if style.rider then
+        style.rider(step)
+    end
+    for m, member in ipairs(members) do
+        for i, row in ipairs(scopes[m]) do
+            along.evaluate({ lanes = style.lanes, vectors = 1 }, row, member.reduction.args)
+            partials[m][i]:step(row, count.sub(step.at, at.bound[leaders[#leaders].id]))
+        end
+    end
+end
+
+---@param style AlongStyle
+---@param members AlongMember[] whose ranges are equal
+local function run(style, members)
+    local scope, indices = members[1].rows[1], { table.unpack(members[1].indices) }
+    local unit, last, start = scope.unit, indices[#indices], scope:count(indices[1].start)
+    local vectors = line.vectors(last.extent, style.lanes, style.vectors)
+    indices[1] = style.narrow and style.narrow(indices[1]) or indices[1]
+    blocks.each(scope, indices, block_terms(style, members), function(lines, first)
+        local partials = {}
+        for m, member in ipairs(members) do
+            partials[m] = {}
+            for i, row in ipairs(member.rows) do
+                partials[m][i] = Partial.new(row, member.reduction, style.lanes, vectors)
+            end
+        end
+        lines(function(at, terms)
+            line.each(unit, style.lanes, vectors, at.bound[last.id], terms, function(step)
+                take_step(style, members, partials, at, step)
+            end)
+        end)
+        for m, member in ipairs(members) do
+            Partial.flush(partials[m], member.total, count.sub(first.bound[indices[1].id], start))
+        end
+    end)
+end
+
+---Accumulates reductions in a scope with no lanes, and leaves them unfinished.
+---@param style AlongStyle
+---@param scope Scope
+---@param reductions Expr[]
+---@return Accumulator[]
+function along.totals(style, scope, reductions)
+    local members, totals = {}, {}
+    for i, reduction in ipairs(reductions) do
+        local indices = direction.order(assert(reduction.indices), reduction.args, style.lanes)
+        members[i] = member_of(scope, reduction, indices)
+        totals[i] = members[i].total
+    end
+    for _, batch in ipairs(blocks.by_range(members)) do
+        run(style, batch)
+    end
+    return totals
+end
+
+---Computes the outermost reductions in `roots` for every scope, so that `value` then finds them.
+---Those that are better taken term by term go to `reduce.together`.
+---@param style AlongStyle
+---@param scopes Scope[]
+---@param roots Expr[]
+function along.evaluate(style, scopes, roots)
+    local members, seen = {}, {}
+    for _, reduction in ipairs(direction.outermost(roots)) do
+        local index = scopes[1].lane and scopes[1].lane.index
+        local indices = direction.along(reduction, index, style.lanes)
+        for _, scope in ipairs(indices and scopes or {}) do
+            local fresh = not seen[scope:key(reduction)] and not scope:lookup(reduction)
+            seen[scope:key(reduction)] = true
+            if fresh and index and direction.bounds_use(assert(indices), index) then
+                local results = scope:by_lane(reduction, false, function(single)
+                    along.evaluate(style, { single }, { reduction })
+                end)
+                scope:define(reduction, results)
+            elseif fresh then
+                members[#members + 1] = member_of(scope, reduction, assert(indices))
+            end
+        end
+    end
+    for _, batch in ipairs(blocks.by_range(members)) do
+        run(style, batch)
+    end
+    for _, member in ipairs(members) do
+        Totals.finish(member.scope, member.reduction, member.total)
+    end
+    reduce.together(scopes, roots)
+end
+
+return along

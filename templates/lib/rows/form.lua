@@ -1,0 +1,224 @@
+-- What the templates for reductions need to know of a group, and where they keep its temporaries.
+
+local contraction = require("lib.contraction.form")
+local cost = require("lib.cost")
+local count = require("lib.count")
+local direction = require("lib.rows.direction")
+local expr = require("lib.expr")
+local passes = require("lib.rows.passes")
+
+---@class RowsForm
+---@field group Group
+---@field lanes integer
+---@field outer Index[] the group's, but only those whose ranges follow from the sizes
+---@field passes Pass[]
+---@field values Expr[] of all statements
+---@field reductions Expr[] the outermost
+---@field flat boolean whether no statement has loops within the outer ones
+local Form = {}
+Form.__index = Form
+
+Form.FEW_TERMS = 16 -- so many rows can be read side by side as fast as one
+local UNKNOWN_TRIPS = 16 -- of a range that depends on data
+
+---@param index Index
+---@return boolean
+function Form.is_sized(index)
+    return expr.is_size(index.start) and expr.is_size(index.stop)
+end
+
+---@param group Group
+---@param target Target
+---@return RowsForm
+function Form.new(group, target)
+    local outer, is_outer, values = {}, {}, passes.values(group.statements)
+    for _, index in ipairs(group.outer) do
+        is_outer[index.id] = Form.is_sized(index)
+        outer[#outer + 1] = is_outer[index.id] and index or nil
+    end
+    local list, flat =
+        passes.cut(group.statements, function(index)
+            return is_outer[index.id] == true
+        end), true
+    for _, pass in ipairs(list) do
+        flat = flat and #pass.indices == 0
+    end
+    local reductions, terms = direction.outermost(values), {}
+    for i, reduction in ipairs(reductions) do
+        terms[i] = reduction.args[1]
+    end
+    return setmetatable({
+        group = group,
+        -- A u8 or a bool is computed in 32 bits.
+        lanes = math.min(cost.lanes(target, flat and terms or values), target.vector_bytes // 4),
+        outer = outer,
+        passes = list,
+        values = values,
+        reductions = reductions,
+        flat = flat,
+    }, Form)
+end
+
+---Why the group is for other templates, if it is.
+---@return string?
+function Form:objection()
+    for _, reduction in ipairs(expr.find(self.values, "reduce")) do
+        if reduction.along then
+            return "it is a cumsum"
+        end
+    end
+    for _, product in ipairs((contraction.of_group(self.group))) do
+        if #product.rows.indices > 0 then
+            return "it is a matrix product"
+        end
+    end
+    return #self.reductions == 0 and #self.group.statements[1].indices > 0 and "it reduces nothing"
+        or nil
+end
+
+---The outer indices without one of them.
+---@param index Index?
+---@return Index[]
+function Form:others(index)
+    local others = {}
+    for _, other in ipairs(self.outer) do
+        others[#others + 1] = other ~= index and other or nil
+    end
+    return others
+end
+
+---Whether any range of the group depends on `index`.
+---@param index Index
+---@return boolean
+function Form:is_ragged(index)
+    return direction.bounds_use(self.group.indices, index)
+end
+
+---The model's cost of a vector of rows, with the lanes along `column` or else within the rows.
+---@param column Index?
+---@return number
+function Form:cost(column)
+    local total, lanes = 0.0, self.lanes
+    for _, pass in ipairs(self.passes) do
+        local roots = {}
+        for _, statement in ipairs(pass.statements) do
+            roots[#roots + 1] = statement.value
+            roots[#roots + 1] = statement.array.role ~= "temporary" and statement.target or nil
+        end
+        if column then
+            total = total
+                + direction.terms(pass.indices) * direction.cost_across(roots, column, lanes)
+        elseif #pass.indices > 0 then
+            total = total + select(2, direction.order(pass.indices, roots, lanes))
+        else
+            for _, reduction in ipairs(direction.outermost(roots)) do
+                total = total + select(2, direction.order(reduction.indices, reduction.args, lanes))
+            end
+        end
+    end
+    return column and total * direction.waste(column, lanes) or total
+end
+
+---The outer index that is best across the lanes, and the cost of that over lanes within the rows.
+---@return Index? column, number ratio
+function Form:best_column()
+    local best, least = nil, math.huge
+    for i = #self.outer, 1, -1 do
+        local index = self.outer[i]
+        local price = self:is_ragged(index) and math.huge or self:cost(index)
+        if price < least then
+            best, least = index, price
+        end
+    end
+    return best, least / math.max(1, self:cost(nil))
+end
+
+---Whether a long reduction reads an array once through, with `column` in a dimension of its own.
+---Windows, and operands that several results share, are better served by register tiles.
+---@param column Index
+---@return boolean
+function Form:streams_through(column)
+    for _, reduction in ipairs(self.reductions) do
+        local reduced = assert(reduction.indices)
+        for _, load in ipairs(expr.find(reduction.args, "load")) do
+            local once = direction.terms(reduced) > Form.FEW_TERMS and load.uses[reduced[1].id]
+            for _, index in ipairs(self.outer) do
+                once = once and load.uses[index.id]
+            end
+            for _, subscript in ipairs(load.args) do
+                once = once and not (subscript.uses[column.id] and subscript.uses[reduced[1].id])
+            end
+            if once then
+                return true
+            end
+        end
+    end
+    return false
+end
+
+---The work of the whole call, as factors for `frame.threads`.
+---@param scope Scope
+---@return Count[]
+function Form:work(scope)
+    local factors, row = {}, 0 ---@type Count[], Count
+    for i, index in ipairs(self.outer) do
+        factors[i] = scope:extent(index)
+    end
+    for _, pass in ipairs(self.passes) do
+        local work = cost.work_at(scope, passes.values(pass.statements))
+        for _, index in ipairs(pass.indices) do
+            work = count.mul(work, Form.is_sized(index) and scope:extent(index) or UNKNOWN_TRIPS)
+        end
+        row = count.add(row, work)
+    end
+    factors[#factors + 1] = row
+    return factors
+end
+
+---The buffers of one worker for the temporaries of a few values of one outer index.
+---@param scope Scope
+---@param index Index?
+---@param length Count how many values
+---@param inmost boolean whether `index` is the contiguous one in them
+---@param copies Count
+---@return Buffer[] buffers
+---@return fun(at: Scope) place sets their layouts for the values from the bound one on
+function Form:temporaries(scope, index, length, inmost, copies)
+    local buffers, strides_of, statements, is_outer = {}, {}, {}, {}
+    for _, outer in ipairs(self.outer) do
+        is_outer[outer.id] = true
+    end
+    for _, statement in ipairs(self.group.statements) do
+        local array, args = statement.array, statement.target.args
+        if array.role == "temporary" then
+            local shape, strides = { length }, {}
+            local size = inmost and length or 1 ---@type Count
+            for d = #args, 1, -1 do
+                strides[d] = is_outer[args[d].index.id] and 0 or size
+                if not is_outer[args[d].index.id] then
+                    local extent = scope:count(array.extents[d])
+                    shape[#shape + 1] = size == 1 and count.round_up(extent, self.lanes) or extent
+                    size = scope.unit:count("stride", count.mul(size, shape[#shape]))
+                end
+            end
+            for d, arg in ipairs(args) do
+                strides[d] = arg.index == index and (inmost and 1 or size) or strides[d]
+            end
+            buffers[#buffers + 1] =
+                { name = array.name, type = array.type, shape = shape, copies = copies }
+            statements[#buffers], strides_of[#buffers] = statement, strides
+        end
+    end
+    return buffers,
+        function(at)
+            for i, statement in ipairs(statements) do
+                local origins = {}
+                for d, arg in ipairs(statement.target.args) do
+                    origins[d] = is_outer[arg.index.id] and at.bound[arg.index.id] or 0
+                end
+                at.layouts[statement.array.id] = { strides = strides_of[i], origins = origins }
+            end
+        end
+end
+
+return Form

@@ -1,0 +1,170 @@
+-- Running sums with the lanes along the summed index.
+--
+-- Each vector is summed within itself, independently of the others, so that only one addition a
+-- vector waits for the one before. Sums start anew in each block and are added to the total of the
+-- earlier blocks, which is kept wide: an error is never carried far.
+
+local Accumulator = require("lib.accumulator")
+local Partial = require("lib.rows.partial")
+local access = require("lib.access")
+local ahead = require("lib.rows.ahead")
+local blocks = require("lib.rows.blocks")
+local count = require("lib.count")
+local element = require("lib.element")
+local along = require("lib.rows.along")
+local line = require("lib.rows.line")
+local memory = require("lib.memory")
+local operations = require("lib.operations")
+local pieces = require("lib.rows.pieces")
+local shuffle = require("lib.shuffle")
+
+local prefix = {}
+
+local BLOCK = 512
+
+---@class PrefixStyle
+---@field lanes integer
+---@field vectors integer in one step
+---@field prefetch integer bytes ahead
+---@field streams boolean
+
+---@param sums Accumulator
+---@param from fun(lane: integer): integer? nil for a lane of 0
+---@return Accumulator # with its lanes moved
+local function moved(sums, from)
+    local lanes = assert(sums.lanes)
+    return sums:derive(lanes, function(field, name)
+        local zero = operations.constant(sums.unit, name, lanes, 0)
+        return shuffle.pick(sums[field], zero, lanes, function(lane)
+            return from(lane) or lanes + lane
+        end)
+    end)
+end
+
+---Turns a vector of terms into their running sums, within 128 bits first, where moves are cheap.
+---@param sums Accumulator
+---@return Accumulator whole the sum of all, in every lane
+local function sum_within(sums)
+    local lanes = assert(sums.lanes)
+    local square, distance = shuffle.square(sums.type, lanes), 1
+    while distance < square do
+        sums:merge(moved(sums, function(lane)
+            return lane % square >= distance and lane - distance or nil
+        end))
+        distance = 2 * distance
+    end
+    local whole = moved(sums, function(lane)
+        return lane | (square - 1)
+    end)
+    while distance < lanes do
+        local other = moved(whole, function(lane)
+            return lane ~ distance
+        end)
+        sums:merge(moved(other, function(lane)
+            return lane & distance ~= 0 and lane or nil
+        end))
+        whole:merge(other)
+        distance = 2 * distance
+    end
+    return whole
+end
+
+---@param style PrefixStyle
+---@param scope Scope
+---@param statement Statement
+---@param step Step
+---@param carry Accumulator the block's sum so far, in every lane
+---@param base Accumulator? that of the blocks before
+local function take_step(style, scope, statement, step, carry, base)
+    local unit, sum, lanes = scope.unit, statement.value, style.lanes
+    local terms, results = step:scopes(scope, sum.indices[1]), step:scopes(scope, sum.along)
+    for _, load in ipairs(step.main and ahead.streams(sum.args, sum.indices[1]) or {}) do
+        if style.prefetch > 0 then
+            ahead.fetch(terms[1], load, sum.indices[1], #terms * lanes, style.prefetch)
+        end
+    end
+    along.evaluate({ lanes = lanes, vectors = 1 }, terms, sum.args)
+    for j, at in ipairs(results) do
+        local term = operations.cast(unit, sum.type, carry.type, lanes, Partial.term(terms[j], sum))
+        local sums = carry:derive(lanes, function(field)
+            return field == "value" and term or "0"
+        end)
+        local whole = sum_within(sums)
+        sums:merge(carry)
+        carry:merge(whole)
+        if base then
+            sums:merge(base)
+        end
+        if style.streams and step.main then
+            memory.stream(
+                unit,
+                sum.type,
+                lanes,
+                access.pointer(at, statement.target),
+                sums:finish()
+            )
+        else
+            at:store(statement, sums:finish())
+        end
+    end
+end
+
+---@param style PrefixStyle
+---@param scope Scope
+---@param statement Statement
+---@param kept Index
+---@param total Accumulator?
+local function in_blocks(style, scope, statement, kept, total)
+    local unit, sum, accumulate = scope.unit, statement.value, scope.group.numerics.accumulate
+    blocks.each(scope, { kept }, BLOCK, function(lines)
+        local carry, base = Accumulator.new(unit, sum, accumulate, style.lanes), nil
+        if total then
+            base = carry:derive(style.lanes, function(field, name)
+                return ("(%s)%s"):format(name, total[field])
+            end)
+        end
+        lines(function(at, length)
+            line.each(unit, style.lanes, style.vectors, at.bound[kept.id], length, function(step)
+                take_step(style, scope, statement, step, carry, base)
+            end)
+        end)
+        if total then
+            total:merge(carry:derive(nil, function(field)
+                return carry[field] .. "[0]"
+            end))
+        end
+    end)
+end
+
+---Whether a range is so short that, if no terms come before it, it needs no total.
+---@param kept Index
+---@return boolean
+function prefix.is_short(kept)
+    return kept.extent ~= nil and kept.extent <= BLOCK
+end
+
+---Stores the running sums of a range.
+---@param style PrefixStyle
+---@param scope Scope
+---@param statement Statement
+---@param kept Index the cumsum's, with that range
+---@param total Accumulator? of the terms before it, as a scalar; nil only if `prefix.is_short`
+function prefix.emit(style, scope, statement, kept, total)
+    if not style.streams then
+        return in_blocks(style, scope, statement, kept, total)
+    end
+    -- Streamed stores must fill whole cache lines, so the results before the first go apart.
+    local unit, from, extent = scope.unit, scope:count(kept.start), scope:extent(kept)
+    local pointer = access.pointer(scope:at(kept, from), statement.target)
+    local head = ("(i64)(-(u64)(%s) %% 64 / %d)"):format(
+        pointer,
+        element.bytes(statement.value.type)
+    )
+    local aligned = unit:count("aligned", count.add(from, count.min(head, extent)))
+    local single = { lanes = style.lanes, vectors = 1, prefetch = 0, streams = false }
+    in_blocks(single, scope, statement, pieces.within(scope, kept, from, aligned), total)
+    local rest = pieces.within(scope, kept, aligned, count.add(from, extent))
+    in_blocks(style, scope, statement, rest, total)
+end
+
+return prefix
