@@ -1,0 +1,167 @@
+-- The machine model behind a convolution's guesses. Costs are in cycles for one multiply-add of
+-- whole vectors, where 0.5 is the peak.
+
+local Spots = require("lib.convolution.spots")
+local choices = require("lib.choices")
+local element = require("lib.element")
+local expr = require("lib.expr")
+local form = require("lib.contraction.form")
+local model = require("lib.contraction.model")
+
+local guess = {}
+
+guess.MOST_SPOTS = 8 -- each takes a general register
+guess.MOST_FILTERS = 8
+
+-- An extent that only the call knows must do well at any size, so it has no edge to suit.
+local LARGE = 5040 * 16
+
+---@param l Layer
+---@param target Target
+---@param seamless boolean
+---@return integer spots of one image, at most a box's; number waste, the lanes for each point
+local function spots_of(l, target, seamless)
+    local last, lanes = l.points[#l.points], expr.lanes(target, l.form.type)
+    local points = math.tointeger(math.min(choices.fixed(l.points) or LARGE, LARGE))
+    if not l.planar then
+        return points, 1
+    end
+    local line = last.extent or 36
+    line = seamless and line * (l.points[#l.points - 1].extent or 36) or line
+    local waste = math.ceil(line / lanes) * lanes / line
+    return math.max(1, math.floor(points * waste / lanes + 0.5)), waste
+end
+
+---@param l Layer
+---@param target Target
+---@return integer # how many a tile could have
+local function filters_of(l, target)
+    local extent = form.last(l.filters.indices).extent or LARGE
+    return l.planar and extent or math.ceil(extent / expr.lanes(target, l.form.type))
+end
+
+---Whether a tile is no larger than the layer, and keeps the arithmetic as busy as the layer can.
+---@param l Layer
+---@param target Target
+---@param spots integer
+---@param filters integer
+---@return boolean
+function guess.suits(l, target, spots, filters)
+    local all_spots, all_filters = spots_of(l, target, false), filters_of(l, target)
+    return spots <= all_spots
+        and filters <= all_filters
+        and spots * filters >= math.min(6, all_spots * all_filters // 2)
+end
+
+---Whether tiles can read the filters where they are.
+---@param l Layer
+---@return boolean
+function guess.reads_in_place(l)
+    return l.planar or form.contiguous(l.filters, form.last(l.filters.indices))
+end
+
+---The tiles of a layer, with the cycles that each takes for one multiply-add of vectors.
+---@param l Layer
+---@param target Target
+---@param all_spots integer
+---@return Guess[]
+local function tiles(l, target, all_spots)
+    local all_filters, found = filters_of(l, target), {}
+    for spots = 1, guess.MOST_SPOTS do
+        for filters = 1, guess.MOST_FILTERS do
+            if
+                model.fits_registers(target, spots, filters)
+                and guess.suits(l, target, spots, filters)
+            then
+                local across = math.ceil(all_spots / spots)
+                local tall = math.max(0, all_spots - across * (spots - 1))
+                local cycles = tall * model.cycles(spots, filters, spots, all_filters)
+                if tall < across then
+                    cycles = cycles
+                        + (across - tall)
+                            * model.cycles(spots - 1, filters, spots - 1, all_filters)
+                end
+                -- Vectors are the dearer loads: they come from further, or straddle cache lines.
+                local vectors = (l.planar and spots or filters) / (spots * filters)
+                local cost = cycles / (all_spots * all_filters) + 0.05 * vectors
+                found[#found + 1] = { point = { spots = spots, filters = filters }, cost = cost }
+            end
+        end
+    end
+    return found
+end
+
+---The cycles that copies and stores add to each multiply-add of vectors.
+---@param l Layer
+---@param target Target
+---@param seamless boolean
+---@return number
+local function overhead(l, target, seamless)
+    local lanes, taps, copies = expr.lanes(target, l.form.type), 1, 1
+    for i, window in ipairs(l.windows) do
+        local size = window.tap and window.tap.typical or 1
+        local shared = window.stride and not (seamless and i == #l.windows)
+        taps, copies =
+            taps * size, copies * (shared and math.min(size, math.abs(window.stride)) or size)
+    end
+    local along = l.planar and l.points[#l.points] or form.last(l.channels)
+    local copy = (not along or form.contiguous(l.image, along)) and 2 or l.planar and 4 or lanes
+    local stored = expr.step(l.form.statement.target, assert(form.last(l.form.columns.indices)))
+        == 1
+    local filters, points = choices.typical(l.filters.indices), choices.typical(l.points)
+    local pack = l.planar and 0 or guess.reads_in_place(l) and 2 or 4
+    local dead = l.planar and 1
+        or filters_of(l, target) * lanes / (form.last(l.filters.indices).extent or LARGE)
+    return copy * copies / (taps * math.max(1, filters))
+        + (stored and 1 or 2 * lanes) / math.max(1, choices.typical(l.depth))
+        + pack / math.max(1, points)
+        + 0.5 * math.max(0, dead - 1)
+end
+
+---Ways to block a layer, the likeliest first.
+---@param l Layer
+---@param machine Machine
+---@return Point[]
+local function blockings(l, machine)
+    local bytes = element.bytes(l.form.type)
+    local pack = (l.planar and form.is_plain(l.filters)) and 0 or 1
+    local depth = math.min(choices.fixed(l.depth) or 288, 288)
+    local in_l2 = machine.l2 // 4 // (math.floor(depth) * bytes)
+    return {
+        { points = 512, depth = 288, filter_block = in_l2, pack = pack },
+        { points = 256, depth = 576, filter_block = 1, pack = pack },
+        { points = 128, depth = 144, filter_block = 512, pack = pack },
+    }
+end
+
+---@param layers Layer[]
+---@param target Target
+---@param machine Machine
+---@param grain integer
+---@return Point[]
+function guess.all(layers, target, machine, grain)
+    local guesses = {}
+    for number, l in ipairs(layers) do
+        for seamless = 0, Spots.can_be_seamless(l) and 1 or 0 do
+            local spots, waste = spots_of(l, target, seamless == 1)
+            local shared =
+                { lanes_along = number, seamless = seamless, unroll = 9, tasks = 1, grain = grain }
+            local found, extra = tiles(l, target, spots), overhead(l, target, seamless == 1)
+            for rank, tile in ipairs(model.cheapest(found, 3)) do
+                for place, blocking in ipairs(blockings(l, machine)) do
+                    guesses[#guesses + 1] = {
+                        point = choices.with(choices.with(shared, tile.point), blocking),
+                        cost = (tile.cost * waste + extra) * (1 + 0.02 * (rank + place - 2)),
+                    }
+                end
+            end
+        end
+    end
+    local points = {}
+    for i, best in ipairs(model.cheapest(guesses, 10)) do
+        points[i] = best.point
+    end
+    return points
+end
+
+return guess
