@@ -214,8 +214,10 @@ bool bind_running_index(checker *c, scope *s, const clause *written, loop *resul
     return true;
 }
 
+/* A size expression that bounds `e` over the loops so far, or NULL. */
 static const expr *extreme(const nest *n, const expr *e, bool upper) {
     checker *c = n->checker;
+    bool one_side_bounds = e->op == (upper ? OP_MIN : OP_MAX);
     const expr *limit = is_size_expression(e)
                             ? e
                             : prove_extreme(c->arena, n->scope->running, n->loops, n->loop_count,
@@ -223,7 +225,7 @@ static const expr *extreme(const nest *n, const expr *e, bool upper) {
     if (limit && origin_of(c, limit) == 0) {
         return limit;
     }
-    if (e->op != (upper ? OP_MIN : OP_MAX)) {
+    if (!one_side_bounds) {
         return NULL;
     }
     limit = extreme(n, e->args[0], upper);
@@ -284,7 +286,7 @@ static bool bind_one(nest *n, int which) {
         range = c->notes[target].box[which];
     }
     range = range.start ? range : span_from_extents(n, &w);
-    if (!range.start) {
+    if (!range.start || !range.end) {
         fail_without_range(n, &w, index->at);
         return false;
     }

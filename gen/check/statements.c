@@ -7,16 +7,16 @@ enum { MAX_FORMULA_WEIGHT = 64, MAX_TOTAL_WEIGHT = 4 * MAX_WEIGHT };
 static int find_target(checker *c, const syntax *target) {
     kernel *k = c->kernel;
     int number = find_array(c, target->name);
-    const array *x = number >= 0 ? &k->arrays[number] : NULL;
+    array *x = &k->arrays[number >= 0 ? number : k->array_count];
     if (find_size(c, target->name) >= 0) {
         diag_fail_at(c->diag, target->at, "'%s' is a size, and cannot be assigned", target->name);
     } else if (target->arg_count > MAX_RANK) {
         diag_fail_at(c->diag, target->at, "an array may have at most %d subscripts", MAX_RANK);
-    } else if (!x) {
-        k->arrays[k->array_count] = (array){.name = target->name,
-                                            .role = ROLE_TEMPORARY,
-                                            .rank = target->arg_count,
-                                            .at = target->at};
+    } else if (number < 0) {
+        *x = (array){.name = target->name,
+                     .role = ROLE_TEMPORARY,
+                     .rank = target->arg_count,
+                     .at = target->at};
         return k->array_count++;
     } else if (x->role == ROLE_INPUT) {
         diag_fail_at(c->diag, target->at,

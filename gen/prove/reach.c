@@ -106,15 +106,19 @@ static const fact *between(solver *s, projection *p, const fact *all, const sort
     int64_t down = -polynomial_coefficient(upper->value, &sorted->index);
     bool is_goal = lower->is_goal || upper->is_goal;
     polynomial room;
-    if (polynomial_combine(s->arena, down, lower->value, up, upper->value, &room)) {
+    interval range = {limit_of(s, lower, &sorted->index), limit_of(s, upper, &sorted->index), true};
+    const expr *width = expr_binary(s->arena, OP_SUB, range.high, range.low);
+    /* With two steps above 1 there may be room and no whole number in it. Rounding tells, but would
+     * make the limits of outer indices curved. */
+    if (up > 1 && down > 1 && is_size_expression(width)) {
+        result = fact_add(s, result, polynomial_of(s->arena, width), is_goal);
+    } else if (polynomial_combine(s->arena, down, lower->value, up, upper->value, &room)) {
         result = fact_add(s, result, room, is_goal);
         p->exact &= up == 1 || down == 1;
     } else {
         forget(s, p, &(fact){.is_goal = is_goal});
     }
     for (const fact *f = sorted->curved; f; f = f->next) {
-        interval range = {limit_of(s, lower, &sorted->index), limit_of(s, upper, &sorted->index),
-                          true};
         interval values = interval_of(s, all, polynomial_expr(s->arena, f->value),
                                       sorted->index.atoms[0]->id, range);
         if (values.high) {
