@@ -122,6 +122,7 @@ return {
             { name = "prefetch_depth", values = { 0, 4, 8, 16, 32 } },
             { name = "prefetch_tiles", values = { 0, 1, 2, 4 } },
             { name = "prefetch_packed", values = { 0, 8 } },
+            { name = "lookahead", values = { "no", "columns", "both", "rows" } },
             { name = "prefetch_output", values = { 0, 1 } },
             table.unpack(model.shared_parameters(forms, machine)),
         }

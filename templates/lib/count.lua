@@ -138,6 +138,17 @@ function count.negate(condition)
     return type(condition) == "string" and "!" .. operand(condition) or not condition
 end
 
+---@param condition Condition
+---@param a Count if it holds
+---@param b Count
+---@return Count
+function count.pick(condition, a, b)
+    if type(condition) == "string" and a ~= b then
+        return ("(%s ? %s : %s)"):format(condition, a, b)
+    end
+    return condition and a or b
+end
+
 ---The least power of two that is at least `n`.
 ---@param n integer
 ---@return integer

@@ -29,6 +29,7 @@ model.DEFAULTS = {
     prefetch_tiles = 0,
     prefetch_packed = 0,
     prefetch_output = 0,
+    lookahead = "no",
     split = "both",
     tasks = 1,
     grain = GRAIN,

@@ -10,6 +10,7 @@
 
 local Axis = require("lib.axis")
 local Depth = require("lib.depth")
+local Lookahead = require("lib.contraction.lookahead")
 local Panels = require("lib.contraction.pack")
 local access = require("lib.access")
 local count = require("lib.count")
@@ -33,6 +34,7 @@ local tile = require("lib.contraction.tile")
 ---@field prefetch_depth integer steps ahead in the unpacked columns operand
 ---@field prefetch_tiles integer tiles ahead in it
 ---@field prefetch_packed integer steps ahead in its panel
+---@field lookahead "no"|"rows"|"columns"|"both" whose next block the tiles bring into L2
 ---@field prefetch_output integer 0 or 1
 ---@field split "rows"|"columns"|"both"|"depth" what threads divide, once the batch is divided
 ---@field tasks integer for each thread
@@ -148,6 +150,7 @@ end
 ---@field first table<string, Count> the tile of each buffer's first panel
 ---@field tile table<string, Count>
 ---@field carry Carry for the whole tile
+---@field lookaheads Lookahead[]
 ---@field fresh Condition no tile has read this panel of columns yet
 
 ---@private
@@ -177,6 +180,7 @@ function Nest:tile(place)
             height = piece.height,
             width = piece.width,
             live = piece.live,
+            lookaheads = place.lookaheads,
             whole = piece.width == route.width and piece.height == rows.tile
                 or count.known(rows.extent) ~= nil and count.known(columns.extent) ~= nil,
         }
@@ -283,6 +287,30 @@ function Nest:block_product(place, region, to)
     end)
 end
 
+---Starts a cursor on the block of a side that follows this one, if the route asks for it.
+---@private
+---@param scope Scope of the region
+---@param side string
+---@param range Count[] the tiles of the present block
+---@param next_block Count[] its successor's first tile, and block of depth
+---@param tiles Count of the other side that meet the present block
+---@return Lookahead?
+function Nest:look_ahead(scope, side, range, next_block, tiles)
+    local route, axis, terms = self.route, self.axes[side], self.depth.capacity
+    if route.lookahead ~= side and route.lookahead ~= "both" then
+        return nil
+    end
+    local unit, block = scope.unit, count.sub(range[2], range[1])
+    local at = axis:enter(
+        self.depth.axis:enter(scope, unit:count("next", next_block[2])),
+        unit:count("next", next_block[1])
+    )
+    local step = route.unroll
+        * (route.kind == "dot" and expr.lanes(unit.target, self.form.type) or 1)
+    local rounds = count.mul(count.mul(block, tiles), math.max(1, terms // step))
+    return Lookahead.new(self.form, self.form[side], at, count.mul(block, axis.tile), terms, rounds)
+end
+
 ---Computes a region. The scope has the batch indices bound, and the buffers declared.
 ---@param scope Scope
 ---@param region Region
@@ -297,14 +325,37 @@ function Nest:run(scope, region)
     self:each_block(unit, outer, region[outer], function(outer_from, outer_to)
         unit:loop("block", region.depth[1], region.depth[2], 1, function(block)
             local at, left = self.depth.axis:enter(scope, block)
+            local deeper = count.negate(count.at_least(count.add(block, 1), region.depth[2]))
+            local next_depth = count.pick(deeper, count.add(block, 1), region.depth[1])
             pack(outer, at, left, outer_from, outer_to)
+            local outer_ahead = self:look_ahead(
+                scope,
+                outer,
+                { outer_from, outer_to },
+                { count.pick(deeper, outer_from, outer_to), next_depth },
+                count.sub(region[inner][2], region[inner][1])
+            )
             self:each_block(unit, inner, region[inner], function(inner_from, inner_to)
                 pack(inner, at, left, inner_from, inner_to)
+                local ends = count.at_least(inner_to, region[inner][2])
+                local next_block = {
+                    count.pick(ends, region[inner][1], inner_to),
+                    count.pick(ends, next_depth, block),
+                }
+                local lookaheads = { outer_ahead }
+                lookaheads[#lookaheads + 1] = self:look_ahead(
+                    scope,
+                    inner,
+                    { inner_from, inner_to },
+                    next_block,
+                    count.sub(outer_to, outer_from)
+                )
                 self:block_product({
                     scope = at,
                     left = { depth = left },
                     first = { [outer] = outer_from, [inner] = inner_from },
                     tile = {},
+                    lookaheads = lookaheads,
                     fresh = false,
                     carry = {
                         first = count.at_least(region.depth[1], block),

@@ -26,6 +26,7 @@ local shuffle = require("lib.shuffle")
 ---@field height integer
 ---@field width integer in vectors for an outer product, in elements for dot products
 ---@field live Count? the lanes in its last vector, if not all
+---@field lookaheads Lookahead[]? they advance in each round of its loop
 ---@field whole boolean it is no edge, and so worth unrolling
 
 ---@class Sums what a tile gives
@@ -114,6 +115,13 @@ local function prefetch(scope, source)
 end
 
 ---@param t Tile
+local function look_ahead(t)
+    for _, cursor in ipairs(t.whole and t.lookaheads or {}) do
+        cursor:advance(t.scope.unit)
+    end
+end
+
+---@param t Tile
 ---@return integer
 local function unrolling(t)
     return t.whole and t.nest.route.unroll
@@ -178,6 +186,7 @@ function tile.outer(t)
             end)
         end
         local covered = depth:whole_steps(unit, terms, unroll, function(k)
+            look_ahead(t)
             for u = 0, unroll - 1 do
                 step(count.add(k, u), u % #sums + 1)
             end
@@ -268,6 +277,7 @@ function tile.dot(t)
         end
         local prefetching = t.whole and route.prefetch_depth + route.prefetch_tiles > 0
         local covered = depth:whole_steps(unit, terms, unroll * lanes, function(k)
+            look_ahead(t)
             for u = 0, unroll - 1 do
                 step(count.add(k, u * lanes), u % #sums + 1, nil, prefetching and u % per_line == 0)
             end
