@@ -62,6 +62,10 @@ const expr *expr_convert(arena *a, op cast_or_bitcast, value_type type, const ex
 /* A copy of `model` over other arguments and loops, folded again. */
 const expr *expr_rebuild(arena *a, const expr *model, const expr *const *args, const loop *loops);
 
+/* Whether rebuilding left only a size, index, load or reduction from among the new arguments, as
+ * (i + 1) - 1 does. A rewrite has met that part already, and must not change it again. */
+bool expr_folded_to_part(const expr *model, const expr *rebuilt);
+
 bool expr_equal(const expr *x, const expr *y);
 bool expr_is_integer(const expr *e, int64_t value);
 

@@ -79,12 +79,20 @@ static const expr *over_rewritten_children(rewriter *r, const expr *e) {
     return expr_rebuild(r->arena, e, args, loops);
 }
 
+bool expr_folded_to_part(const expr *model, const expr *rebuilt) {
+    op o = rebuilt->op;
+    return o != model->op && (o == OP_SIZE || o == OP_INDEX || o == OP_LOAD || o == OP_REDUCE);
+}
+
 static const expr *rewrite(rewriter *r, const expr *e) {
     const memo_entry *known = memo_find(&r->done, e);
     if (known) {
         return known->node;
     }
-    const expr *result = r->change(r->arena, over_rewritten_children(r, e), r->context);
+    const expr *result = over_rewritten_children(r, e);
+    if (!expr_folded_to_part(e, result)) {
+        result = r->change(r->arena, result, r->context);
+    }
     memo_add(&r->done, (memo_entry){.key = e, .node = result});
     return result;
 }

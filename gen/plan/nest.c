@@ -107,7 +107,10 @@ static const expr *rewrite(rewriter *r, const expr *e) {
     if (known) {
         return known->node;
     }
-    const expr *result = r->change(rewrite_parts(r, e), r->around, r->context);
+    const expr *result = rewrite_parts(r, e);
+    if (!expr_folded_to_part(e, result)) {
+        result = r->change(result, r->around, r->context);
+    }
     memo_add(&r->done, (memo_entry){.key = e, .node = result});
     return result;
 }

@@ -118,6 +118,19 @@ const family families[] = {
                   "$D(at: {i32|i64|u32}[I])$D(x: t[K, J]{|| " BORDER "})$Y(ij)x[at[i], j] * $F\n|"
                   "$D(x: t[I, I])$Y(i)" FOLD "(x[i, u] * $F(iu) for u in {0..i + 1|i..I})\n|"
                   "$D(x: t[I, I])$Y()" FOLD "(x[i, u] for i in 0..I, u in 0..i + 1)\n}"},
+    {"nesting",
+     "$D(x: t[I, J])"
+     "{$Y(ij)x[i, j] - " FOLD "(x[i, v] * " FOLD
+     "(x[u, v] + $F(iu) for $R(u)) for v in {0|1}..J)\n|"
+     "$Y(i)" FOLD "(x[i, j] * sum($P(jk) * $P(ik) for k) for j in {0|1}..J)\n|"
+     "$Y(i)" FOLD "(cumsum(x[i, j] for j) * $L(ij) for j in {0|1}..J)\n|"
+     "$Y(ij)where(i > 0, " FOLD "(x[i - 1, v] for v), $F) + " FOLD "(x[u, j] for u in 0..i + 1)\n|"
+     "p[i, j] = {cumsum(x[i, j] for j)|exp(x[i, j])|x[i, j - 1]} for i in 0..I, j in 1..J\n"
+     "$Y(ij){where(j > 0, p[i, j], 0)|" FOLD "(p[i, v] for v in 1..J) * x[i, j]}\n|"
+     "p[i, j] = exp(x[i, j]) for i in 0..I, j in 0..min(i + 1, J)\n"
+     "$Y(i)" FOLD "(p[i, j] for j in 0..min(i + 1, J))\n|"
+     "$D(at: i32)$O(cache: t[I + K, J])cache[k, j] = x[k - at, j] / sum(abs(x[k - at, v]) for v)"
+     " for k in at..at + I\n{|$Y(j)max(cache[k, j] for k in 0..at + I)\n}}"},
     {"sequence", "{|$E(ij)}{|$E(i)}" STEP STEP STEP "{|" STEP STEP "}$Y(i)$F\n$Y(ij)$F\n"},
 };
 

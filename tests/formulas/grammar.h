@@ -11,10 +11,10 @@
  *   $Y(ij)     starts the statement of a float output; $Z of any type; $T, $W of a float, an
  * integer temporary. A line break ends it $U         the caller's value of the element being
  * defined, or 1 in a temporary $E(ij)     declares an output that a later $Y(ij) defines, so that
- * old values can be read $D(x: t[N] words)   declares an input; the type `t` stands for the spec's
- * float type $R(ij)     "i in 0..I, j in 0..J"; $N(ij) "i, j"; $X(ij) "I, J" $C         one of the
- * indices at hand $S(1ij)    makes `1` stand for `ij` in later lists of indices; $S(4text) makes $4
- * that text
+ * old values can be read $D(x: t[N] words)   declares an input, and $O an output; the type `t`
+ * stands for the spec's float type $R(ij)     "i in 0..I, j in 0..J"; $N(ij) "i, j"; $X(ij) "I, J"
+ * $C         one of the indices at hand $S(1ij)    makes `1` stand for `ij` in later lists of
+ * indices; $S(4text) makes $4 that text
  *
  * Lists of indices may hold choices, and `*` for the indices at hand. */
 #pragma once

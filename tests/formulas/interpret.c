@@ -46,16 +46,11 @@ int interpret_group(void *group_kernel, const int64_t *sizes, void *const *array
     arena *a = arena_create();
     shape s = {0};
     memcpy(s.sizes, sizes, sizeof(int64_t) * k->size_count);
-    int64_t *scalars = ARENA_NEW(a, int64_t, k->array_count);
-    for (int i = 0; i < k->array_count && k->arrays[i].role == ROLE_INPUT; i++) {
-        if (k->arrays[i].rank == 0 && !type_table[k->arrays[i].type].is_float) {
-            scalars[i] = element_read(k->arrays[i].type, arrays[i], 0).first;
-        }
-    }
+    bindings values = call_bindings(a, k->arrays, k->array_count, sizes, arrays);
     layout *layouts = ARENA_NEW(a, layout, k->array_count);
     void **before = ARENA_NEW(a, void *, k->array_count);
     for (int i = 0; i < k->array_count; i++) {
-        layout_of(&k->arrays[i], &(bindings){.sizes = sizes, .scalars = scalars}, &layouts[i]);
+        layout_of(&k->arrays[i], &values, &layouts[i]);
         if (k->arrays[i].role != ROLE_TEMPORARY) {
             before[i] = arena_copy(a, arrays[i], layout_bytes(&layouts[i]));
         }

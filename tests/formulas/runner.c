@@ -1,6 +1,7 @@
 #include "tests/formulas/runner.h"
 
 #include "runtime/runtime.h"
+#include "tuner/reference/layout.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -46,11 +47,22 @@ int run_group(void *runner, const int64_t *sizes, void *const *arrays) {
     return release_block(call.scratch, size) ? 0 : RUN_OVERRUN;
 }
 
-static int64_t dense_bytes(const array *x, const int64_t *sizes) {
+bindings call_bindings(arena *a, const array *declared, int count, const int64_t *sizes,
+                       void *const *arrays) {
+    int64_t *scalars = ARENA_NEW(a, int64_t, count);
+    for (int i = 0; i < count && declared[i].role == ROLE_INPUT; i++) {
+        if (declared[i].rank == 0 && !type_table[declared[i].type].is_float) {
+            scalars[i] = element_read(declared[i].type, arrays[i], 0).first;
+        }
+    }
+    return (bindings){.sizes = sizes, .scalars = scalars};
+}
+
+static int64_t dense_bytes(const array *x, const bindings *values) {
     int64_t size = type_table[x->type].bytes;
     for (int d = 0; d < x->rank; d++) {
         int64_t extent = -1;
-        expr_evaluate(x->extents[d], &(bindings){.sizes = sizes}, &extent);
+        expr_evaluate(x->extents[d], values, &extent);
         size *= extent;
     }
     return size;
@@ -60,10 +72,11 @@ int run_plan(void *runner, const int64_t *sizes, void *const *arrays) {
     const plan_runner *r = runner;
     const plan *p = r->plan;
     arena *a = arena_create();
+    bindings values = call_bindings(a, p->arrays, p->array_count, sizes, arrays);
     int64_t *slot_bytes = ARENA_NEW(a, int64_t, p->slot_count);
     for (int i = 0; i < p->array_count; i++) {
-        if (p->slots[i] >= 0 && dense_bytes(&p->arrays[i], sizes) > slot_bytes[p->slots[i]]) {
-            slot_bytes[p->slots[i]] = dense_bytes(&p->arrays[i], sizes);
+        if (p->slots[i] >= 0 && dense_bytes(&p->arrays[i], &values) > slot_bytes[p->slots[i]]) {
+            slot_bytes[p->slots[i]] = dense_bytes(&p->arrays[i], &values);
         }
     }
     char **slots = ARENA_NEW(a, char *, p->slot_count);

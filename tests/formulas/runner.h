@@ -4,6 +4,10 @@
 #include "gen/plan/plan.h"
 #include "runtime/call.h"
 
+/* The sizes and the scalar integer inputs of a call. */
+bindings call_bindings(arena *a, const array *declared, int count, const int64_t *sizes,
+                       void *const *arrays);
+
 typedef struct {
     copt_entry entry;
     copt_scratch_size scratch_size; /* may be NULL */

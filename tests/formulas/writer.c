@@ -111,13 +111,13 @@ static void start_temporary(writer *w, bool is_float, const char *indices, text 
     }
 }
 
-static void declare_input(spec_draft *s, const char *declaration) {
+static void declare_as_given(spec_draft *s, text *section, const char *declaration) {
     const char *type = strstr(declaration, ": t[");
     if (type) {
         declaration = arena_format(s->arena, "%.*s: %s%s", (int)(type - declaration), declaration,
                                    s->float_type, strchr(type, '['));
     }
-    text_format(&s->inputs, "  %s\n", declaration);
+    text_format(section, "  %s\n", declaration);
 }
 
 /* The macros that only give text. */
@@ -147,8 +147,8 @@ static const char *macro_text(writer *w, char macro, const char *indices) {
 }
 
 static void run_macro(writer *w, char macro, const char *argument, text *out) {
-    if (macro == 'D') {
-        declare_input(&w->draft, argument);
+    if (macro == 'D' || macro == 'O') {
+        declare_as_given(&w->draft, macro == 'D' ? &w->draft.inputs : &w->draft.outputs, argument);
         return;
     }
     if (macro == 'S') {
