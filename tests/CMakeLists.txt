@@ -35,3 +35,7 @@ add_executable(random-formulas ${sources})
 target_link_libraries(random-formulas PRIVATE test_options)
 add_test(NAME random-formulas COMMAND random-formulas --cases 45)
 add_test(NAME random-plans COMMAND random-formulas --plans --cases 100)
+
+add_test(NAME test_install
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/relocate.sh ${CMAKE_COMMAND} ${CMAKE_C_COMPILER}
+          ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
