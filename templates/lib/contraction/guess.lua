@@ -1,0 +1,143 @@
+-- The machine model's guesses for outer-product tiles: a few ways of blocking, each with the tiles
+-- that suit the shape, ranked by their estimated cycles for one multiply-add.
+
+local choices = require("lib.choices")
+local expr = require("lib.expr")
+local form = require("lib.contraction.form")
+local model = require("lib.contraction.model")
+
+local guess = {}
+
+guess.WIDEST = 8 -- vectors in a tile's row
+
+---Whether tiles would read the rows operand badly in place: with work to repeat, or a few elements
+---of each of many distant cache lines.
+---@param f Form
+---@param s Sizes
+---@return boolean
+local function rows_need_packing(f, s)
+    local strided = not form.contiguous(f.rows, form.last(f.depth)) and s.all_rows * s.bytes >= 512
+    return strided or not form.is_plain(f.rows)
+end
+
+---Blockings that pack the columns operand; `cost` is in cycles for one of its elements.
+---@param f Form
+---@param s Sizes
+---@param machine Machine
+---@return Guess[]
+local function packing(f, s, machine)
+    local contiguous = form.contiguous(f.columns, form.last(f.columns.indices))
+    local copy = (contiguous and 1.5 or 4) / s.lanes
+    local distant = s.all_columns * s.depth * s.bytes > machine.l2
+    local function in_l2(depth, share)
+        return math.max(1, machine.l2 // share // (math.min(s.depth, depth) * s.bytes))
+    end
+    local base = {
+        depth = 256,
+        row_block = 1,
+        column_block = in_l2(256, 4),
+        pack_rows = rows_need_packing(f, s) and "interleaved" or "no",
+        pack_columns = contiguous and "fused" or "interleaved",
+        lookahead = distant and "columns" or "no",
+        prefetch_output = 1,
+    }
+    local deep = contiguous and 512 or 1024
+    return {
+        { cost = 0.9 * copy, point = base },
+        {
+            cost = copy,
+            point = choices.with(
+                base,
+                { depth = deep, column_block = in_l2(deep, 2), lookahead = "no" }
+            ),
+        },
+        {
+            cost = 1.1 * copy,
+            point = choices.with(
+                base,
+                { depth = 128, column_block = in_l2(128, 4), lookahead = "both" }
+            ),
+        },
+        {
+            cost = 1.2 * copy,
+            point = choices.with(
+                base,
+                {
+                    row_block = in_l2(256, 3),
+                    column_block = 2048,
+                    pack_rows = "interleaved",
+                    pack_columns = "interleaved",
+                    lookahead = "no",
+                }
+            ),
+        },
+    }
+end
+
+---Blockings that read the columns operand in place.
+---@param f Form
+---@param s Sizes
+---@param tile { rows: integer, width: integer }
+---@param machine Machine
+---@return Guess[]
+local function in_place(f, s, tile, machine)
+    local bytes, passes = s.all_columns * s.depth * s.bytes, math.ceil(s.all_rows / tile.rows)
+    local narrow = s.all_columns <= tile.width * s.lanes and bytes <= machine.l2 / 2
+    local resident = form.is_plain(f.columns) and (bytes <= machine.l1 or narrow)
+    local reread = (passes - 1) / s.lanes + 0.01
+    local pack_rows = rows_need_packing(f, s) and not narrow and "interleaved" or "no"
+    local streaming = { outer = "rows", depth = 16, column_block = 1, pack_rows = pack_rows }
+    return {
+        { cost = resident and 0 or reread + 0.1, point = { outer = "rows", depth = model.WHOLE } },
+        { cost = reread, point = streaming },
+        {
+            cost = reread + 0.02,
+            point = choices.with(streaming, { depth = 8, prefetch_tiles = 4 }),
+        },
+    }
+end
+
+---@param f Form
+---@param target Target
+---@param machine Machine
+---@return Guess[]
+local function of_form(f, target, machine)
+    local s, index = model.sizes(f, target), assert(form.last(f.columns.indices))
+    local transposing = expr.step(f.statement.target, index) == 1 and 0 or 1 / s.depth
+    local tiles = model.tiles(target, s.rows, (s.columns + s.lanes - 1) // s.lanes, guess.WIDEST)
+    local guesses = {}
+    for rank, tile in ipairs({ table.unpack(tiles, 1, 4) }) do
+        local blockings = packing(f, s, machine)
+        if form.contiguous(f.columns, index) then
+            table.move(in_place(f, s, tile, machine), 1, 3, #blockings + 1, blockings)
+        end
+        -- The best tile is tried with each blocking, and the others with the best blocking.
+        for place, blocking in ipairs(model.cheapest(blockings)) do
+            local cost = tile.cycles / (s.rows * s.columns)
+                + transposing
+                + blocking.cost / s.all_rows
+            guesses[#guesses + 1] = {
+                point = choices.with(blocking.point, { rows = tile.rows, width = tile.width }),
+                cost = cost * (rank > 1 and place > 1 and 1.4 or 1),
+            }
+        end
+    end
+    return guesses
+end
+
+---@param forms Form[]
+---@param target Target
+---@param machine Machine
+---@return Point[]
+function guess.points(forms, target, machine)
+    local guesses = {}
+    for number, f in ipairs(forms) do
+        for _, each in ipairs(of_form(f, target, machine)) do
+            each.point.lanes_along = number
+            guesses[#guesses + 1] = each
+        end
+    end
+    return model.ranked(guesses, machine, 12)
+end
+
+return guess
