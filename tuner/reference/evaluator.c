@@ -12,7 +12,8 @@ interval *evaluator_block(reference *r) {
 
 column *evaluator_indices(reference *r) {
     _Static_assert(sizeof(column) <= sizeof(interval), "a block must hold a column for each index");
-    return (column *)(void *)evaluator_block(r);
+    void *block = evaluator_block(r);
+    return block;
 }
 
 frame evaluator_frame(reference *r, column *indices, int lanes) {

@@ -23,24 +23,27 @@ static int64_t resolve(boundary word, int64_t at, int64_t extent) {
 
 /* Tries every value of the first subscript that is in doubt. */
 static interval load_doubtful(reference *r, const node *n, const column *subscripts, int lane) {
-    column single[MAX_RANK] = {{0}};
+    interval narrowed[MAX_RANK] = {0};
+    column single[MAX_RANK];
+    for (int d = 0; d < MAX_RANK; d++) {
+        single[d] = (column){.values = &narrowed[d]};
+    }
     int doubtful = 0;
     double choices = 1;
     for (int d = n->e->arg_count - 1; d >= 0; d--) {
         const interval *at = lane_of(subscripts[d], lane);
-        single[d].values = at;
+        narrowed[d] = *at;
         doubtful = at->first != at->last ? d : doubtful;
         choices *= (double)((uint64_t)at->last - (uint64_t)at->first) + 1;
     }
     if (choices > MAX_DOUBTFUL) {
         return interval_anything(n->e->type);
     }
-    const interval range = *lane_of(subscripts[doubtful], lane);
+    const interval range = narrowed[doubtful];
     interval all = {0};
     for (int64_t step = 0; step <= range.last - range.first; step++) {
-        const interval at = interval_integer(range.first + step);
-        interval value;
-        single[doubtful].values = &at;
+        interval value = {0};
+        narrowed[doubtful] = interval_integer(range.first + step);
         evaluate_load(r, n, single, 1, &value);
         all = step ? interval_hull(n->e->type, all, value) : value;
     }
@@ -90,7 +93,7 @@ static void load_memory(reference *r, const node *n, const column *subscripts, i
     const layout *l = &r->layouts[n->e->id];
     r->work += lanes * 3 * (l->rank + 1);
     for (int i = 0; i < lanes; i++) {
-        coordinates p;
+        coordinates p = {0};
         if (locate(r, n, subscripts, i, &p, &out[i])) {
             elements_read(l->type, r->data[n->e->id], layout_offset(l, &p), 0, 1, &out[i]);
         }
@@ -112,7 +115,7 @@ static void load_statement(reference *r, const node *n, const column *subscripts
     interval *origins = evaluator_block(r); /* `first` is the lane, and `last` the key */
     int count = 0;
     for (int i = 0; i < lanes; i++) {
-        coordinates p;
+        coordinates p = {0};
         if (!locate(r, n, subscripts, i, &p, &out[i])) {
             continue;
         }

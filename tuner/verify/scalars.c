@@ -133,7 +133,7 @@ static bool given_value(const chooser *c, const data_files *files, int number, i
 /* Takes all the given values if they are valid together, else each that is valid in turn. */
 static void take_given(chooser *c, const data_files *files, bool together) {
     const int count = c->kernel->array_count;
-    int64_t before[count];
+    int64_t before[count > 0 ? count : 1];
     for (int i = 0; i < count; i++) {
         int64_t value = 0;
         before[i] = c->scalars[i];

@@ -85,7 +85,7 @@ static digest digest_of_array(const stage *s, int number) {
 static bool load_input(stage *s, int number, const recipe *r) {
     const layout *l = &s->setting->layouts[number];
     recipe_make(r, l, 0, l->span, s->arrays[number]);
-    if (type_table[l->type].is_float && !poison_gaps(l, s->arrays[number])) {
+    if (s->arrays[number] && type_table[l->type].is_float && !poison_gaps(l, s->arrays[number])) {
         return false;
     }
     s->digests[number] = digest_of_array(s, number);

@@ -79,6 +79,7 @@ Test(values, integers_are_exact) {
         {"y[i] = u8(n[i])", {0}, {-4}, 0},
         {"y[i] = i32(x[i])", {NAN}, {0}, 0},
         {"y[i] = i32(x[i])", {3e9F}, {0}, INT32_MAX},
+        {"y[i] = f32(f64(n[i]))", {0}, {16777217}, 16777216},
         {"y[i] = bitcast(i8, n[i])", {0}, {0x1ff}, -1},
         {"y[i] = bitcast(i32, x[i])", {1}, {0}, 0x3f800000},
         {"y[i] = argmax(x[j] for j)", {1, 5, 2, 5}, {0}, 1},
