@@ -130,12 +130,14 @@ def _set_up() -> None:
 
 def _measure(name: str, key: str, row: Row, setting: Setting, options: argparse.Namespace) -> bool:
     workshop = _workshop(options)
+    if options.prefix and not options.row:
+        if not options.prepare:
+            row.prepare(workshop, setting)  # so that the prefix does not cover compiling
+        again = [str(ROOT / "bench" / name), *sys.argv[1:], "--row", key]
+        return subprocess.call([*options.prefix, *again]) == 0
     measurement = row.prepare(workshop, setting)
     if options.prepare:
         return True
-    if options.prefix and not options.row:
-        again = [str(ROOT / "bench" / name), *sys.argv[1:], "--row", key]
-        return subprocess.call([*options.prefix, *again]) == 0
     result = measurement()
     tuning = shlex.join(workshop.copt_options) or "with the default budget"
     result.conditions = f"{cpu_name()}, copt-gen {tuning}"

@@ -1,6 +1,6 @@
 """Autoschedules one of halide_kernels.py for fixed sizes, into libpipeline.a and kernel.h.
 
-Its arguments are a contestant's settings, with `scheduler`, `threads`, `folder` and any `beam_size`.
+It takes a contestant's settings, with `scheduler`, `threads`, `folder` and any `beam_size`.
 """
 
 import json

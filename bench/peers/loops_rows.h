@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #define KERNEL static inline __attribute__((always_inline)) void
-#define FOR(i, count) for (int64_t i = 0; i < (count); i++)
+#define FOR(i, count) for (int64_t i = 0; (i) < (count); (i)++)
 
 typedef int64_t extent;
 typedef const float *restrict input;

@@ -62,7 +62,7 @@ static void add_streams(streams *s, line *array, int count, int64_t lines) {
 }
 
 bool contestant_run(const job *j) {
-    size_t largest = 0;
+    size_t largest = sizeof(line);
     for (int i = 0; i < j->array_count; i++) {
         largest = j->bytes[i] > largest ? j->bytes[i] : largest;
     }
