@@ -36,8 +36,7 @@ local function raw(c_element, bytes)
     return ("%s __attribute__((vector_size(%d)))"):format(c_element, bytes)
 end
 
----The bodies of a partial load and store by the target's masks, where it has good ones. AVX's
----masked store is left out: AMD's CPUs take tens of cycles for it.
+---The bodies of a partial load and store by the target's masks, where it has them.
 ---@param unit Unit
 ---@param name TypeName
 ---@param lanes integer
@@ -63,11 +62,10 @@ local function masked(unit, name, lanes)
         values.kind = row[3] .. (bytes == 32 and "256" or "")
         values.raw = raw(size == 4 and "int" or "long long", bytes)
         values.mask = ("%s < (%s)live"):format(shuffle.iota(unit, mask, lanes), mask)
-        return Unit.fill(
-            "return ($V)__builtin_ia32_maskload$kind((const void *)p, ($raw)($mask));",
-            values
-        ),
-            nil
+        values.floats = raw(row[2], bytes)
+        local load = "return ($V)__builtin_ia32_maskload$kind((const void *)p, ($raw)($mask));"
+        local store = "__builtin_ia32_maskstore$kind((void *)p, ($raw)($mask), ($floats)v);"
+        return Unit.fill(load, values), Unit.fill(store, values)
     end
     return nil, nil
 end
@@ -180,13 +178,10 @@ function memory.store(unit, name, lanes, pointer, value, live)
     if not live or live == lanes then
         unit:line("*(%s *)(%s) = %s;", loose(unit, name, lanes), pointer, value)
     else
-        unit:line(
-            "%s(%s, %s, %s);",
-            partial_store(unit, name, lanes, one_piece(live)),
-            pointer,
-            value,
-            live
-        )
+        -- AMD's CPUs take a dozen cycles for AVX's masked store, so known counts go in pieces.
+        local pieces = one_piece(live)
+            or count.known(live) ~= nil and not unit.target.features.avx512f
+        unit:line("%s(%s, %s, %s);", partial_store(unit, name, lanes, pieces), pointer, value, live)
     end
 end
 

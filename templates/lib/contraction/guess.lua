@@ -60,16 +60,13 @@ local function packing(f, s, machine)
         },
         {
             cost = 1.2 * copy,
-            point = choices.with(
-                base,
-                {
-                    row_block = in_l2(256, 3),
-                    column_block = 2048,
-                    pack_rows = "interleaved",
-                    pack_columns = "interleaved",
-                    lookahead = "no",
-                }
-            ),
+            point = choices.with(base, {
+                row_block = in_l2(256, 3),
+                column_block = 2048,
+                pack_rows = "interleaved",
+                pack_columns = "interleaved",
+                lookahead = "no",
+            }),
         },
     }
 end
@@ -112,7 +109,7 @@ local function of_form(f, target, machine)
             table.move(in_place(f, s, tile, machine), 1, 3, #blockings + 1, blockings)
         end
         -- The best tile is tried with each blocking, and the others with the best blocking.
-        for place, blocking in ipairs(model.cheapest(blockings)) do
+        for place, blocking in ipairs(model.cheapest(blockings, #blockings)) do
             local cost = tile.cycles / (s.rows * s.columns)
                 + transposing
                 + blocking.cost / s.all_rows

@@ -11,6 +11,8 @@ model.WHOLE = 4096 -- the largest block
 local BLOCKS = { 1, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048, model.WHOLE }
 local DEPTHS = { 4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048, model.WHOLE }
 local GRAIN = 1 << 16
+local DIVISIONS =
+    { { split = "depth" }, { split = "rows" }, { split = "columns" }, { grain = 16 * GRAIN } }
 local MOST_PACKED_BYTES = 8 << 20
 
 ---@type Route
@@ -50,7 +52,7 @@ end
 ---@param width integer
 ---@return number
 local function step_cycles(rows, width)
-    return math.max(rows * width, 1.1 * (rows + width)) / 2 + 0.02 * (rows + width) + 0.1
+    return math.max(rows * width, 1.1 * (rows + width)) / 2 + 0.02 * rows + 0.06 * width + 0.1
 end
 
 ---The cycles of one step of depth over all tiles, edges included.
@@ -205,14 +207,7 @@ function model.ranked(guesses, machine, most)
     for i, guess in ipairs(model.cheapest(guesses, most)) do
         points[i] = choices.with(model.DEFAULTS, guess.point)
     end
-    for _, change in
-        ipairs(machine.threads > 1 and {
-            { split = "depth" },
-            { split = "rows" },
-            { split = "columns" },
-            { grain = 16 * GRAIN },
-        } or {})
-    do
+    for _, change in ipairs(machine.threads > 1 and DIVISIONS or {}) do
         points[#points + 1] = choices.with(points[1], change)
     end
     return points

@@ -124,8 +124,8 @@ end
 ---@param t Tile
 ---@return integer
 local function unrolling(t)
-    return t.whole and t.nest.route.unroll
-        or math.min(4, math.max(1, CHAINS // (t.height * t.width)))
+    local chains = math.max(1, CHAINS // (t.height * t.width))
+    return t.whole and t.nest.route.unroll or math.min(2, chains)
 end
 
 ---Outer products: vectors run along the columns, and each row's element is broadcast.
