@@ -71,6 +71,9 @@ static const char *origin_of(const variant_summary *v) {
 static void print_variant(arena *a, const variant_summary *v) {
     printf("%s (%s%s)\n", v->name, origin_of(v),
            v->is_verified ? "" : "; UNVERIFIED: this machine cannot run it");
+    if (v->is_last_resort) {
+        return;
+    }
     if (v->group_count > 1) {
         printf("  plan %s, in %d groups:\n", v->plan_name, v->group_count);
     }

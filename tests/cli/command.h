@@ -5,7 +5,8 @@
 
 #include <criterion/criterion.h>
 
-#define COPT_GEN COPT_BUILD_DIR "/bin/copt-gen"
+static const char COPT_GEN[] = COPT_BUILD_DIR "/bin/copt-gen";
+static const char BUILT_IN_TEMPLATES[] = COPT_SOURCE_DIR "/templates/cpu";
 
 typedef struct {
     int status;

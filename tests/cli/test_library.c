@@ -8,9 +8,9 @@
 TestSuite(library, .init = command_set_up, .fini = workspace_leave);
 
 static void expect_caller_works(const char *compiler, const char *archive) {
-    expect_status(0, RUN(compiler, "-Wall", "-Werror", "-Iout", "-x", "c",
-                         COPT_SOURCE_DIR "/tests/cli/caller.c.in", "-x", "none", archive, "-lm",
-                         "-lpthread", "-Wl,-rpath,$ORIGIN/out", "-o", "caller"));
+    const char *caller = COPT_SOURCE_DIR "/tests/cli/caller.c.in";
+    expect_status(0, RUN(compiler, "-Wall", "-Werror", "-Iout", "-x", "c", caller, "-x", "none",
+                         archive, "-lm", "-lpthread", "-Wl,-rpath,$ORIGIN/out", "-o", "caller"));
     ran result = expect_status(0, RUN("./caller"));
     expect_text(result.output, "M=16 N=24 K=32: ");
     expect_text(result.output, "general: ");

@@ -24,7 +24,7 @@ static void set_up_one_template(const char *values) {
     expect_status(
         0, RUN("sh", "-c",
                "for t in \"$0\"/*.lua; do cp decline.lua one/${t##*/}; done; rm one/plain.lua",
-               COPT_SOURCE_DIR "/templates/cpu"));
+               BUILT_IN_TEMPLATES));
 }
 
 Test(repeat, a_second_run_compiles_nothing_and_gives_the_same_bytes) {

@@ -67,7 +67,7 @@ Test(trust, fails_and_keeps_the_old_library_if_nothing_passes) {
     /* Replaces every built-in template with the wrong one. */
     expect_status(0, RUN("sh", "-c",
                          "for t in \"$0\"/*.lua; do cp -n mine/plain.lua mine/${t##*/}; done; true",
-                         COPT_SOURCE_DIR "/templates/cpu"));
+                         BUILT_IN_TEMPLATES));
     workspace_write("copt-out/libfixed.a", "old");
     ran result = expect_status(1, COPT("int.yaml", "--templates", "mine", "--no-tune"));
     expect_text(result.errors, "no template gives a right kernel");

@@ -57,10 +57,12 @@ static bool is_over(const search *h) {
     return h->ending || h->finished_with > 0;
 }
 
+/* The least that a route could come to: tuning seldom halves what has been timed. */
 static double route_floor(agenda *g, const route *way) {
     double sum = 0;
     for (int k = 0; k < way->plan->group_count; k++) {
-        sum += search_floor(g->session, search_of(g, way->units[k]));
+        unit *u = way->units[k];
+        sum += u->best ? unit_seconds(u) / 2 : search_floor(g->session, search_of(g, u));
     }
     return sum;
 }
@@ -70,15 +72,14 @@ static double promise(double lag, bool guessing) {
     if (lag < 1.1) {
         return 1;
     }
-    return lag < (guessing ? 3 : 1.35) ? 0.3 : 0;
+    return lag < (guessing ? 2 : 1.35) ? 0.3 : 0;
 }
 
 static void claim_for_route(agenda *g, const route *way, int rank, double fastest, claim *top) {
     double seconds = route_seconds(way);
     for (int k = 0; k < way->plan->group_count; k++) {
         search *h = search_of(g, way->units[k]);
-        if (is_over(h) ||
-            (isfinite(fastest) && seconds > fastest && route_floor(g, way) > fastest)) {
+        if (is_over(h) || (seconds > fastest && route_floor(g, way) > fastest)) {
             continue;
         }
         claim mine = {h, 0, INFINITY};
@@ -105,9 +106,10 @@ static claim next_claim(agenda *g) {
         const job *j = g->jobs[n].job;
         const route *leader = job_fastest_route(j, NULL);
         for (int i = 0; i < j->route_count; i++) {
-            if (route_competes(j, &j->routes[i])) {
-                claim_for_route(g, &j->routes[i], i, leader ? route_seconds(leader) : INFINITY,
-                                &top);
+            const route *way = &j->routes[i];
+            if (route_competes(j, way)) {
+                claim_for_route(g, way, way == job_likeliest_route(j) ? 0 : i + 1,
+                                leader ? route_seconds(leader) : INFINITY, &top);
             }
         }
     }

@@ -36,7 +36,7 @@ bool choose_all(session *s, roster *r, const lock *known, double budget) {
         bool searchable = budget > 0 && j->runs_here && !j->is_last_resort;
         if (searchable && !(adopted && entry->is_timed)) {
             ARENA_PUSH(s->arena, open, open_count, (open_job){j, entry});
-        } else if (!adopted && !job_guess(s, j)) {
+        } else if (!adopted && !job_choose(s, j, job_likeliest_route(j))) {
             return false;
         }
     }

@@ -156,14 +156,14 @@ bool job_choose(session *s, job *j, const route *way) {
     return true;
 }
 
-bool job_guess(session *s, job *j) {
+const route *job_likeliest_route(const job *j) {
     const route *best = &j->routes[0];
     for (int i = 1; i < j->route_count; i++) {
         if (j->routes[i].plain_share < best->plain_share / 2) {
             best = &j->routes[i];
         }
     }
-    return job_choose(s, j, best);
+    return best;
 }
 
 const char *job_picks_text(arena *a, const job *j) {

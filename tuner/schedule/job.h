@@ -41,8 +41,8 @@ bool roster_add(session *s, roster *r, const spec *wanted, const target *const *
 /* Takes a route, with the present choice of each of its units. Fails if a unit has none left. */
 bool job_choose(session *s, job *j, const route *way);
 
-/* Takes the first route with the least work in plain loops. */
-bool job_guess(session *s, job *j);
+/* The route to take with nothing timed: the first with the least work in plain loops. */
+const route *job_likeliest_route(const job *j);
 
 /* The job's picks, once built, as a variant. */
 variant job_variant(arena *a, const job *j);

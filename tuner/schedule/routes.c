@@ -86,7 +86,7 @@ static double time_whole(session *s, const job *leader, const job *rival, double
 bool job_choose_fastest(session *s, job *j, double deadline) {
     const route *first = job_fastest_route(j, NULL);
     if (!first) {
-        return job_guess(s, j);
+        return job_choose(s, j, job_likeliest_route(j));
     }
     const route *second = job_fastest_route(j, first);
     job rival = *j;

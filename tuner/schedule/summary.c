@@ -3,6 +3,21 @@
 #include "tuner/schedule/baseline.h"
 #include "tuner/search/roofline.h"
 
+/* Plain loops over the planner's first plan, if that means fewer groups to time. */
+static baseline job_baseline(session *s, const job *j, const shape *at) {
+    const route *way =
+        j->routes->plan->group_count < j->chosen->plan->group_count ? j->routes : j->chosen;
+    baseline sum = {0};
+    for (int g = 0; g < way->plan->group_count; g++) {
+        baseline one = baseline_of(s, way->units[g], at);
+        if (one.seconds == 0) {
+            return one;
+        }
+        sum = (baseline){sum.seconds + one.seconds, sum.is_estimate || one.is_estimate};
+    }
+    return sum;
+}
+
 static speed speed_at(session *s, const job *j, int which) {
     const shape *at = &j->work.shapes[which];
     kernel_cost cost = kernel_estimate(j->work.kernel, at);
@@ -10,22 +25,18 @@ static speed speed_at(session *s, const job *j, int which) {
                     .operations = cost.operations,
                     .bytes = cost.bytes,
                     .threads = 1};
-    double plain_seconds = 0;
-    bool has_baseline = true;
     for (int g = 0; g < j->chosen->plan->group_count; g++) {
         const trial *t = j->picks[g];
         result.seconds += t->unit->pace[which];
         result.threads = t->object.threaded ? s->machine.threads : result.threads;
-        baseline plain = baseline_of(s, t->unit, at);
-        plain_seconds += plain.seconds;
-        has_baseline = has_baseline && plain.seconds > 0;
-        result.speed_up_is_estimate = result.speed_up_is_estimate || plain.is_estimate;
     }
     roofline_query query = {j->work.kernel, at, j->work.target, result.threads};
     roofline roof = roofline_of(s, &query);
     result.memory_bound = roof.memory_bound;
     result.roofline_share = roof.seconds / result.seconds;
-    result.speed_up = has_baseline ? plain_seconds / result.seconds : 0;
+    baseline plain = job_baseline(s, j, at);
+    result.speed_up = plain.seconds / result.seconds;
+    result.speed_up_is_estimate = plain.is_estimate;
     return result;
 }
 
