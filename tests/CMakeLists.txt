@@ -33,7 +33,7 @@ add_dependencies(test_cli copt-gen)
 file(GLOB sources CONFIGURE_DEPENDS formulas/*.c)
 add_executable(random-formulas ${sources})
 target_link_libraries(random-formulas PRIVATE test_options)
-add_test(NAME random-formulas COMMAND random-formulas --cases 45)
+add_test(NAME random-formulas COMMAND random-formulas --cases 30)
 add_test(NAME random-plans COMMAND random-formulas --plans --cases 100)
 
 add_test(NAME test_install

@@ -146,8 +146,8 @@ static demand measure_demand(const candidate *c) {
 static bool pays(const candidate *c, const policy *p) {
     const draft *d = c->draft;
     demand need = measure_demand(c);
-    double cost = draft_cost(d, c->producer->statement.value, stage_scope(d->arena, c->producer));
-    if (need.repeats <= 1.001 || cost == 0) {
+    const expr *value = c->producer->statement.value;
+    if (need.repeats <= 1.001 || expr_is_uniform(value)) {
         return true;
     }
     if (c->producer->reduction_count > 0 &&
@@ -157,6 +157,7 @@ static bool pays(const candidate *c, const policy *p) {
     if (p->inlining == INLINE_LITTLE && need.is_operand) {
         return false;
     }
+    double cost = draft_cost(d, value, stage_scope(d->arena, c->producer));
     if (cost <= (need.shifts ? CHEAP_IN_STENCIL : CHEAP)) {
         return true;
     }

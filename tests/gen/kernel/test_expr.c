@@ -106,10 +106,6 @@ Test(expr, heavily_shared_graphs_stay_cheap) {
 }
 
 Test(expr, a_substitution_that_folds_to_an_index_is_not_made_twice) {
-    arena *own = arena_create();
-    const expr *index = expr_index(own, 0);
-    const expr *before = expr_binary(own, OP_SUB, index, expr_i64(own, 1));
-    const expr *after = expr_binary(own, OP_ADD, index, expr_i64(own, 1));
-    cr_expect(expr_equal(expr_substitute(own, after, &before, 1), index));
-    arena_destroy(own);
+    const expr *before = OP(SUB, INDEX_M, I64(1));
+    cr_expect(expr_equal(expr_substitute(a, OP(ADD, INDEX_M, I64(1)), &before, 1), INDEX_M));
 }

@@ -56,3 +56,8 @@ Test(inlining, repeated_squaring_does_not_grow_without_bound) {
     arena_destroy(p.arena);
     arena_destroy(a);
 }
+
+Test(inlining, a_temporary_with_a_range_is_inlined_at_the_element_that_was_read) {
+    expect_printed("y: f32", "t[j] = exp(v[j]) for j in 1..N\ny = sum(t[j] for j in 1..N)",
+                   "sum(exp(v[j]) for j in 1..N)");
+}
