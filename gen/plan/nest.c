@@ -43,7 +43,9 @@ bool loop_uses(const loop *l, op leaf, int id) {
 }
 
 bool loop_covers(const loop *l, const expr *extent) {
-    return expr_is_integer(l->start, 0) && expr_equal(l->end, extent);
+    bool floored = extent->op == OP_MAX && expr_is_integer(extent->args[1], 0);
+    return expr_is_integer(l->start, 0) &&
+           (expr_equal(l->end, extent) || (floored && expr_equal(l->end, extent->args[0])));
 }
 
 bool expr_is_index(const expr *e, int index) {

@@ -85,7 +85,8 @@ static bool share_with(draft *d, int place, int reader_place, const expr *load) 
     const expr *extents[MAX_RANK];
     const expr *subscripts[MAX_RANK];
     for (int level = 0; level < inside.depth; level++) {
-        extents[level] = term.statement.loops[level].end;
+        extents[reader->statement.subscripts[level]] =
+            d->arrays[reader->statement.array].extents[level];
         subscripts[with[level]->id] = expr_index(a, level);
     }
     const expr *body = expr_load(a, type, d->array_count, subscripts, inside.depth, 0);
