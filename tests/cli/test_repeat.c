@@ -99,11 +99,9 @@ Test(repeat, a_larger_budget_resumes_a_search_that_ran_out) {
 
 Test(repeat, an_interrupt_ships_the_best_so_far) {
     /* The output folder appears once the handler is in place, just before the search. */
-    ran result =
-        RUN("sh", "-c",
-            "(until [ -d copt-out ]; do sleep 0.05; done; sleep 1; kill -INT $$) >/dev/null 2>&1 &"
-            "exec \"$0\" scale.yaml --budget 100000",
-            COPT_GEN);
+    const char *script = "(until [ -d copt-out ]; do sleep 0.05; done; sleep 1; kill -INT $$) "
+                         ">/dev/null 2>&1 & exec \"$0\" scale.yaml --budget 100000";
+    ran result = RUN("sh", "-c", script, COPT_GEN);
     expect_text(expect_status(0, result).errors, "interrupted");
     cr_expect(file_exists("copt-out/libscale.a"));
 }

@@ -9,6 +9,9 @@
 
 enum { NEAREST_SEEDS = 3, MAX_SEEDS = 5 };
 
+/* On a busy machine the peak reads low, and the first guess would seem to reach it. */
+enum { FEWEST_TRIALS = 6 };
+
 static const double MARKED_GAIN = 0.99;
 static const double AT_ROOFLINE = 0.97;
 static const double CLEARLY_LARGER_BUDGET = 1.5;
@@ -170,7 +173,7 @@ static double patience(const session *s) {
 
 static const char *find_ending(session *s, search *h) {
     const unit *u = h->unit;
-    if (!u->best) {
+    if (!u->best || h->tried < FEWEST_TRIALS) {
         return NULL;
     }
     double seconds = unit_seconds(u);

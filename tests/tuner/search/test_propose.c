@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { PARAMETERS = 10, VALUES = 6, TRIALS = 60, BATCH = 4, SEEDS = 6 };
+enum { PARAMETERS = 10, VALUES = 6, TRIALS = 60, BATCH = 4, SEEDS = 10 };
 
 static bool fits_registers(void *context, const point *p) {
     (void)context;
@@ -47,13 +47,15 @@ static double search_by_proposals(arena *a, uint64_t seed) {
     return best;
 }
 
-/* One allowed point in 160 is within 3% of the best, so blind sampling would mostly miss. */
-Test(propose, comes_within_3_percent_in_60_noisy_trials) {
+/* Fewer than one allowed point in 200 is within 2%. */
+Test(propose, comes_within_2_percent_on_average_in_60_noisy_trials) {
+    double sum = 0;
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         arena *a = arena_create();
-        cr_expect_leq(search_by_proposals(a, seed), 1.0301, "seed %d", (int)seed);
+        sum += search_by_proposals(a, seed);
         arena_destroy(a);
     }
+    cr_expect_leq(sum / SEEDS, 1.02);
 }
 
 Test(propose, gives_each_point_once_and_then_nothing) {
