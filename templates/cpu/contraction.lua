@@ -29,6 +29,7 @@ return {
             { name = "prefetch_tiles", values = { 0, 1, 2, 4 } },
             { name = "prefetch_packed", values = { 0, 8 } },
             { name = "lookahead", values = { "no", "columns", "both", "rows" } },
+            { name = "thin_routes", values = guess.is_safety_net(target) and { 0, 1 } or { 1 } },
             { name = "prefetch_output", values = { 0, 1 } },
             table.unpack(model.shared_parameters(forms, machine)),
         }
@@ -59,7 +60,7 @@ return {
 
     emit = function(group, target, point)
         local forms, route = form.of_group(group), choices.with(model.DEFAULTS, point)
-        local ways = thin.ways(forms, target, route.grain)
+        local ways = route.thin_routes == 1 and thin.ways(forms, target, route.grain) or {}
         ways[#ways + 1] = { name = "tiles", form = forms[point.lanes_along], route = route }
         return program.emit(group, target, ways)
     end,

@@ -2,28 +2,37 @@
 -- operand that is contiguous in that index once and unpacked, which suits thin outputs.
 
 local choices = require("lib.choices")
+local expr = require("lib.expr")
 local form = require("lib.contraction.form")
 local model = require("lib.contraction.model")
 local program = require("lib.contraction.program")
 
--- Wider outputs are faster as outer products, which need no sums across lanes.
-local MOST_ROWS = 64
+---Outer products need no sums across lanes, and win unless the rows are too few to pay for packing,
+---or leave much of a vector idle while the sums are long.
+---@param f Form
+---@param target Target
+---@return boolean
+local function has_few_rows(f, target)
+    local rows, lanes = choices.fixed(f.rows.indices) or math.huge, expr.lanes(target, f.type)
+    local long = (choices.fixed(f.depth) or math.huge) >= 64 * lanes
+    return rows < lanes or long and rows <= 64 and (rows <= 12 or -rows % lanes >= rows / 12)
+end
 
 ---The forms that stream their columns operand past few enough rows.
 ---@param group Group
+---@param target Target
 ---@return Form[] forms, string? reason
-local function streaming_forms(group)
+local function streaming_forms(group, target)
     local all, reason = form.of_group(group)
     local forms = {}
     for _, f in ipairs(all) do
-        if
-            form.contiguous(f.columns, form.last(f.depth))
-            and (choices.fixed(f.rows.indices) or math.huge) <= MOST_ROWS
-        then
+        local depth = assert(form.last(f.depth))
+        local fills = (depth.extent or math.huge) >= expr.lanes(target, f.type)
+        if fills and form.contiguous(f.columns, depth) and has_few_rows(f, target) then
             forms[#forms + 1] = f
         end
     end
-    return forms, reason or "no operand is contiguous in the reduced index and meets few rows"
+    return forms, reason or "no operand is contiguous in a long reduced index and meets few rows"
 end
 
 ---@param forms Form[]
@@ -62,19 +71,20 @@ end
 return {
     priority = 55,
 
-    accepts = function(group)
-        local forms, reason = streaming_forms(group)
+    accepts = function(group, target)
+        local forms, reason = streaming_forms(group, target)
         return #forms > 0, reason
     end,
 
     space = function(group, target, machine)
-        local forms = streaming_forms(group)
+        local forms = streaming_forms(group, target)
         local parameters = {
             { name = "rows", values = choices.range(1, 8) },
             { name = "width", values = choices.range(1, 8) },
             { name = "pack_rows", values = { "no", "lines" } },
             { name = "unroll", values = { 1, 2, 4 } },
             { name = "prefetch_depth", values = { 0, 8, 16, 32, 64 } },
+            { name = "lookahead", values = { "no", "columns" } },
             { name = "prefetch_tiles", values = { 0, 1, 2 } },
             table.unpack(model.shared_parameters(forms, machine)),
         }
@@ -99,7 +109,13 @@ return {
         return program.emit(
             group,
             target,
-            { { name = "dots", form = streaming_forms(group)[point.lanes_along], route = route } }
+            {
+                {
+                    name = "dots",
+                    form = streaming_forms(group, target)[point.lanes_along],
+                    route = route,
+                },
+            }
         )
     end,
 }

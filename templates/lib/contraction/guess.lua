@@ -10,6 +10,14 @@ local guess = {}
 
 guess.WIDEST = 8 -- vectors in a tile's row
 
+---Every x86 library carries the baseline target, for CPUs that hardly exist. Its first guess is
+---the smallest code, not the fastest.
+---@param target Target
+---@return boolean
+function guess.is_safety_net(target)
+    return target.architecture == "x86_64" and not target.features["sse4.2"]
+end
+
 ---Whether tiles would read the rows operand badly in place: with work to repeat, or a few elements
 ---of each of many distant cache lines.
 ---@param f Form
@@ -41,33 +49,35 @@ local function packing(f, s, machine)
         lookahead = distant and "columns" or "no",
         prefetch_output = 1,
     }
-    local deep = contiguous and 512 or 1024
+    -- Deep blocks write the output least often. But they are narrow, so the rows operand passes
+    -- more often, and the columns operand is read in short runs.
+    local deep =
+        choices.with(base, { depth = 1024, column_block = in_l2(1024, 2), lookahead = "rows" })
+    local both = {
+        row_block = in_l2(256, 3),
+        column_block = 2048,
+        pack_rows = "interleaved",
+        pack_columns = "interleaved",
+        lookahead = "no",
+    }
     return {
-        { cost = 0.9 * copy, point = base },
+        { cost = copy, point = base },
+        { cost = copy * ((s.all_rows >= 512 or not contiguous) and 0.9 or 1.1), point = deep },
         {
-            cost = copy,
+            cost = 1.1 * copy,
             point = choices.with(
-                base,
-                { depth = deep, column_block = in_l2(deep, 2), lookahead = "no" }
+                deep,
+                { depth = 512, column_block = in_l2(512, 2), lookahead = "no" }
             ),
         },
         {
-            cost = 1.1 * copy,
+            cost = 1.2 * copy,
             point = choices.with(
                 base,
                 { depth = 128, column_block = in_l2(128, 4), lookahead = "both" }
             ),
         },
-        {
-            cost = 1.2 * copy,
-            point = choices.with(base, {
-                row_block = in_l2(256, 3),
-                column_block = 2048,
-                pack_rows = "interleaved",
-                pack_columns = "interleaved",
-                lookahead = "no",
-            }),
-        },
+        { cost = 1.2 * copy, point = choices.with(base, both) },
     }
 end
 
@@ -94,6 +104,16 @@ local function in_place(f, s, tile, machine)
     }
 end
 
+---The cycles for one multiply-add that go to packing the rows operand, once for each block of columns.
+---@param s Sizes
+---@param point Point
+---@return number
+local function rows_cost(s, point)
+    local columns = point.outer == "rows" and s.all_columns
+        or math.min(s.all_columns, point.column_block --[[@as integer]])
+    return point.pack_rows == "interleaved" and 0.5 / columns or 0
+end
+
 ---@param f Form
 ---@param target Target
 ---@param machine Machine
@@ -113,6 +133,7 @@ local function of_form(f, target, machine)
             local cost = tile.cycles / (s.rows * s.columns)
                 + transposing
                 + blocking.cost / s.all_rows
+                + rows_cost(s, blocking.point)
             guesses[#guesses + 1] = {
                 point = choices.with(blocking.point, { rows = tile.rows, width = tile.width }),
                 cost = cost * (rank > 1 and place > 1 and 1.4 or 1),
@@ -134,7 +155,18 @@ function guess.points(forms, target, machine)
             guesses[#guesses + 1] = each
         end
     end
-    return model.ranked(guesses, machine, 12)
+    local points = model.ranked(guesses, machine, 12)
+    if guess.is_safety_net(target) then
+        table.insert(
+            points,
+            1,
+            choices.with(
+                points[1],
+                { pack_columns = "interleaved", lookahead = "no", unroll = 1, thin_routes = 0 }
+            )
+        )
+    end
+    return points
 end
 
 return guess

@@ -32,6 +32,7 @@ model.DEFAULTS = {
     prefetch_packed = 0,
     prefetch_output = 0,
     lookahead = "no",
+    thin_routes = 1,
     split = "both",
     tasks = 1,
     grain = GRAIN,

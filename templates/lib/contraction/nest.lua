@@ -36,6 +36,7 @@ local tile = require("lib.contraction.tile")
 ---@field prefetch_packed integer steps ahead in its panel
 ---@field lookahead "no"|"rows"|"columns"|"both" whose next block the tiles bring into L2
 ---@field prefetch_output integer 0 or 1
+---@field thin_routes integer 1 to add the ways of lib/contraction/thin.lua
 ---@field split "rows"|"columns"|"both"|"depth" what threads divide, once the batch is divided
 ---@field tasks integer for each thread
 ---@field grain integer multiply-adds that are worth a thread; 0 for one thread

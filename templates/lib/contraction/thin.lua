@@ -18,7 +18,14 @@ local MOST_ROWS = 4
 local function streaming(f, target)
     local depth = form.last(f.depth)
     if form.contiguous(f.columns, form.last(f.columns.indices)) then
-        return { rows = MOST_ROWS, width = 2, depth = 16, unroll = 2, outer = "rows" }
+        return {
+            rows = MOST_ROWS,
+            width = 2,
+            depth = 8,
+            unroll = 2,
+            prefetch_tiles = 4,
+            outer = "rows",
+        }
     elseif form.contiguous(f.columns, depth) then
         local width = math.min(expr.lanes(target, f.type), target.vector_registers // 8)
         local layout = form.contiguous(f.rows, depth) and "no" or "lines"
