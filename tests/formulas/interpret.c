@@ -17,7 +17,8 @@ typedef struct {
 static void store(value_type type, interval allowed, void *place) {
     double middle = (allowed.low / 2) + (allowed.high / 2);
     if (allowed.low <= 0 && allowed.high >= 0 && fabs(middle) < FLT_MIN) {
-        middle = 0; /* the bounds of an underflow have a sign that no real result has */
+        /* The bounds of an underflow may have a sign that no real result has. */
+        middle = copysign(0, allowed.high);
     }
     bool bounded = isfinite(allowed.low) && isfinite(allowed.high) && allowed.low != allowed.high;
     double real = bounded ? middle : isfinite(allowed.high) ? allowed.high : allowed.low;
