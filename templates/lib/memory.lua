@@ -278,6 +278,26 @@ function memory.store_strided(unit, name, lanes, pointer, step, value, live)
     unit:line("%s(%s, %s, %s, %s);", helper, pointer, step, value, live or lanes)
 end
 
+---Rounds up to an odd number of cache lines, so that runs of this length fall in different sets.
+---@generic T: Count
+---@param name TypeName
+---@param elements T
+---@return T
+function memory.odd_lines(name, elements)
+    local line = 64 // element.bytes(name)
+    local lines = count.ceil_div(elements, line)
+    return count.mul(count.known(lines) and lines | 1 or lines .. " | 1", line)
+end
+
+---Copies elements to a place that does not overlap them.
+---@param unit Unit
+---@param to string pointer
+---@param from string
+---@param elements Count
+function memory.copy(unit, to, from, elements)
+    unit:line("__builtin_memcpy(%s, %s, (%s) * sizeof *(%s));", to, from, elements, to)
+end
+
 ---Asks for a cache line. The address need not be valid.
 ---@param unit Unit
 ---@param pointer string

@@ -59,6 +59,7 @@ function finish.output(f, scope, sums)
     local unit, statement, row_index = scope.unit, f.statement, form.last(f.rows.indices)
     local transposed = #sums.vectors > 1
         and statement.target.type ~= "bool"
+        and statement.array.role ~= "temporary"
         and expr.step(statement.target, assert(row_index)) == 1
     local firsts, values = {}, {}
     each_vector(f, scope, sums, function(at, sum, i, j)

@@ -29,7 +29,8 @@ local tile = require("lib.contraction.tile")
 ---@field column_block integer
 ---@field outer "rows"|"columns"
 ---@field pack_rows "no"|"lines"|"interleaved"
----@field pack_columns "no"|"lines"|"interleaved"|"fused" fused: by the first tile that reads them
+---@field pack_columns "no"|"lines"|"interleaved"|"fused"|"whole" fused: by the first tile that reads
+--- them; whole: by `pack_whole`, for any number of runs
 ---@field unroll integer
 ---@field prefetch_depth integer steps ahead in the unpacked columns operand
 ---@field prefetch_tiles integer tiles ahead in it
@@ -86,7 +87,7 @@ function Nest.new(scope, f, route)
         )
         local layout = route["pack_" .. side]
         if layout ~= "no" then
-            layout = layout == "fused" and "interleaved" or layout
+            layout = layout == "lines" and layout or "interleaved"
             self.panels[side] =
                 Panels.new(f, f[side], axis, self.depth, layout, scope.unit:fresh(side))
         end
@@ -106,6 +107,10 @@ function Nest:buffers(threads)
     end
     for side, panels in pairs(self.panels) do
         add(panels.buffer, side, panels.stride)
+        if self.route["pack_" .. side] == "whole" then
+            buffers[#buffers].shape =
+                { self.depth.axis.tiles, self.axes[side].tiles, panels.stride }
+        end
     end
     if self.carries then
         add(self.names.carried, outer, self.axes[OTHER[outer]].tiles, self.tile_size)
@@ -148,6 +153,7 @@ end
 ---@class Place where the loops stand; the tables are by side
 ---@field scope Scope
 ---@field left table<string, Count> by side, and for "depth"
+---@field block Count of depth
 ---@field first table<string, Count> the tile of each buffer's first panel
 ---@field tile table<string, Count>
 ---@field carry Carry for the whole tile
@@ -160,7 +166,9 @@ function Nest:tile(place)
     local unit, route, rows, columns =
         place.scope.unit, self.route, self.axes.rows, self.axes.columns
     local function source(side, offset, filling)
-        local panel = count.sub(place.tile[side], place.first[side])
+        local panel = route["pack_" .. side] == "whole"
+                and count.add(count.mul(place.block, self.axes[side].tiles), place.tile[side])
+            or count.sub(place.tile[side], place.first[side])
         return {
             side = self.form[side],
             axis = self.axes[side],
@@ -312,6 +320,16 @@ function Nest:look_ahead(scope, side, range, next_block, tiles)
     return Lookahead.new(self.form, self.form[side], at, count.mul(block, axis.tile), terms, rounds)
 end
 
+---Packs all of the columns operand, for a route that asks for it.
+---@param scope Scope as for `run`
+function Nest:pack_whole(scope)
+    local tiles = self.axes.columns.tiles
+    scope.unit:loop("block", 0, self.depth.axis.tiles, 1, function(block)
+        local at, left = self.depth.axis:enter(scope, block)
+        self.panels.columns:fill(at, left, count.mul(block, count.sub(0, tiles)), 0, tiles)
+    end)
+end
+
 ---Computes a region. The scope has the batch indices bound, and the buffers declared.
 ---@param scope Scope
 ---@param region Region
@@ -319,7 +337,8 @@ function Nest:run(scope, region)
     local unit, outer = scope.unit, self.route.outer
     local inner = OTHER[outer]
     local function pack(side, at, left, from, to)
-        if self.panels[side] and self.route["pack_" .. side] ~= "fused" then
+        local layout = self.route["pack_" .. side]
+        if layout == "lines" or layout == "interleaved" then
             self.panels[side]:fill(at, left, from, from, to)
         end
     end
@@ -354,6 +373,7 @@ function Nest:run(scope, region)
                 self:block_product({
                     scope = at,
                     left = { depth = left },
+                    block = block,
                     first = { [outer] = outer_from, [inner] = inner_from },
                     tile = {},
                     lookaheads = lookaheads,

@@ -4,7 +4,6 @@
 -- of "lines" holds, for each of the tile's elements in turn, all its positions.
 
 local count = require("lib.count")
-local element = require("lib.element")
 local expr = require("lib.expr")
 local form = require("lib.contraction.form")
 local memory = require("lib.memory")
@@ -26,15 +25,6 @@ Panels.__index = Panels
 -- Reading this many lines of the source side by side keeps the hardware's prefetchers busy.
 local STREAMS = 8
 
----Rounds up to an odd number of cache lines, so that runs of this length fall in different sets.
----@param name TypeName
----@param elements integer
----@return integer
-local function odd_lines(name, elements)
-    local line = 64 // element.bytes(name)
-    return ((elements + line - 1) // line | 1) * line
-end
-
 ---@param f Form
 ---@param side Side
 ---@param axis Axis
@@ -43,7 +33,7 @@ end
 ---@param buffer string
 ---@return Panels
 function Panels.new(f, side, axis, depth, layout, buffer)
-    local width, line = assert(count.known(axis.tile)), odd_lines(f.type, depth.capacity)
+    local width, line = assert(count.known(axis.tile)), memory.odd_lines(f.type, depth.capacity)
     return setmetatable({
         form = f,
         side = side,
@@ -53,7 +43,7 @@ function Panels.new(f, side, axis, depth, layout, buffer)
         layout = axis.index and layout or "lines",
         width = width,
         line = line,
-        stride = layout == "lines" and width * line or odd_lines(f.type, width * depth.capacity),
+        stride = layout == "lines" and width * line or memory.odd_lines(f.type, width * depth.capacity),
     }, Panels)
 end
 

@@ -5,6 +5,7 @@ local cost = require("lib.cost")
 local count = require("lib.count")
 local direction = require("lib.rows.direction")
 local expr = require("lib.expr")
+local memory = require("lib.memory")
 local passes = require("lib.rows.passes")
 
 ---@class RowsForm
@@ -19,6 +20,7 @@ local Form = {}
 Form.__index = Form
 
 Form.FEW_TERMS = 16 -- so many rows can be read side by side as fast as one
+local SHORT_ROW = 64
 local UNKNOWN_TRIPS = 16 -- of a range that depends on data
 
 ---@param index Index
@@ -175,6 +177,16 @@ function Form:work(scope)
     return factors
 end
 
+---A row's room: whole vectors, and if it is long, no multiple of a cache's period.
+---@param name TypeName
+---@param extent Count
+---@param lanes integer
+---@return Count
+local function padded(name, extent, lanes)
+    local short = count.at_least(SHORT_ROW, extent) == true
+    return short and count.round_up(extent, lanes) or memory.odd_lines(name, extent)
+end
+
 ---The buffers of one worker for the temporaries of a few values of one outer index.
 ---@param scope Scope
 ---@param index Index?
@@ -197,7 +209,7 @@ function Form:temporaries(scope, index, length, inmost, copies)
                 strides[d] = is_outer[args[d].index.id] and 0 or size
                 if not is_outer[args[d].index.id] then
                     local extent = scope:count(array.extents[d])
-                    shape[#shape + 1] = size == 1 and count.round_up(extent, self.lanes) or extent
+                    shape[#shape + 1] = size == 1 and padded(array.type, extent, self.lanes) or extent
                     size = scope.unit:count("stride", count.mul(size, shape[#shape]))
                 end
             end

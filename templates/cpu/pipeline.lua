@@ -1,0 +1,184 @@
+-- Stencils that feed one another, in overlapping tiles whose temporaries never leave the cache:
+-- image pipelines, and several steps of a simulation. Threads share the tiles.
+
+local Axis = require("lib.axis")
+local Unit = require("lib.unit")
+local choices = require("lib.choices")
+local cost = require("lib.cost")
+local count = require("lib.count")
+local direction = require("lib.rows.direction")
+local form = require("lib.pipeline.form")
+local frame = require("lib.frame")
+local memory = require("lib.memory")
+local passes = require("lib.rows.passes")
+local pieces = require("lib.rows.pieces")
+local space = require("lib.rows.space")
+local window = require("lib.pipeline.window")
+
+local GRAIN = 1 << 16 -- instructions, were they scalar
+local MOST_CODE = 2000 -- vector instructions in the register tiles of all stages
+local MOST_BUFFER_BYTES = 16 << 20
+
+---The dimensions, outermost first: the cheapest one for the lanes is last.
+---@param p Pipeline
+---@return integer[]
+local function order_of(p)
+    local best, least = 1, math.huge
+    for d = #p.halos, 1, -1 do
+        local price = 0
+        for _, stage in ipairs(p.stages) do
+            local index, roots = stage.indices[d], passes.accesses(stage.statements)
+            price = price
+                + direction.cost_across(roots, index, stage.lanes)
+                    * direction.waste(index, stage.lanes)
+        end
+        if price < least then
+            best, least = d, price
+        end
+    end
+    local order = choices.range(1, #p.halos)
+    table.insert(order, table.remove(order, best))
+    return order
+end
+
+---@param p Pipeline
+---@param order integer[]
+---@param point Point
+---@return Tiling
+local function tiling(p, order, point)
+    local column = order[#order]
+    local t = choices.with(point, { pipeline = p, order = order, tile = {}, window = {} })
+    ---@cast t Tiling
+    t.row, t.streams = order[#order - 1], point.streams == 1
+    for i = #order - 1, 1, -1 do
+        if p.halos[order[i]] > 0 then
+            t.row, t.slide = t.slide and t.row or order[i], order[i]
+        end
+    end
+    t.slide = t.slide or t.row
+    for d, index in ipairs(p.last.indices) do
+        local length = d == column and point.column_block
+            or d == t.slide and count.round_up(point.band, point.step * point.rows)
+            or d == t.row and count.round_up(point.row_block, point.rows)
+            or p.halos[d] > 0 and 4 * p.halos[d]
+            or 1
+        t.tile[d] = math.min(length --[[@as integer]], math.max(1, index.extent or math.maxinteger))
+        t.window[d] = d == t.slide and point.step * (d == t.row and point.rows or 1) or t.tile[d]
+    end
+    return t
+end
+
+---@param scope Scope
+---@param t Tiling
+---@param grain integer
+---@return Axis[] axes by dimension, over the box around all outputs
+---@return Count threads
+local function divide(scope, t, grain)
+    local axes, work = {}, { cost.work_at(scope, passes.values(scope.group.statements)) }
+    for d, index in ipairs(t.pipeline.last.indices) do
+        local from, to = scope:count(index.start), scope:count(index.stop)
+        for _, stage in ipairs(t.pipeline.stages) do
+            if not stage.temporary then
+                from = count.min(from, scope:count(stage.indices[d].start))
+                to = count.max(to, scope:count(stage.indices[d].stop))
+            end
+        end
+        axes[d] =
+            Axis.new(scope, { pieces.within(scope, index, from, count.max(from, to)) }, t.tile[d])
+        work[#work + 1] = axes[d].extent
+    end
+    return axes, frame.threads(scope.unit, work, grain)
+end
+
+---@param group Group
+---@param p Pipeline
+---@param machine Machine
+---@return Point[]
+local function guesses_for(group, p, machine)
+    local large = space.written(group, {}) > machine.l3 / 4
+    local base = { rows = 4, vectors = 2, step = 1, band = 128, row_block = 32, grain = GRAIN }
+    base.column_block, base.streams = 1024, large and 1 or 0
+    base.prefetch = space.written(group, {}) > machine.l2 and "last" or "no"
+    return space.variations(base, {
+        {},
+        { vectors = 1 },
+        { rows = 2, step = 2 },
+        { column_block = 4096 },
+        { column_block = 256 },
+        { streams = 1 - base.streams },
+        { rows = 1, vectors = #p.halos == 1 and 4 or 2, step = 4 },
+        { rows = 1, vectors = 1, column_block = 256, row_block = 8, step = 2 },
+    })
+end
+
+---@type Template
+return {
+    priority = 40,
+
+    accepts = function(group, target)
+        local p, reason = form.of(group, target)
+        return p ~= nil, reason
+    end,
+
+    space = function(group, target, machine)
+        local p, values = assert(form.of(group, target)), passes.values(group.statements)
+        local order, code, points = order_of(p), cost.code(values), choices.fixed(p.last.indices)
+        local columns = p.last.indices[order[#order]].extent
+        local function from_rank(rank, list)
+            return #order >= rank and list or { 1 }
+        end
+        return {
+            parameters = {
+                { name = "rows", values = from_rank(2, { 1, 2, 3, 4, 6, 8 }) },
+                { name = "vectors", values = { 1, 2, 3, 4 } },
+                { name = "step", values = from_rank(2, { 1, 2, 4, 8 }) },
+                { name = "band", values = from_rank(2, { 16, 32, 64, 128, 256, 1024 }) },
+                { name = "row_block", values = from_rank(3, { 8, 16, 32, 64, 128 }) },
+                {
+                    name = "column_block",
+                    values = choices.up_to({ 128, 256, 512, 1024, 2048, 4096, 8192 }, columns),
+                },
+                { name = "prefetch", values = { "no", "last", "all" } },
+                { name = "streams", values = { 0, 1 } },
+                {
+                    name = "grain",
+                    values = choices.grains(machine, GRAIN, points and points * cost.work(values)),
+                },
+            },
+            guesses = guesses_for(group, p, machine),
+            valid = function(point)
+                local _, bytes = window.buffers(tiling(p, order, point), 1)
+                local size = point.rows * point.vectors
+                return size == 1 or size * code <= MOST_CODE and bytes <= MOST_BUFFER_BYTES
+            end,
+        }
+    end,
+
+    emit = function(group, target, point)
+        local unit, p = Unit.new(target), assert(form.of(group, target))
+        local t = tiling(p, order_of(p), point)
+        local grain = point.grain --[[@as integer]]
+        frame.task(unit, group, "tiles", function(scope)
+            local axes, threads = divide(scope, t, grain)
+            frame.carve(unit, (window.buffers(t, threads)))
+            frame.each_tile(scope, axes, t.order, threads, function(_, ranges)
+                local tile = {}
+                for d, range in ipairs(ranges) do
+                    tile[d] = { range[1], unit:count("to", count.add(range[1], range[2])) }
+                end
+                window.emit(t, scope, tile)
+            end)
+            if t.streams then
+                memory.fence(unit)
+            end
+        end)
+        frame.entry(unit, group, function(scope)
+            local _, threads = divide(scope, t, grain)
+            frame.run(unit, "tiles", frame.tasks(threads), threads)
+        end)
+        frame.scratch(unit, group, function(scope)
+            frame.return_bytes(unit, (window.buffers(t, select(2, divide(scope, t, grain)))))
+        end)
+        return unit:source()
+    end,
+}
