@@ -43,7 +43,7 @@ static bool dump_code(session *s, const trial *t, emit_stage stage, text *out) {
         }
         return false;
     }
-    text_add_bytes(out, listing.code.data, listing.code.size);
+    text_add(out, stage == EMIT_OPENCL && listing.opencl ? listing.opencl : listing.code.data);
     text_add(out, "\n");
     return true;
 }
@@ -55,7 +55,8 @@ const char *dump_stage(session *s, const roster *r, emit_stage stage) {
             dump_plans(j, &out);
             continue;
         }
-        for (int g = 0; g < j->chosen->plan->group_count; g++) {
+        bool is_shown = stage != EMIT_OPENCL || j->work.target->device;
+        for (int g = 0; is_shown && g < j->chosen->plan->group_count; g++) {
             if (!dump_code(s, j->picks[g], stage, &out)) {
                 return NULL;
             }

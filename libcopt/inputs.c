@@ -9,9 +9,6 @@
 enum { MAX_NAME_LENGTH = 200 };
 
 static bool add_target(arena *a, inputs *in, const char *name, diag *d) {
-    if (strcmp(name, "opencl") == 0 || strncmp(name, "opencl:", strlen("opencl:")) == 0) {
-        return diag_fail(d, FAULT_USAGE, "the target '%s' is not supported yet", name);
-    }
     const target *t = target_resolve(a, name, d);
     if (!t) {
         return false;
@@ -65,9 +62,6 @@ static bool check_name(const generate_request *request, diag *d) {
 
 bool inputs_read(arena *a, const generate_request *request, inputs *result, diag *d) {
     *result = (inputs){0};
-    if (request->emit == EMIT_OPENCL) {
-        return diag_fail(d, FAULT_USAGE, "--emit opencl is not supported yet");
-    }
     bool ok = check_name(request, d);
     ok = ok && (request->targets.count > 0 || add_target(a, result, "native", d));
     for (int i = 0; ok && i < request->targets.count; i++) {

@@ -12,12 +12,27 @@ typedef void (*copt_task)(const void *context, int64_t task, int worker);
  * its own contiguous share, the same from call to call, and then takes from slower threads. */
 typedef void (*copt_parallel)(int threads, int64_t count, copt_task task, const void *context);
 
+/* The OpenCL source of a group. Each of its kernels takes the sizes, the arrays and the scratch. */
 typedef struct {
+    uint64_t key; /* a hash of the source */
+    const char *source;
+    int size_count, array_count;
+    const uint8_t *value_bytes; /* for each array: its width if it goes by value, else 0 */
+} copt_program;
+
+/* For an OpenCL group, `scratch` and all arrays but scalar inputs are `cl_mem`s. */
+typedef struct copt_call {
     const int64_t *sizes; /* the kernel's `any` sizes */
     void *const *arrays;  /* the group's inputs and outputs; scalars by address too */
     char *scratch;        /* aligned to 64 bytes; its content is undefined */
     copt_parallel parallel;
     int threads; /* at least 1 */
+
+    /* For OpenCL groups alone. `launch` enqueues a kernel after the earlier ones, on three counts
+     * of work-items that it rounds up to whole work-groups. A failure is kept in `device`. */
+    void (*launch)(const struct copt_call *call, const copt_program *program, const char *kernel,
+                   const int64_t *global, const int64_t *work_group);
+    void *device;
 } copt_call;
 
 /* A group's entry. The sizes have passed the kernel's requirements; extents may be 0. */

@@ -27,7 +27,7 @@ static const struct {
 } FLAGS[FLAG_COUNT] = {
     [FLAG_OUTPUT] = {"-o", "DIR", "where to write the library (default: copt-out)"},
     [FLAG_NAME] = {"--name", "LIB", "the library's name (default: the one kernel's)"},
-    [FLAG_TARGET] = {"--target", "T[,T...]", "native (default), x86-64 levels or CPUs, best first"},
+    [FLAG_TARGET] = {"--target", "T[,T...]", "native (default), CPUs (best first), opencl[:INDEX]"},
     [FLAG_BUDGET] = {"--budget", "SECONDS", "for the whole search (default: 30 for each kernel)"},
     [FLAG_THREADS] = {"--threads", "N", "the count to tune for (default: the usable cores)"},
     [FLAG_SET] = {"--set", "SIZE=VALUE", "replace a size of the specs; may be repeated"},
@@ -35,7 +35,7 @@ static const struct {
     [FLAG_NO_TUNE] = {"--no-tune", NULL, "time nothing: the lock's choices, else first guesses"},
     [FLAG_SHARED] = {"--shared", NULL, "also write libLIB.so"},
     [FLAG_TEMPLATES] = {"--templates", "DIR", "add the Lua templates in DIR; may be repeated"},
-    [FLAG_EMIT] = {"--emit", "STAGE", "print plan, c, llvm or asm instead of writing files"},
+    [FLAG_EMIT] = {"--emit", "STAGE", "print plan, c, opencl, llvm or asm and write no files"},
     [FLAG_HELP] = {"--help", NULL, "print this text"},
     [FLAG_VERSION] = {"--version", NULL, "print the version"},
 };

@@ -10,6 +10,7 @@ typedef struct {
     const char *entry;   /* see runtime/call.h */
     const char *scratch; /* NULL if it needs none */
     bool threaded;       /* whether it may call `parallel` or read `threads` */
+    const char *opencl;  /* the source's `copt_opencl`, or NULL. Only `compile` itself sets it */
 } object;
 
 typedef enum { STAGE_OBJECT, STAGE_LLVM, STAGE_ASSEMBLY } compile_stage;

@@ -1,6 +1,7 @@
 #include "gen/compile/target.h"
 
 #include "gen/compile/cpus.h"
+#include "gen/compile/device.h"
 #include "runtime/cpu.h"
 
 #include <llvm-c/Core.h>
@@ -148,7 +149,18 @@ static bool apply_suffix(arena *a, architecture arch, const char *suffix, uint64
                         "a target may end in +FEATURE or +noFEATURE, by LLVM's names", d);
 }
 
+static const target *device_target(arena *a, const char *name, diag *d) {
+    device_facts *facts = ARENA_NEW(a, device_facts, 1);
+    target *t = arena_copy(a, target_portable(a, HOST_ARCHITECTURE), sizeof *t);
+    t->name = device_resolve(a, name, facts, d);
+    t->device = facts;
+    return t->name ? t : NULL;
+}
+
 const target *target_resolve(arena *a, const char *name, diag *d) {
+    if (device_is_named(name)) {
+        return device_target(a, name, d);
+    }
     if (strcmp(name, "native") == 0) {
         return native_target(a);
     }
@@ -182,5 +194,11 @@ const target *target_portable(arena *a, architecture arch) {
 }
 
 bool target_runs_here(const target *t) {
+    if (t->device) {
+        arena *scratch = arena_create();
+        bool is_present = device_identity(scratch, t->device) != NULL;
+        arena_destroy(scratch);
+        return is_present;
+    }
     return t->architecture == HOST_ARCHITECTURE && !(t->features & ~copt_cpu_features());
 }

@@ -30,6 +30,7 @@ expansion *expansion_create(template_set *set, const kernel *group, const shape 
                             const target *t, diag *d) {
     expansion *x = ARENA_NEW(set->arena, expansion, 1);
     x->set = set;
+    x->for_opencl = t->device != NULL;
     binding job = {x, arena_create(), group, typical, t};
     const char *error = sandbox_run(&set->box, job.scratch, build_tables, &job);
     if (error) {
@@ -78,6 +79,10 @@ static void call_accepts(lua_State *lua, void *context) {
 
 bool template_accepts(arena *a, expansion *x, const template_info *t, const char **declined,
                       diag *d) {
+    if (t->for_opencl != x->for_opencl) {
+        *declined = t->for_opencl ? "it is for OpenCL targets" : "it is for CPU targets";
+        return true;
+    }
     question q = {a, x, t, NULL, NULL};
     bool ok = template_run(x->set, t, call_accepts, &q, d);
     *declined = q.answer;

@@ -144,12 +144,13 @@ static void load_template(lua_State *lua, void *context) {
     info->fallback = lua_toboolean(lua, -1);
 }
 
-static bool add_template(template_set *set, const char *folder, const char *file, bool built_in,
-                         diag *d) {
+/* `kind` has the path of the folder, and the fields that all its templates share. */
+static bool add_template(template_set *set, const template_info *kind, const char *file, diag *d) {
     size_t length = strlen(file) - strlen(module_suffix);
-    template_info info = {.name = arena_strndup(set->arena, file, length),
-                          .path = arena_format(set->arena, "%s/%s", folder, file),
-                          .built_in = built_in};
+    template_info info = *kind;
+    info.name =
+        arena_format(set->arena, "%s%.*s", kind->for_opencl ? "opencl/" : "", (int)length, file);
+    info.path = arena_format(set->arena, "%s/%s", kind->path, file);
     for (size_t i = 0; i < length; i++) {
         if (!is_name_character(file[i])) {
             return diag_fail(d, FAULT_INPUT,
@@ -167,21 +168,32 @@ static bool add_template(template_set *set, const char *folder, const char *file
     return true;
 }
 
-static bool add_folder(template_set *set, const char *folder, bool built_in, diag *d) {
-    DIR *listing = opendir(folder);
+static bool add_folder(template_set *set, const template_info *kind, diag *d) {
+    DIR *listing = opendir(kind->path);
     if (!listing) {
-        return diag_fail(d, built_in ? FAULT_ENVIRONMENT : FAULT_INPUT,
-                         "cannot read the template folder %s: %s", folder, strerror(errno));
+        return diag_fail(d, kind->built_in ? FAULT_ENVIRONMENT : FAULT_INPUT,
+                         "cannot read the template folder %s: %s", kind->path, strerror(errno));
     }
     bool ok = true;
     for (const struct dirent *entry = readdir(listing); ok && entry; entry = readdir(listing)) {
         const char *suffix = strrchr(entry->d_name, '.');
         if (entry->d_name[0] != '.' && suffix && strcmp(suffix, module_suffix) == 0) {
-            ok = add_template(set, folder, entry->d_name, built_in, d);
+            ok = add_template(set, kind, entry->d_name, d);
         }
     }
     closedir(listing);
     return ok;
+}
+
+static bool add_root(template_set *set, const char *root, bool built_in, diag *d) {
+    template_info top = {.path = root};
+    template_info cpu = {.path = arena_format(set->arena, "%s/cpu", root), .built_in = built_in};
+    template_info opencl = {.path = arena_format(set->arena, "%s/opencl", root),
+                            .built_in = built_in,
+                            .for_opencl = true};
+    return (built_in || add_folder(set, &top, d)) &&
+           ((!built_in && !file_exists(cpu.path)) || add_folder(set, &cpu, d)) &&
+           (!file_exists(opencl.path) || add_folder(set, &opencl, d));
 }
 
 static int compare_templates(const void *left, const void *right) {
@@ -202,10 +214,7 @@ static bool load_templates(template_set *set, diag *d) {
         return diag_fail(d, FAULT_ENVIRONMENT, "out of memory while starting Lua");
     }
     for (int i = 0; i < set->folder_count; i++) {
-        const char *cpu = arena_format(set->arena, "%s/cpu", set->folders[i]);
-        bool built_in = i == 0;
-        if ((!built_in && !add_folder(set, set->folders[i], false, d)) ||
-            ((built_in || file_exists(cpu)) && !add_folder(set, cpu, built_in, d))) {
+        if (!add_root(set, set->folders[i], i == 0, d)) {
             return false;
         }
     }

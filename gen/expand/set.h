@@ -29,6 +29,7 @@ enum { EXPANSION_GROUP = 1, EXPANSION_TARGET, EXPANSION_EXPRESSIONS };
 struct expansion {
     template_set *set;
     int table;
+    bool for_opencl;
 };
 
 /* Pushes the function `name` of the template, then the group and the target. */

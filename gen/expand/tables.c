@@ -347,8 +347,30 @@ void push_group(lua_State *lua, arena *scratch, const kernel *k, const shape *ty
     lua_settop(lua, b.expressions + 1);
 }
 
+static void set_device(lua_State *lua, const device_facts *device) {
+    lua_newtable(lua);
+    set_string(lua, "vendor", device->vendor);
+    set_boolean(lua, "is_gpu", device->is_gpu);
+    set_integer(lua, "compute_units", device->compute_units);
+    set_integer(lua, "max_work_group", device->max_work_group);
+    lua_newtable(lua);
+    for (int i = 0; i < COUNT_OF(device->max_work_items); i++) {
+        lua_pushinteger(lua, device->max_work_items[i]);
+        lua_rawseti(lua, -2, i + 1);
+    }
+    set_frozen(lua, "max_work_items");
+    set_integer(lua, "local_bytes", device->local_bytes);
+    set_boolean(lua, "has_f64", device->has_f64);
+    set_boolean(lua, "has_fma", device->has_fma);
+    set_frozen(lua, "device");
+}
+
 void push_target(lua_State *lua, const target *t) {
     lua_newtable(lua);
+    set_string(lua, "kind", t->device ? "opencl" : "cpu");
+    if (t->device) {
+        set_device(lua, t->device);
+    }
     set_string(lua, "name", t->name);
     set_string(lua, "architecture", t->architecture == ARCH_X86_64 ? "x86_64" : "aarch64");
     lua_newtable(lua);

@@ -7,17 +7,19 @@
 typedef struct template_set template_set;
 
 typedef struct {
-    const char *name; /* the file's, without ".lua" */
+    const char *name; /* the file's, without ".lua"; after "opencl/" if it is in that folder */
     const char *path;
     bool built_in;
-    digest text;   /* of the file and of every module that it requires */
-    int priority;  /* of those that accept a group, the highest gives the first guess */
-    bool fallback; /* the plain loops: searched only when nothing else accepts */
-    int handle;    /* of its Lua table */
+    bool for_opencl; /* it is asked about OpenCL targets alone, and the others about CPUs */
+    digest text;     /* of the file and of every module that it requires */
+    int priority;    /* of those that accept a group, the highest gives the first guess */
+    bool fallback;   /* the plain loops: searched only when nothing else accepts */
+    int handle;      /* of its Lua table */
 } template_info;
 
-/* Loads `built_in`/cpu/NAME.lua, and each NAME.lua and cpu/NAME.lua in the user's folders. A user's
- * template replaces a built-in one of its name. One thread uses a set at a time. */
+/* Loads `built_in`/cpu/NAME.lua and opencl/NAME.lua, and those and each NAME.lua in the user's
+ * folders. A user's template replaces a built-in one of its name. One thread uses a set at a time.
+ */
 template_set *templates_open(const char *built_in, const char *const *folders, int folder_count,
                              diag *d);
 void templates_close(template_set *set);

@@ -68,8 +68,20 @@
 ---@field indices Index[]? of a reduction, outermost first
 ---@field along Index? of a cumsum: the kept index. The reduced one stops at `along + 1`.
 
+---@class Device
+---@field vendor "nvidia"|"amd"|"intel"|"arm"|"apple"|"qualcomm"|"pocl"|"oclgrind"|"other"
+---@field is_gpu boolean
+---@field compute_units integer
+---@field max_work_group integer work-items; a built kernel may allow fewer, and is then skipped
+---@field max_work_items integer[] along each of the three dimensions
+---@field local_bytes integer
+---@field has_f64 boolean
+---@field has_fma boolean
+
 ---@class Target
 ---@field name string
+---@field kind "cpu"|"opencl" a template in a folder `opencl` sees only the second
+---@field device Device? of an OpenCL target, whose fields below are those of its host code
 ---@field architecture "x86_64"|"aarch64"
 ---@field features table<string, true> by LLVM's names: avx2, fma, avx512f, ["sse4.1"], neon...
 ---@field vector_bytes integer

@@ -24,12 +24,15 @@ typedef __UINT64_TYPE__ u64;
 typedef float f32;
 typedef double f64;
 typedef void (*copt_task)(const void *context, i64 task, int worker);
-typedef struct {
+typedef struct copt_call {
     const i64 *sizes;
     void *const *arrays;
     char *scratch;
     void (*parallel)(int threads, i64 count, copt_task task, const void *context);
     int threads;
+    void (*launch)(const struct copt_call *call, const void *program, const char *kernel,
+                   const i64 *global, const i64 *work_group);
+    void *device;
 } copt_call;
 #define INLINE static inline __attribute__((always_inline))
 #define OUTLINE static __attribute__((noinline))

@@ -32,7 +32,7 @@ Test(usage, a_faulty_command_line_is_status_2) {
 }
 
 Test(usage, faulty_targets_are_status_2) {
-    expect_failure(2, COPT("scale.yaml", "--target", "opencl:1"), "not supported yet");
+    expect_failure(2, COPT("scale.yaml", "--target", "opencl:x"), "opencl:INDEX");
     expect_failure(2, COPT("scale.yaml", "--target", "x86-64-v9"), "x86-64-v9");
     expect_failure(2, COPT("scale.yaml", "--target", "x86-64-v3,"), "empty name");
     expect_failure(2, COPT("scale.yaml", "--target", "x86-64-v3,neoverse-n1"), "two architectures");

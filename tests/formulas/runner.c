@@ -37,8 +37,10 @@ static void run_backwards(int threads, int64_t count, copt_task task, const void
 
 int run_group(void *runner, const int64_t *sizes, void *const *arrays) {
     const group_runner *r = runner;
-    copt_call call = {sizes, arrays, NULL, r->backwards ? run_backwards : copt_parallel_for,
-                      r->threads};
+    copt_call call = {.sizes = sizes,
+                      .arrays = arrays,
+                      .parallel = r->backwards ? run_backwards : copt_parallel_for,
+                      .threads = r->threads};
     int64_t size = r->scratch_size ? r->scratch_size(&call) : 0;
     call.scratch = fenced_block(size);
     if (call.scratch) {

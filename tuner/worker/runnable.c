@@ -33,7 +33,10 @@ void runnable_unload(runnable *r) {
 
 copt_call call_prepare(const int64_t *sizes, void *const *arrays, int threads) {
     copt_choose_threads(threads);
-    return (copt_call){sizes, arrays, NULL, copt_parallel_for, copt_thread_count(threads)};
+    return (copt_call){.sizes = sizes,
+                       .arrays = arrays,
+                       .parallel = copt_parallel_for,
+                       .threads = copt_thread_count(threads)};
 }
 
 int64_t runnable_scratch(const runnable *r, const copt_call *call) {

@@ -1,0 +1,102 @@
+-- The host side of an OpenCL group: C that holds the OpenCL source and enqueues its kernels.
+--
+-- Every kernel of the source takes the same arguments: the group's sizes as `long`, its inputs and
+-- outputs in order, and `__global char *scratch`. A scalar input goes by value, in its stored type;
+-- all else is a `__global` pointer to the start of a buffer, which is null if the array is empty.
+
+local Unit = require("lib.unit")
+local element = require("lib.element")
+local frame = require("lib.frame")
+
+local host = {}
+
+---Enqueues a kernel after all earlier ones. `global` counts work-items, and is rounded up to whole
+---work-groups; if any count is 0, nothing runs. One to three dimensions.
+---@alias Launch fun(kernel: string, global: Count[], work_group: integer[])
+
+---@class HostProgram
+---@field source string OpenCL C 1.2
+---@field launches fun(scope: Scope, launch: Launch) writes host C, which may read sizes and scalar
+--- inputs but no array
+---@field scratch (fun(scope: Scope): Buffer[])? they lie in order, each rounded up to 64 bytes
+
+-- `copt_program` is the struct of runtime/call.h.
+local PROGRAM = [[
+const char copt_opencl[] =
+%s;
+static const u8 value_bytes[] = {%s};
+static const struct {
+    u64 key;
+    const char *source;
+    int size_count, array_count;
+    const u8 *value_bytes;
+} copt_program = {%s, copt_opencl, %d, %d, value_bytes};]]
+
+---FNV-1a, by which the runtime finds the built program.
+---@param text string
+---@return integer
+local function hash(text)
+    local state = 0xcbf29ce484222325
+    for i = 1, #text do
+        state = (state ~ text:byte(i)) * 0x100000001b3
+    end
+    return state
+end
+
+---@param text string
+---@return string
+local function string_literal(text)
+    local escaped = text:gsub('[\\"]', "\\%0"):gsub("[^\n -~]", function(character)
+        return ("\\%03o"):format(character:byte())
+    end)
+    return '    "' .. escaped:gsub("\n", '\\n"\n    "') .. '"'
+end
+
+---@param group Group
+---@param source string
+---@return string
+local function program_definition(group, source)
+    local widths = {}
+    for _, array in ipairs(group.arrays) do
+        if array.role ~= "temporary" then
+            local by_value = array.role == "input" and #array.extents == 0
+            widths[#widths + 1] = by_value and element.bytes(array.type) or 0
+        end
+    end
+    local key = element.literal("u64", hash(source))
+    local list = table.concat(widths, ", ")
+    return PROGRAM:format(string_literal(source), list, key, #group.sizes, #widths)
+end
+
+---@param counts Count[]
+---@return string
+local function three(counts)
+    return ("(const i64[]){%s, %s, %s}"):format(counts[1], counts[2] or 1, counts[3] or 1)
+end
+
+---The text for a template's `emit` to return.
+---@param group Group
+---@param target Target
+---@param program HostProgram
+---@return string
+function host.emit(group, target, program)
+    local unit = Unit.new(target)
+    unit:need("copt_program", function()
+        return program_definition(group, program.source)
+    end)
+    frame.entry(unit, group, function(scope)
+        program.launches(scope, function(kernel, global, work_group)
+            assert(#global == #work_group and #global <= 3, "a launch has 1 to 3 dimensions")
+            local pattern = 'call->launch(call, &copt_program, "%s", %s, %s);'
+            unit:line(pattern, kernel, three(global), three(work_group))
+        end)
+    end)
+    if program.scratch then
+        frame.scratch(unit, group, function(scope)
+            frame.return_bytes(unit, program.scratch(scope))
+        end)
+    end
+    return unit:source()
+end
+
+return host
