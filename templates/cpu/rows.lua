@@ -49,27 +49,38 @@ end
 local function guesses_for(f, machine)
     local length, written = row_length(f), space.written(f.group, f.outer)
     local large = 4 * length * choices.typical(f.outer) > machine.l2
-    local base = { rows = 1, vectors = 4, block = 16, level = 1, grain = space.GRAIN }
+    local base = { rows = 1, vectors = 4, block = 16, level = 1, ways = 1, grain = space.GRAIN }
     base.prefetch, base.next_rows, base.streams = 0, "no", 0
     local changes
     if #f.outer > 1 and f.flat or length <= 16 * f.lanes then
-        local vectors = length <= 4 * f.lanes and 1 or 2
-        base.rows, base.vectors = math.min(8, f.lanes), 1
-        changes =
-            { {}, { rows = 4, vectors = vectors }, { rows = 2, vectors = 2 }, { streams = 1 } }
+        changes = {
+            { rows = 8, vectors = 1 },
+            { rows = 4, vectors = 1, ways = 4, prefetch = 1024 },
+            { rows = 4, vectors = 2 },
+            { rows = 2, vectors = 2 },
+        }
+        if large and #f.outer == 1 then
+            changes[1], changes[2] = changes[2], changes[1]
+        end
     elseif #f.passes == 1 then
-        base.prefetch = large and 1024 or 0
-        changes = { {}, { rows = 2 }, { rows = 4, vectors = 2 }, { prefetch = 0, vectors = 8 } }
+        changes = {
+            { rows = 4, vectors = 2 },
+            { rows = 4, vectors = 1 },
+            { ways = 4, prefetch = 1024 },
+            { rows = 2 },
+            { vectors = 8 },
+        }
     else
         base.next_rows = large and "all" or "no"
         base.level = 16 * length > machine.l1 and 2 or 1
-        base.streams = written > machine.l3 / 2 and 1 or 0
+        base.streams = written > machine.l3 / 4 and 1 or 0
+        base.vectors = cost.code(f.values) < 32 and 8 or 4
         changes = {
             {},
             { streams = 1 - base.streams },
-            { rows = 2, vectors = 2 },
-            { next_rows = "no", prefetch = 1024 },
-            { vectors = 8 },
+            { vectors = 12 - base.vectors },
+            { rows = 4, vectors = 2, next_rows = "no" },
+            { ways = 4 },
         }
     end
     for _, vectors in ipairs({ 4, 2, 1 }) do
@@ -112,7 +123,7 @@ local function task(scope, f, point)
             return batch(at, 1)
         end
         axes[2]:runs(at, ranges[2][2], height, batch)
-    end)
+    end, point.ways --[[@as integer]])
     if point.streams == 1 then
         memory.fence(unit)
     end
@@ -146,6 +157,7 @@ return {
                     name = "next_rows",
                     values = looks_ahead and { "no", "inputs", "all" } or { "no" },
                 },
+                { name = "ways", values = row and { 1, 2, 4 } or { 1 } },
                 { name = "level", values = looks_ahead and { 1, 2 } or { 1 } },
                 { name = "streams", values = maps and { 0, 1 } or { 0 } },
                 space.grain(f, machine),

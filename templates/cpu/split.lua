@@ -152,23 +152,26 @@ return {
         local f = Form.new(group, target)
         local column, code = column_of(f), cost.code(f.values)
         local nested = #direction.outermost({ f.reductions[1].args[1] }) > 0
-        local base = { vectors = nested and 1 or 4, prefetch = 1024, grain = space.GRAIN }
+        local base = { vectors = nested and 1 or 2, ways = 4, prefetch = 0, grain = space.GRAIN }
         base.depth = column and column.typical > 8 * f.lanes and 8 or 32
         return {
             parameters = {
                 { name = "vectors", values = nested and { 1, 2 } or { 1, 2, 4, 6, 8 } },
+                { name = "ways", values = (column or nested) and { 1 } or { 1, 2, 4, 8 } },
                 { name = "depth", values = column and { 4, 8, 16, 32 } or { 1 } },
                 { name = "prefetch", values = { 0, 512, 1024, 2048, 4096 } },
                 space.grain(f, machine),
             },
             guesses = space.variations(base, {
                 {},
-                { vectors = 8, prefetch = 0 },
-                { vectors = 2, prefetch = 2048 },
-                { vectors = 1 },
+                { vectors = 8, ways = 1 },
+                { vectors = 4, ways = 1, prefetch = 1024 },
+                { vectors = 1, ways = 8 },
+                { vectors = 1, ways = 1 },
             }),
             valid = function(point)
-                return point.vectors == 1 or point.vectors * code <= MOST_CODE
+                local size = point.vectors * point.ways
+                return size == 1 or size <= target.vector_registers and size * code <= MOST_CODE
             end,
         }
     end,

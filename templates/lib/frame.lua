@@ -181,7 +181,8 @@ end
 ---@param order integer[] places in `axes`, outermost first
 ---@param threads Count
 ---@param body fun(scope: Scope, ranges: table<integer, Count[]>)
-function frame.each_tile(scope, axes, order, threads, body)
+---@param ways integer? how many distant parts of the share take turns, which memory serves faster
+function frame.each_tile(scope, axes, order, threads, body, ways)
     local unit, total = scope.unit, 1 ---@type Unit, Count
     for _, axis in ipairs(axes) do
         total = count.mul(total, axis.tiles)
@@ -190,16 +191,26 @@ function frame.each_tile(scope, axes, order, threads, body)
         return
     end
     local from, to = frame.share(unit, total, frame.tasks(threads), "task")
-    unit:loop("tile", from, to, 1, function(number)
-        local at, ranges = scope, {}
+    local function visit(number)
+        local at, ranges, outside = scope, {}, { 1 }
+        for i, place in ipairs(order) do
+            outside[i + 1] = count.mul(outside[i], axes[place].tiles)
+        end
         for i = #order, 1, -1 do
             local axis = axes[order[i]]
-            local left
-            at, left = axis:enter(at, unit:count("place", count.mod(number, axis.tiles)))
+            local place, left = outside[i] == 1 and number or count.mod(number, axis.tiles), nil
+            at, left = axis:enter(at, unit:count("place", place))
             ranges[order[i]] = axis.index and { at.bound[axis.index.id], left }
             number = count.div(number, axis.tiles)
         end
         body(at, ranges)
+    end
+    if (ways or 1) == 1 then
+        return unit:loop("tile", from, to, 1, visit)
+    end
+    local length = unit:count("length", count.ceil_div(count.sub(to, from), ways or 1))
+    unit:loop("turn", from, count.add(from, length), 1, function(turn)
+        unit:loop("tile", turn, to, length, visit)
     end)
 end
 

@@ -1,6 +1,7 @@
 -- A register tile of element-wise statements: a few rows of a few vectors, computed together so that
 -- they share loads and the loops of their reductions.
 
+local abreast = require("lib.abreast")
 local access = require("lib.access")
 local element = require("lib.element")
 local expr = require("lib.expr")
@@ -196,6 +197,7 @@ function tile.emit(sweep, scope, height, lives, main)
         if i > done then
             done = expr.independent_run(sweep.statements, i)
             reduce.together(all, { table.unpack(roots, i, done) })
+            abreast.maths(all, { table.unpack(roots, i, done) })
         end
         store(sweep, scopes, statement, main)
     end

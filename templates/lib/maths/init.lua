@@ -82,6 +82,20 @@ function maths.has(op)
     return OPERATIONS[op] or false
 end
 
+-- These use no builtin of a fixed width before AVX-512.
+local WIDENED = { exp = true, expm1 = true, tanh = true, sigmoid = true, erf = true, log = true }
+
+---The most lanes for which `op` takes several registers in step, rather than one after another.
+---@param unit Unit
+---@param op string any operation
+---@param element TypeName
+---@return integer? # nil if it never does
+function maths.widest(unit, op, element)
+    local target, format = unit.target, Scope.FORMATS[element]
+    local widens = WIDENED[op] and target.architecture == "x86_64" and not target.features.avx512f
+    return widens and format and 4 * target.vector_bytes // format.bytes or nil
+end
+
 ---The name of an inline C function that computes `op` on `unit:type(element, lanes)`.
 ---@param unit Unit
 ---@param op string one that `maths.has`
@@ -98,7 +112,7 @@ function maths.call(unit, op, element, lanes)
     local bytes = Scope.FORMATS[element].bytes
     if not lanes or lanes * bytes < NARROWEST_BYTES then
         return adapt(unit, op, element, lanes, NARROWEST_BYTES // bytes)
-    elseif lanes * bytes > unit.target.vector_bytes then
+    elseif lanes > (maths.widest(unit, op, element) or unit.target.vector_bytes // bytes) then
         return adapt(unit, op, element, lanes, lanes // 2)
     end
     return Scope.new(unit, ROUTINES, element, lanes):routine(op)

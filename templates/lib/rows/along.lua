@@ -7,12 +7,14 @@
 local Accumulator = require("lib.accumulator")
 local Partial = require("lib.rows.partial")
 local Totals = require("lib.rows.totals")
+local abreast = require("lib.abreast")
 local ahead = require("lib.rows.ahead")
 local blocks = require("lib.rows.blocks")
 local count = require("lib.count")
 local direction = require("lib.rows.direction")
 local element = require("lib.element")
 local line = require("lib.rows.line")
+local pieces = require("lib.rows.pieces")
 local reduce = require("lib.reduce")
 
 local along = {}
@@ -20,6 +22,7 @@ local along = {}
 ---@class AlongStyle
 ---@field lanes integer at least those of any scope that is passed in
 ---@field vectors integer accumulators for each result
+---@field ways integer? distant parts of a long range to read side by side, which memory serves faster
 ---@field prefetch integer? bytes ahead
 ---@field rider fun(step: Step)? more work for each step of the outermost reductions
 ---@field narrow (fun(index: Index): Index)? cuts the range of a reduction's outermost loop
@@ -103,37 +106,79 @@ local function take_step(style, members, partials, at, step)
         style.rider(step)
     end
     for m, member in ipairs(members) do
+        local all = {}
+        for _, row in ipairs(scopes[m]) do
+            table.move(row, 1, #row, #all + 1, all)
+        end
+        along.evaluate({ lanes = style.lanes, vectors = 1 }, all, member.reduction.args)
+        abreast.maths(all, member.reduction.args)
         for i, row in ipairs(scopes[m]) do
-            along.evaluate({ lanes = style.lanes, vectors = 1 }, row, member.reduction.args)
             partials[m][i]:step(row, count.sub(step.at, at.bound[leaders[#leaders].id]))
         end
     end
 end
 
 ---@param style AlongStyle
+---@param members AlongMember[]
+---@param vectors integer
+---@return Partial[][] by member and row
+local function start(style, members, vectors)
+    local partials = {}
+    for m, member in ipairs(members) do
+        partials[m] = {}
+        for i, row in ipairs(member.rows) do
+            partials[m][i] = Partial.new(row, member.reduction, style.lanes, vectors)
+        end
+    end
+    return partials
+end
+
+---@param style AlongStyle
+---@param members AlongMember[]
+---@param indices Index[] the first member's, over the range to take
+---@param shifts Count[] of that range along its one index, for each way
+local function take_range(style, members, indices, shifts)
+    local scope, last = members[1].rows[1], indices[#indices]
+    local vectors = line.vectors(last.extent, style.lanes, style.vectors)
+    local origin = scope:count(members[1].indices[1].start)
+    blocks.each(scope, indices, block_terms(style, members), function(lines, first)
+        local partials = {}
+        for way in ipairs(shifts) do
+            partials[way] = start(style, members, vectors)
+        end
+        lines(function(at, terms)
+            line.each(scope.unit, style.lanes, vectors, at.bound[last.id], terms, function(step)
+                for way, shift in ipairs(shifts) do
+                    take_step(
+                        style,
+                        members,
+                        partials[way],
+                        at:shift(last, shift),
+                        step:shift(shift)
+                    )
+                end
+            end)
+        end)
+        for way, shift in ipairs(shifts) do
+            local offset = count.add(count.sub(first.bound[indices[1].id], origin), shift)
+            for m, member in ipairs(members) do
+                Partial.flush(partials[way][m], member.total, offset)
+            end
+        end
+    end)
+end
+
+---@param style AlongStyle
 ---@param members AlongMember[] whose ranges are equal
 local function run(style, members)
     local scope, indices = members[1].rows[1], { table.unpack(members[1].indices) }
-    local unit, last, start = scope.unit, indices[#indices], scope:count(indices[1].start)
-    local vectors = line.vectors(last.extent, style.lanes, style.vectors)
     indices[1] = style.narrow and style.narrow(indices[1]) or indices[1]
-    blocks.each(scope, indices, block_terms(style, members), function(lines, first)
-        local partials = {}
-        for m, member in ipairs(members) do
-            partials[m] = {}
-            for i, row in ipairs(member.rows) do
-                partials[m][i] = Partial.new(row, member.reduction, style.lanes, vectors)
-            end
-        end
-        lines(function(at, terms)
-            line.each(unit, style.lanes, vectors, at.bound[last.id], terms, function(step)
-                take_step(style, members, partials, at, step)
-            end)
-        end)
-        for m, member in ipairs(members) do
-            Partial.flush(partials[m], member.total, count.sub(first.bound[indices[1].id], start))
-        end
-    end)
+    if #indices == 1 and (style.ways or 1) > 1 then
+        local first, shifts, rest = pieces.ways(scope, indices[1], style.ways)
+        take_range(style, members, { first }, shifts)
+        indices[1] = rest
+    end
+    take_range(style, members, indices, { 0 })
 end
 
 ---Accumulates reductions in a scope with no lanes, and leaves them unfinished.

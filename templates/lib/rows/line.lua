@@ -22,6 +22,13 @@ function Step:scopes(scope, index)
     return scopes
 end
 
+---@param by Count
+---@return Step # the same, further on
+function Step:shift(by)
+    local at = count.add(self.at, by)
+    return setmetatable({ at = at, lanes = self.lanes, lives = self.lives, main = self.main }, Step)
+end
+
 local line = {}
 
 ---How many of `vectors` a run can use.

@@ -157,7 +157,8 @@ function Partial.flush(partials, total, offset)
         return operations.apply(unit, "min", first.position_type, lanes, { x, y })
     end)
     local position = count.add(operations.convert(unit, "i64", rows, within), offset)
-    total:step(value, ("(%s)"):format(position))
+    position = unit:constant(unit:type("i64", rows), "position", position)
+    total:merge({ type = first.type, value = value, position = position } --[[@as Accumulator]])
 end
 
 return Partial

@@ -8,6 +8,7 @@ local pieces = {}
 local FIXED_PIECES = 256 -- the most, where they may not depend on the threads
 local FIXED_WORK = 1 << 18 -- the least in each of those, in instructions were they scalar
 local ALIGNMENT = 64 -- values, so that the pieces of a long range are whole vectors
+local WAY_ALIGNMENT = 1024 -- likewise, whole blocks
 
 ---@param scope Scope
 ---@param work Count[] as for `frame.threads`
@@ -68,6 +69,24 @@ function pieces.of(scope, index, parts, part)
         return count.add(start, count.min(count.mul(steps, step), extent))
     end
     return pieces.within(scope, index, place(from), place(to))
+end
+
+---Cuts a range into equal parts that are read side by side, and a short rest.
+---@param scope Scope
+---@param index Index
+---@param ways integer
+---@return Index first, Count[] shifts of each part from the first, Index rest
+function pieces.ways(scope, index, ways)
+    local extent, start, shifts = scope:extent(index), scope:count(index.start), {}
+    local length = count.mul(count.div(extent, ways * WAY_ALIGNMENT), WAY_ALIGNMENT)
+    length = scope.unit:count("length", length)
+    for way = 1, ways do
+        shifts[way] = count.mul(way - 1, length)
+    end
+    local covered = count.add(start, count.mul(ways, length))
+    return pieces.within(scope, index, start, count.add(start, length)),
+        shifts,
+        pieces.within(scope, index, covered, count.add(start, extent))
 end
 
 return pieces
