@@ -32,10 +32,18 @@ add_dependencies(test_cli copt-gen)
 # Random specs, compiled by random templates and compared with the reference.
 file(GLOB sources CONFIGURE_DEPENDS formulas/*.c)
 add_executable(random-formulas ${sources})
-target_link_libraries(random-formulas PRIVATE test_options)
+target_link_libraries(random-formulas PRIVATE test_options copt)
+add_dependencies(random-formulas copt-gen)
 add_test(NAME random-formulas COMMAND random-formulas --cases 30)
 add_test(NAME random-plans COMMAND random-formulas --plans --cases 100)
 
 add_test(NAME test_install
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/relocate.sh ${CMAKE_COMMAND} ${CMAKE_C_COMPILER}
           ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+
+find_program(COPT_PATCHELF patchelf)
+if(COPT_PATCHELF)
+  add_test(NAME test_bundle
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/bundle.sh ${CMAKE_C_COMPILER}
+            ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+endif()

@@ -1,4 +1,5 @@
 /* Prints the machine's measured multiply-add operations a second. */
+#include "libcopt/toolchain.h"
 #include "tuner/machine/probe.h"
 
 #include <stdio.h>
@@ -13,9 +14,10 @@ int main(int argc, char **argv) {
     arena *a = arena_create();
     diag d = diag_new(a);
     const target *native = target_resolve(a, "native", &d);
-    if (native) {
+    toolchain tools;
+    if (native && toolchain_find(a, &tools, &d)) {
         value_type type = strcmp(argv[1], "f64") == 0 ? TYPE_F64 : TYPE_F32;
-        printf("%.0f\n", machine_peak(COPT_CLANG, native, type, (int)threads));
+        printf("%.0f\n", machine_peak(tools.clang, native, type, (int)threads));
     }
     fputs(d.error.data, stderr);
     arena_destroy(a);

@@ -1,6 +1,7 @@
 /* random-formulas: compares compiled kernels with the reference, on random specs or a given one. */
 #include "base/clock.h"
 #include "base/file.h"
+#include "libcopt/toolchain.h"
 #include "tests/formulas/trial.h"
 #include "tests/formulas/writer.h"
 
@@ -182,7 +183,7 @@ static bool run_cases(arena *a, const options *o, bytes content, trial_record *r
 
 int main(int argc, char **argv) {
     arena *a = arena_create();
-    options o = {.seed = 1, .folder = COPT_SOURCE_DIR "/templates"};
+    options o = {.seed = 1};
     if (!read_options(a, argc, argv, &o) || o.seed < 0 || (o.family && !find_family(o.family))) {
         fputs(usage, stderr);
         for (int i = 0; i < family_count; i++) {
@@ -195,7 +196,11 @@ int main(int argc, char **argv) {
     bytes content = {0};
     trial_record *record =
         mmap(NULL, sizeof(*record), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    o.trial.templates = templates_open(o.folder, NULL, 0, &d);
+    toolchain tools;
+    if (toolchain_find(a, &tools, &d)) {
+        o.trial.clang = tools.clang;
+        o.trial.templates = templates_open(o.folder ? o.folder : tools.templates, NULL, 0, &d);
+    }
     if (record == MAP_FAILED) {
         diag_fail(&d, FAULT_ENVIRONMENT, "out of memory");
     } else if (o.spec) {

@@ -120,7 +120,7 @@ static const char *choose_parameters(trial *t, expansion *x, const space *s) {
 
 static bool load_source(trial *t, const char *source, group_runner *runner) {
     snprintf(t->record->source, sizeof(t->record->source), "%s", source);
-    compile_job job = {COPT_CLANG, t->target, source, "trial", STAGE_OBJECT};
+    compile_job job = {t->options->clang, t->target, source, "trial", STAGE_OBJECT};
     object code;
     image *loaded =
         compile(t->arena, &job, &code, &t->diag) ? image_load(&code, 1, NULL, &t->diag) : NULL;

@@ -8,6 +8,7 @@
 
 typedef struct {
     template_set *templates;
+    const char *clang;
     const char *template;   /* if not NULL, the only one to try */
     const char *target;     /* if not NULL, likewise */
     const char *parameters; /* if not NULL, held at the nearest values; the others vary */

@@ -2,16 +2,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* Not under TMPDIR, which differs between users and between jobs. */
-static const char lock_path[] = "/tmp/copt-timing.lock";
+static const char default_path[] = "/tmp/copt-timing.lock";
 
 /* All users share the file: locking needs only the right to read. Linux may refuse O_CREAT on
  * another user's file in /tmp, so an existing one is opened without it. */
 static int open_lock(void) {
+    const char *chosen = getenv("COPT_TIMING_LOCK");
+    const char *lock_path = chosen && *chosen ? chosen : default_path;
     const int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
     const mode_t readable = S_IRUSR | S_IRGRP | S_IROTH;
     int lock = open(lock_path, flags | O_CREAT | O_EXCL, readable);

@@ -1,4 +1,5 @@
-/* The lock that keeps the copt processes of one host from timing at once. */
+/* The lock that keeps the copt processes of one host from timing at once. COPT_TIMING_LOCK names
+ * another file for it, for processes that have cores to themselves. */
 #pragma once
 
 /* Waits for the lock, and gives a handle for timing_unlock. The system frees the lock of a process
