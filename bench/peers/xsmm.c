@@ -2,6 +2,7 @@
 #include "bench/peers/gemm_job.h"
 
 #include <libxsmm.h>
+#include <sys/resource.h>
 
 typedef struct {
     libxsmm_gemmfunction kernel;
@@ -15,7 +16,17 @@ static void run(void *context, int64_t calls) {
     }
 }
 
+/* The kernel transposes all of A onto the stack. */
+static void lift_stack_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_STACK, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_STACK, &limit);
+    }
+}
+
 bool contestant_run(const job *j) {
+    lift_stack_limit();
     gemm_job g = gemm_job_of(j);
     libxsmm_datatype type = g.f64 ? LIBXSMM_DATATYPE_F64 : LIBXSMM_DATATYPE_F32;
     libxsmm_gemm_shape shape =
