@@ -1,5 +1,6 @@
 -- Sums of products as outer products in register tiles: matmul in any layout, batches, and several
--- indices on each side, with element-wise work fused into the loads and the stores.
+-- indices on each side, with element-wise work fused into the loads and the stores. The same
+-- tiles take any other body of two operands under a sum, min or max: distances, min-plus products.
 
 local choices = require("lib.choices")
 local form = require("lib.contraction.form")
@@ -13,12 +14,12 @@ return {
     priority = 50,
 
     accepts = function(group)
-        local forms, reason = form.of_group(group)
+        local forms, reason = form.of_group(group, true)
         return #forms > 0, reason
     end,
 
     space = function(group, target, machine)
-        local forms = form.of_group(group)
+        local forms = form.of_group(group, true)
         local parameters = {
             { name = "rows", values = choices.range(1, math.min(16, target.vector_registers - 2)) },
             { name = "width", values = choices.range(1, guess.WIDEST) },
@@ -44,7 +45,7 @@ return {
             return point.rows <= s.rows
                 and point.width <= vectors
                 and point.rows * point.width >= busy
-                and model.fits_registers(target, point.rows, point.width)
+                and model.fits_registers(target, point.rows, point.width, f)
                 and (point.pack_columns == "interleaved" or form.contiguous(
                     f.columns,
                     form.last(f.columns.indices)
@@ -59,7 +60,7 @@ return {
     end,
 
     emit = function(group, target, point)
-        local forms, route = form.of_group(group), choices.with(model.DEFAULTS, point)
+        local forms, route = form.of_group(group, true), choices.with(model.DEFAULTS, point)
         local ways = route.thin_routes == 1 and thin.ways(forms, target, route.grain) or {}
         ways[#ways + 1] = { name = "tiles", form = forms[point.lanes_along], route = route }
         return program.emit(group, target, ways)

@@ -124,13 +124,16 @@ local function guesses_for(group, o, lanes, machine)
     }
     local changes
     if transposes then
-        local rows = math.max(4, 16 // element.bytes(accesses[1].type))
-        base = choices.with(base, { rows = rows, vectors = 2, row_block = 64, column_block = 64 })
+        -- Whole cache lines on both sides, and long runs of the source.
+        base = choices.with(base, { rows = 16, row_block = 1024, column_block = 16 })
+        base.streams = bytes > 4 * machine.l2 and 1 or 0
         changes = {
             {},
-            { row_block = 1024, column_block = 16, streams = 1 },
-            { row_block = 16, column_block = 256 },
-            { row_block = 256, column_block = 256, vectors = 1 },
+            { prefetch = 1024 },
+            { rows = 4, streams = 1 },
+            { column_block = 32, row_block = 256, prefetch = 512 },
+            { rows = 8, row_block = 64, column_block = 64, streams = 0 },
+            { row_block = 16, column_block = 256, streams = 0 },
         }
     elseif o.row and o.row.typical < 8 then
         base.rows, changes = o.row.typical, { { vectors = 1 }, { streams = 1 }, { rows = 1 } }
@@ -153,7 +156,7 @@ local function guesses_for(group, o, lanes, machine)
             { rows = 2 },
             { vectors = 1 },
         }
-        if bytes > machine.l3 / 2 then
+        if bytes > 4 * machine.l3 then
             changes[1], changes[2] = changes[2], changes[1]
         end
     end
@@ -296,6 +299,7 @@ return {
                 vectors = point.vectors --[[@as integer]],
                 prefetch = point.prefetch --[[@as integer]],
                 streams = point.streams == 1,
+                tiled = true,
                 interior = interior.of(scope, (contents(group)), indices),
             }
             frame.each_tile(scope, axes, order, threads, function(at, ranges)

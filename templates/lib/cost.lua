@@ -13,8 +13,9 @@ local cost = {}
 ---@param roots Expr[]
 ---@param times fun(reduction: Expr, body: T): T
 ---@param add fun(x: T, y: T): T
+---@param checked integer? more for a load that may leave its array
 ---@return T
-local function total(roots, times, add)
+local function total(roots, times, add, checked)
     local seen = {}
     local function visit(e)
         if seen[e.id] or e.op == "const" then
@@ -24,7 +25,7 @@ local function total(roots, times, add)
         if e.op == "reduce" then
             return times(e, add(visit(e.args[1]), 1))
         end
-        local sum = math.max(1, e.cost)
+        local sum = math.max(1, e.cost) + (checked and expr.may_leave(e) and checked or 0)
         for _, arg in ipairs(e.op == "load" and {} or e.args) do
             sum = add(sum, visit(arg))
         end
@@ -69,7 +70,7 @@ end
 function cost.code(roots)
     return total(roots, function(reduction, body)
         return body * (reduce.unrolled_terms(reduction) or 1)
-    end, count.add)
+    end, count.add, 20)
 end
 
 ---How often each node within a reduction is likely to be evaluated for one point, by its id.

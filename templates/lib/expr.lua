@@ -68,6 +68,18 @@ function expr.is_size(e)
     return #expr.find({ e }, "index") == 0
 end
 
+---Whether `e` is a load with a subscript that may leave its array.
+---@param e Expr
+---@return boolean
+function expr.may_leave(e)
+    for _, outside in ipairs(e.outside or {}) do
+        if outside then
+            return true
+        end
+    end
+    return false
+end
+
 ---How many elements a load moves when `index` grows by 1, if that is a constant.
 ---@param load Expr
 ---@param index Index

@@ -27,6 +27,7 @@ local shuffle = require("lib.shuffle")
 ---@field bound table<integer, Count> by index id
 ---@field lane Lane?
 ---@field inside (fun(load: Expr, dimension: integer): boolean)? vouches that a subscript is in range
+---@field readers table<integer, fun(scope: Scope): string>? by a load's id: where its vectors are kept
 ---@field layouts table<integer, Layout> by array id; shared by all scopes of a function
 ---@field private known table<string, { text: string, block: { open: boolean }, expr: Expr }>
 ---@field private used table<integer, integer[]> the index ids in each expression
@@ -49,6 +50,7 @@ function Scope:copy()
         bound = setmetatable({}, { __index = self.bound }),
         lane = self.lane,
         inside = self.inside,
+        readers = self.readers,
         layouts = self.layouts,
         known = self.known,
         used = self.used,
@@ -203,7 +205,7 @@ function Scope:compute(e)
             self.bound[e.index.id]
         )
     elseif e.op == "load" then
-        return access.load(self, e)
+        return (lanes and self.readers and self.readers[e.id] or access.load)(self, e)
     end
     local args, fuses = {}, e.op == "add" or e.op == "sub"
     for i, arg in ipairs(e.args) do

@@ -8,6 +8,7 @@ local form = require("lib.contraction.form")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
 local shuffle = require("lib.shuffle")
+local terms = require("lib.contraction.terms")
 
 local finish = {}
 
@@ -106,7 +107,7 @@ function finish.tile(f, scope, sums, carry)
         each_vector(f, scope, sums, function(at, sum, i, j)
             local earlier = carry.pointer
                 and memory.load(unit, f.type, sums.lanes, place(i, j), at.lane.live)
-            unit:line("%s += %s;", sum, earlier or access.load(at, target))
+            terms.combine(unit, f, sums.lanes, sum, earlier or access.load(at, target))
         end)
     end
     local function suspend()

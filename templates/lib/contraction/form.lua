@@ -16,6 +16,8 @@ local operations = require("lib.operations")
 ---@field statement Statement
 ---@field sum Expr
 ---@field type TypeName in which products are summed
+---@field pairwise table<integer, true>? unless the term is a product: the ids of the nodes of the
+--- body that lie above the operands. Each side is then one factor, and `sum` may be a min or max.
 ---@field rows Side
 ---@field columns Side
 ---@field batch Index[]
@@ -60,12 +62,7 @@ end
 ---@return boolean
 function form.is_plain(side)
     local load = side.factors[1]
-    for _, outside in ipairs(load.outside or {}) do
-        if outside then
-            return false
-        end
-    end
-    return #side.factors == 1 and load.op == "load"
+    return #side.factors == 1 and load.op == "load" and not expr.may_leave(load)
 end
 
 ---The operand in the type of the sum.
@@ -147,14 +144,63 @@ local function order_indices(f)
     end)
 end
 
+local PAIRWISE = { sum = true, min = true, max = true }
+
+---@param sum Expr
+---@return boolean
+local function is_of_products(sum)
+    return sum.reduction == "sum" and sum.args[1].op == "mul"
+end
+
+---Makes `f` pairwise if its body comes down to one operand with `index` and one without.
+---@param f Form
+---@param index Index
+---@param is_operand fun(e: Expr): boolean
+---@return boolean
+local function pair_up(f, index, is_operand)
+    local rows, columns, above, fits = {}, {}, {}, true
+    expr.walk(f.sum.args, function(e)
+        if is_operand(e) then
+            table.insert(e.uses[index.id] and columns or rows, e)
+        elseif #expr.find({ e }, "index") > 0 then
+            above[e.id], fits = true, fits and e.op ~= "load" and e.op ~= "index"
+            return true
+        end
+        return false
+    end)
+    if fits and #rows == 1 and #columns == 1 and rows[1].type == f.type and columns[1].type == f.type then
+        f.rows.factors, f.columns.factors, f.pairwise = rows, columns, above
+    end
+    return f.pairwise ~= nil
+end
+
+---Tries as operands the largest parts of the body that lack a kept index, then its bare loads.
+---@param f Form
+---@param index Index
+---@return boolean
+local function part_pairwise(f, index)
+    local body = f.sum.args[1]
+    local function is_one_sided(e)
+        local lacks = false
+        for _, kept in ipairs(f.statement.indices) do
+            lacks = lacks or body.uses[kept.id] and not e.uses[kept.id]
+        end
+        return lacks and #expr.find({ e }, "index") > 0
+    end
+    return f.type == f.sum.type and (pair_up(f, index, is_one_sided) or pair_up(f, index, function(e)
+        return e.op == "load" and is_one_sided(e)
+    end))
+end
+
 ---The contraction's sum, or why the statement is none.
 ---@param statement Statement
 ---@param numerics Numerics
+---@param pairwise boolean?
 ---@return Expr? sum, string? reason
-local function find_sum(statement, numerics)
+local function find_sum(statement, numerics, pairwise)
     local reductions = expr.find({ statement.value }, "reduce")
     local sum = reductions[1]
-    if #reductions ~= 1 or sum.reduction ~= "sum" or sum.args[1].op ~= "mul" then
+    if #reductions ~= 1 or not (pairwise and PAIRWISE[sum.reduction] or is_of_products(sum)) then
         return nil, "it is not one sum of products"
     elseif numerics.accumulate == "compensated" and sum.type == "f64" then
         return nil, "it asks for compensated sums"
@@ -176,9 +222,10 @@ end
 ---@param sum Expr
 ---@param numerics Numerics
 ---@param index Index
+---@param pairwise boolean?
 ---@return Form?
-local function orient(statement, sum, numerics, index)
-    local wide = element.is_float(sum.type) and numerics.accumulate ~= "default"
+local function orient(statement, sum, numerics, index, pairwise)
+    local wide = element.is_float(sum.type) and sum.reduction == "sum" and numerics.accumulate ~= "default"
     ---@type Form
     local f = {
         statement = statement,
@@ -189,8 +236,11 @@ local function orient(statement, sum, numerics, index)
         batch = {},
         depth = { table.unpack(sum.indices) },
     }
-    part(sum.args[1], index, statement.indices, f.columns.factors, f.rows.factors)
-    if #f.columns.factors == 0 or #f.rows.factors == 0 then
+    if is_of_products(sum) then
+        part(sum.args[1], index, statement.indices, f.columns.factors, f.rows.factors)
+    end
+    local parted = #f.columns.factors > 0 and #f.rows.factors > 0
+    if not (parted or pairwise and part_pairwise(f, index)) then
         return nil
     end
     for _, kept in ipairs(statement.indices) do
@@ -210,23 +260,25 @@ end
 ---Every form of a statement, the one along its last index first.
 ---@param statement Statement
 ---@param numerics Numerics
+---@param pairwise boolean? whether to take any body of two operands, and min and max, too
 ---@return Form[] forms, string? reason if there are none
-function form.all(statement, numerics)
-    local forms, sum, reason = {}, find_sum(statement, numerics)
+function form.all(statement, numerics, pairwise)
+    local forms, sum, reason = {}, find_sum(statement, numerics, pairwise)
     for i = sum and #statement.indices or 0, 1, -1 do
-        forms[#forms + 1] = orient(statement, assert(sum), numerics, statement.indices[i])
+        forms[#forms + 1] = orient(statement, assert(sum), numerics, statement.indices[i], pairwise)
     end
     return forms, reason or #forms == 0 and "no kept index belongs to just one factor" or nil
 end
 
 ---Every form of a group.
 ---@param group Group
+---@param pairwise boolean?
 ---@return Form[] forms, string? reason if there are none
-function form.of_group(group)
+function form.of_group(group, pairwise)
     if #group.statements ~= 1 then
         return {}, "it has several statements"
     end
-    return form.all(group.statements[1], group.numerics)
+    return form.all(group.statements[1], group.numerics, pairwise)
 end
 
 ---@generic T

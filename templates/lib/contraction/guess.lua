@@ -121,7 +121,7 @@ end
 local function of_form(f, target, machine)
     local s, index = model.sizes(f, target), assert(form.last(f.columns.indices))
     local transposing = expr.step(f.statement.target, index) == 1 and 0 or 1 / s.depth
-    local tiles = model.tiles(target, s.rows, (s.columns + s.lanes - 1) // s.lanes, guess.WIDEST)
+    local tiles = model.tiles(target, s.rows, (s.columns + s.lanes - 1) // s.lanes, guess.WIDEST, f)
     local guesses = {}
     for rank, tile in ipairs({ table.unpack(tiles, 1, 4) }) do
         local blockings = packing(f, s, machine)

@@ -4,6 +4,7 @@ local choices = require("lib.choices")
 local element = require("lib.element")
 local expr = require("lib.expr")
 local form = require("lib.contraction.form")
+local terms = require("lib.contraction.terms")
 
 local model = {}
 
@@ -42,10 +43,13 @@ model.DEFAULTS = {
 ---@param target Target
 ---@param rows integer
 ---@param width integer
+---@param f Form? if its terms may be more than products
 ---@return boolean
-function model.fits_registers(target, rows, width)
+function model.fits_registers(target, rows, width, f)
     local fused = target.features.fma or target.architecture == "aarch64"
-    return rows * width + math.min(rows, width) + (fused and 1 or 2) <= target.vector_registers
+    local shorter = math.min(rows, width)
+    local spare = f and terms.spare_registers(f, target, shorter) or 0
+    return rows * width + shorter + math.max(spare, fused and 0 or 1) + 1 <= target.vector_registers
 end
 
 ---The cycles of one step of a tile, with two multiply-adds and two loads a cycle.
@@ -79,12 +83,13 @@ end
 ---@param all_rows integer
 ---@param all_width integer
 ---@param widest integer
+---@param f Form?
 ---@return { rows: integer, width: integer, cycles: number }[]
-function model.tiles(target, all_rows, all_width, widest)
+function model.tiles(target, all_rows, all_width, widest, f)
     local tiles = {}
     for width = 1, math.min(widest, all_width) do
         for rows = 1, math.min(all_rows, 16) do
-            if model.fits_registers(target, rows, width) then
+            if model.fits_registers(target, rows, width, f) then
                 local cycles = model.cycles(rows, width, all_rows, all_width) * (1 + 1e-4 * width)
                 tiles[#tiles + 1] = { rows = rows, width = width, cycles = cycles }
             end
@@ -134,7 +139,7 @@ end
 ---@return Parameter[]
 function model.shared_parameters(forms, machine)
     local f = forms[1]
-    local terms, outputs = choices.fixed(f.depth), choices.fixed(f.statement.indices)
+    local depth, outputs = choices.fixed(f.depth), choices.fixed(f.statement.indices)
     local longest = outputs and 1
     for _, each in ipairs(outputs and forms or {}) do
         longest = math.max(
@@ -146,7 +151,7 @@ function model.shared_parameters(forms, machine)
     local threaded = machine.threads > 1
     return {
         { name = "lanes_along", values = choices.range(1, #forms) },
-        { name = "depth", values = choices.up_to(DEPTHS, terms) },
+        { name = "depth", values = choices.up_to(DEPTHS, depth) },
         { name = "row_block", values = choices.up_to(BLOCKS, longest) },
         { name = "column_block", values = choices.up_to(BLOCKS, longest) },
         { name = "outer", values = { "columns", "rows" } },
@@ -157,7 +162,7 @@ function model.shared_parameters(forms, machine)
         { name = "tasks", values = threaded and { 1, 2, 4, 8 } or { 1 } },
         {
             name = "grain",
-            values = choices.grains(machine, GRAIN, terms and outputs and terms * outputs),
+            values = choices.grains(machine, GRAIN, depth and outputs and depth * outputs),
         },
     }
 end

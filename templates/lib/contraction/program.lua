@@ -8,6 +8,7 @@ local expr = require("lib.expr")
 local finish = require("lib.contraction.finish")
 local frame = require("lib.frame")
 local memory = require("lib.memory")
+local terms = require("lib.contraction.terms")
 
 ---@class Way
 ---@field name string
@@ -159,10 +160,10 @@ local function merge_row(scope, d, batch, place, left)
     unit:loop("column", 0, left, lanes, function(column)
         local sum, live =
             unit:fresh("sum"), unit:count("live", count.min(lanes, count.sub(left, column)))
-        unit:line("%s %s = 0;", unit:type(f.type, lanes), sum)
+        unit:line("%s %s = %s;", unit:type(f.type, lanes), sum, terms.identity(f))
         unit:loop("part", 0, d.parts.depth, 1, function(part)
             local pointer = count.add(partial_sums(d, batch, part), count.add(place, column))
-            unit:line("%s += %s;", sum, memory.load(unit, f.type, lanes, tostring(pointer), live))
+            terms.combine(unit, f, lanes, sum, memory.load(unit, f.type, lanes, tostring(pointer), live))
         end)
         finish.output(
             f,

@@ -26,7 +26,7 @@ local function streaming(f, target)
             prefetch_tiles = 4,
             outer = "rows",
         }
-    elseif form.contiguous(f.columns, depth) then
+    elseif form.contiguous(f.columns, depth) and not f.pairwise then
         local width = math.min(expr.lanes(target, f.type), target.vector_registers // 8)
         local layout = form.contiguous(f.rows, depth) and "no" or "lines"
         return {

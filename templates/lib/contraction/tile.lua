@@ -8,6 +8,7 @@ local form = require("lib.contraction.form")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
 local shuffle = require("lib.shuffle")
+local terms = require("lib.contraction.terms")
 
 ---@class Source where a tile finds one operand
 ---@field side Side
@@ -53,51 +54,64 @@ local function declare_sums(t, c_type, unroll)
             for j = 1, t.width do
                 sums[chain][i][j] = unit:fresh("sum")
             end
-            unit:line("%s %s = 0;", c_type, table.concat(sums[chain][i], " = 0, "))
+            local start = " = " .. terms.identity(t.nest.form)
+            unit:line("%s %s%s;", c_type, table.concat(sums[chain][i], start .. ", "), start)
         end
     end
     return sums
 end
 
----@param unit Unit
+---@param t Tile
+---@param lanes integer
 ---@param sums string[][][]
 ---@return string[][]
-local function join_chains(unit, sums)
+local function join_chains(t, lanes, sums)
     for chain = 2, #sums do
         for i, row in ipairs(sums[chain]) do
             for j, sum in ipairs(row) do
-                unit:line("%s += %s;", sums[1][i][j], sum)
+                terms.combine(t.scope.unit, t.nest.form, lanes, sums[1][i][j], sum)
             end
         end
     end
     return sums[1]
 end
 
----One step of depth. The shorter side is loaded first and stays in registers while the other passes.
----@param unit Unit
----@param c_type string
+---@class Step the operands at one position of depth
+---@field row fun(i: integer): string
+---@field column fun(j: integer): string
+
+---Takes one step of depth into the sums, or two where terms go in pairs. The shorter side is loaded
+---first, and stays in registers while the other passes.
+---@param scope Scope
+---@param f Form
+---@param lanes integer
 ---@param sums string[][]
----@param row fun(i: integer): string
----@param column fun(j: integer): string
-local function multiply_add(unit, c_type, sums, row, column)
-    local rows, columns, height, width = {}, {}, #sums, #sums[1]
-    local function add(i, j)
-        rows[i] = rows[i] or unit:constant(c_type, "a", row(i))
-        columns[j] = columns[j] or unit:constant(c_type, "b", column(j))
-        unit:line("%s += %s * %s;", sums[i][j], rows[i], columns[j])
+---@param ... Step
+function tile.take(scope, f, lanes, sums, ...)
+    local unit, steps, height, width = scope.unit, { ... }, #sums, #sums[1]
+    local c_type, loaded = unit:type(f.type, lanes), {}
+    local function operand(step, side, n)
+        local key = ("%d %s %d"):format(step, side, n)
+        loaded[key] = loaded[key] or unit:constant(c_type, side, steps[step][side](n))
+        return loaded[key]
+    end
+    local function term(step, i, j)
+        return terms.of(scope, f, lanes, operand(step, "row", i), operand(step, "column", j))
     end
     for long = 1, math.max(height, width) do
         for short = 1, math.min(height, width) do
-            if height >= width then
-                add(long, short)
+            local i, j = long, short
+            if height < width then
+                i, j = short, long
+            end
+            if #steps == 2 then
+                terms.combine_pair(unit, f, lanes, sums[i][j], term(1, i, j), term(2, i, j))
             else
-                add(short, long)
+                terms.combine(unit, f, lanes, sums[i][j], term(1, i, j))
             end
         end
     end
 end
-
-tile.multiply_add = multiply_add
 
 ---Asks for what the operand's loads will read at `scope`.
 ---@param scope Scope
@@ -176,28 +190,33 @@ function tile.outer(t)
         return value
     end
 
-    depth:lines(t.scope, t.left, function(line, first, terms)
-        local function step(k, chain)
+    depth:lines(t.scope, t.left, function(line, first, length)
+        local function step(k)
             local at, position = line:shift(depth.index, k), count.add(first, k)
-            multiply_add(unit, c_type, sums[chain], function(i)
-                return row(at, position, i)
-            end, function(j)
-                return column(at, position, j)
-            end)
+            return {
+                row = function(i)
+                    return row(at, position, i)
+                end,
+                column = function(j)
+                    return column(at, position, j)
+                end,
+            }
         end
-        local covered = depth:whole_steps(unit, terms, unroll, function(k)
+        local together = unroll > 1 and terms.go_in_pairs(f, unit.target) and 2 or 1
+        local covered = depth:whole_steps(unit, length, unroll, function(k)
             look_ahead(t)
-            for u = 0, unroll - 1 do
-                step(count.add(k, u), u % #sums + 1)
+            for u = 0, unroll - 1, together do
+                local steps = { step(count.add(k, u)), step(count.add(k, u + 1)) }
+                tile.take(line, f, lanes, sums[u // together % #sums + 1], table.unpack(steps, 1, together))
             end
         end)
-        if covered ~= terms then
-            unit:loop("k", covered, terms, 1, function(k)
-                step(k, 1)
+        if covered ~= length then
+            unit:loop("k", covered, length, 1, function(k)
+                tile.take(line, f, lanes, sums[1], step(k))
             end)
         end
     end)
-    return { vectors = join_chains(unit, sums), lanes = lanes, live = t.live }
+    return { vectors = join_chains(t, lanes, sums), lanes = lanes, live = t.live }
 end
 
 ---One vector along depth of element `n` of an operand, with zeros in the dead lanes.
@@ -261,35 +280,37 @@ function tile.dot(t)
     local lanes, unroll = expr.lanes(unit.target, f.type), unrolling(t)
     local c_type, per_line = unit:type(f.type, lanes), math.max(1, 64 // unit.target.vector_bytes)
     local sums = declare_sums(t, c_type, unroll)
-    depth:lines(t.scope, t.left, function(line, first, terms)
+    depth:lines(t.scope, t.left, function(line, first, length)
         local function step(k, chain, live, prefetching)
             local at = line:shift(depth.index, k):across(depth.index, lanes, live)
-            multiply_add(unit, c_type, sums[chain], function(i)
+            local function row(i)
                 return depth_vector(t, t.rows, at, count.add(first, k), i)
-            end, function(j)
+            end
+            local function column(j)
                 if prefetching and not t.columns.panels then
                     local ahead =
                         at:shift(t.columns.axis.index, j - 1 + route.prefetch_tiles * t.width)
                     prefetch(ahead:shift(depth.index, route.prefetch_depth * lanes), t.columns)
                 end
                 return depth_vector(t, t.columns, at, count.add(first, k), j)
-            end)
+            end
+            tile.take(line, f, lanes, sums[chain], { row = row, column = column })
         end
         local prefetching = t.whole and route.prefetch_depth + route.prefetch_tiles > 0
-        local covered = depth:whole_steps(unit, terms, unroll * lanes, function(k)
+        local covered = depth:whole_steps(unit, length, unroll * lanes, function(k)
             look_ahead(t)
             for u = 0, unroll - 1 do
                 step(count.add(k, u * lanes), u % #sums + 1, nil, prefetching and u % per_line == 0)
             end
         end)
-        if covered ~= terms then
-            unit:loop("k", covered, terms, lanes, function(k)
-                step(k, 1, unit:count("live", count.min(lanes, count.sub(terms, k))), false)
+        if covered ~= length then
+            unit:loop("k", covered, length, lanes, function(k)
+                step(k, 1, unit:count("live", count.min(lanes, count.sub(length, k))), false)
             end)
         end
     end)
     local vectors = {}
-    for i, row in ipairs(join_chains(unit, sums)) do
+    for i, row in ipairs(join_chains(t, lanes, sums)) do
         vectors[i] = { sum_lanes(unit, f.type, lanes, row) }
     end
     return { vectors = vectors, lanes = math.max(2, count.power_of_two(t.width)), live = t.width }

@@ -16,6 +16,8 @@ local tile = require("lib.map.tile")
 ---@field prefetch integer bytes ahead; 0 for none
 ---@field streams boolean whether outputs go around the caches; then end with `memory.fence`
 ---@field interior Interior? the box of the indices that needs no checks
+---@field tiled boolean? the rectangles that it is given tile the column's whole range, so their
+--- borders may move to where streamed stores start a cache line
 ---@field prepare fun(scopes: Scope[], main: boolean)? runs first in each tile, on all its vectors
 
 local sweep = {}
@@ -31,8 +33,23 @@ local function lives_of(length, lanes)
     return lives
 end
 
----The part of a line that the main loop may take: inside the interior, and starting where streamed
----stores fill whole cache lines.
+---The elements from `column` until streamed stores start a cache line.
+---@param s Sweep
+---@param scope Scope
+---@param column Count
+---@return Count
+local function misalignment(s, scope, column)
+    for _, statement in ipairs(s.streams and s.statements or {}) do
+        if tile.can_stream(statement, s.column) then
+            local pointer = access.pointer(scope:at(s.column, column), statement.target)
+            local bytes = element.bytes(statement.target.type)
+            return scope.unit:count("skew", ("(i64)(-(u64)(%s) %% 64 / %d)"):format(pointer, bytes))
+        end
+    end
+    return 0
+end
+
+---The part of a line that is in the interior.
 ---@param s Sweep
 ---@param scope Scope
 ---@param height integer
@@ -52,17 +69,6 @@ local function main_range(s, scope, height, from, to)
                 count.both(inside, count.both(count.at_least(at, low), count.at_least(high, past)))
         end
     end
-    for _, statement in ipairs(s.streams and s.statements or {}) do
-        if tile.can_stream(statement, s.column) then
-            local pointer = access.pointer(scope:at(s.column, first), statement.target)
-            first = ("%s + (i64)(-(u64)(%s) %% 64 / %d)"):format(
-                first,
-                pointer,
-                element.bytes(statement.target.type)
-            )
-            break
-        end
-    end
     if inside ~= true then
         stop = inside and ("%s ? %s : %s"):format(inside, stop, from) or from
     end
@@ -77,7 +83,14 @@ end
 local function line(s, scope, height, from, extent)
     local unit, span = scope.unit, s.lanes * s.vectors
     local to = unit:count("to", count.add(from, extent))
-    local first, stop = main_range(s, scope, height, from, to)
+    local start = s.tiled and scope:count(s.column.start) or from
+    local skew = misalignment(s, scope, start)
+    local aligned = unit:count("aligned", count.add(from, skew))
+    if s.tiled and skew ~= 0 then
+        from = unit:count("from", count.pick(count.at_least(start, from), from, aligned))
+        to = unit:count("to", count.min(count.add(to, skew), scope:count(s.column.stop)))
+    end
+    local first, stop = main_range(s, scope, height, aligned, to)
     local function main(at, lives)
         local inside = scope:at(s.column, at)
         inside.inside = s.interior and s.interior.covers or scope.inside
@@ -114,9 +127,7 @@ local function line(s, scope, height, from, extent)
             )
             unit:line("if (%s >= %s) break;", at, to)
         end)
-        local limit = s.streams
-                and ("(%s < %s ? lesser(%s, %s) : %s)"):format(at, first, first, to, to)
-            or to
+        local limit = count.pick(skew == 0 or count.at_least(at, aligned), to, count.min(aligned, to))
         unit:line("%s += %s;", at, edge(at, limit))
     end)
 end

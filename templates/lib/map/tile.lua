@@ -3,12 +3,14 @@
 
 local abreast = require("lib.abreast")
 local access = require("lib.access")
+local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
 local reduce = require("lib.reduce")
 local shuffle = require("lib.shuffle")
+local stage = require("lib.map.stage")
 
 local tile = {}
 
@@ -66,7 +68,12 @@ end
 local function prefetch(sweep, scopes, loads)
     local furthest = {}
     for _, load in ipairs(loads) do
-        if load.array.role ~= "temporary" and (expr.step(load, sweep.column) or 0) > 0 then
+        if tile.is_transposed(load, sweep.row, sweep.column) then
+            for lane = 0, #scopes[1] * sweep.lanes - 1 do
+                local pointer = access.pointer(scopes[1][1]:lane_at(lane), load)
+                memory.prefetch(scopes[1][1].unit, ("(const char *)(%s) + %d"):format(pointer, sweep.prefetch // 4), 2)
+            end
+        elseif load.array.role ~= "temporary" and (expr.step(load, sweep.column) or 0) > 0 then
             furthest[load.array.id] = load
         end
     end
@@ -86,6 +93,22 @@ local function prefetch(sweep, scopes, loads)
     end
 end
 
+---Streams a vector if all its lanes are live.
+---@param scope Scope
+---@param target Expr
+---@param value string
+local function stream(scope, target, value)
+    local unit, lanes, name = scope.unit, scope.lane.lanes, element.stored(target.type)
+    local function whole()
+        local stored = operations.cast(unit, target.type, name, lanes, value)
+        memory.stream(unit, name, lanes, access.pointer(scope, target), stored)
+    end
+    local function part()
+        access.store(scope, target, value)
+    end
+    unit:choose({ count.at_least(scope.lane.live or lanes, lanes), whole }, { true, part })
+end
+
 ---Stores one vector of each row, where the rows together fill a contiguous run of the output.
 ---@param column Scope[]
 ---@param statement Statement
@@ -101,8 +124,7 @@ end
 ---@param sweep Sweep
 ---@param scopes Scope[][]
 ---@param statement Statement
----@param main boolean
-local function store(sweep, scopes, statement, main)
+local function store(sweep, scopes, statement)
     local target, values = statement.target, {}
     local interleaved = #scopes > 1
         and target.type ~= "bool"
@@ -114,10 +136,8 @@ local function store(sweep, scopes, statement, main)
             local value = scope:spread(statement.value, sweep.lanes)
             values[j] = values[j] or {}
             values[j][i] = value
-            if main and sweep.streams and tile.can_stream(statement, sweep.column) then
-                local name = element.stored(target.type)
-                local stored = operations.cast(scope.unit, target.type, name, sweep.lanes, value)
-                memory.stream(scope.unit, name, sweep.lanes, access.pointer(scope, target), stored)
+            if sweep.streams and tile.can_stream(statement, sweep.column) then
+                stream(scope, target, value)
             elseif not interleaved or scope.lane.live then
                 access.store(scope, target, value)
             end
@@ -164,7 +184,7 @@ end
 ---@param scope Scope at its first element
 ---@param height integer
 ---@param lives Count[] the live lanes of each vector of a row
----@param main boolean whether it is the main loop's, which streams and prefetches
+---@param main boolean whether it is the main loop's, which prefetches
 function tile.emit(sweep, scope, height, lives, main)
     local scopes, all, roots = {}, {}, {}
     for i = 1, height do
@@ -192,6 +212,7 @@ function tile.emit(sweep, scope, height, lives, main)
             end
         end
     end
+    stage.all(all, roots)
     local done = 0
     for i, statement in ipairs(sweep.statements) do
         if i > done then
@@ -199,7 +220,7 @@ function tile.emit(sweep, scope, height, lives, main)
             reduce.together(all, { table.unpack(roots, i, done) })
             abreast.maths(all, { table.unpack(roots, i, done) })
         end
-        store(sweep, scopes, statement, main)
+        store(sweep, scopes, statement)
     end
 end
 
