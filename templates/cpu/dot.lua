@@ -106,16 +106,12 @@ return {
 
     emit = function(group, target, point)
         local route = choices.with(choices.with(model.DEFAULTS, point), { kind = "dot" })
-        return program.emit(
-            group,
-            target,
+        return program.emit(group, target, {
             {
-                {
-                    name = "dots",
-                    form = streaming_forms(group, target)[point.lanes_along],
-                    route = route,
-                },
-            }
-        )
+                name = "dots",
+                form = streaming_forms(group, target)[point.lanes_along],
+                route = route,
+            },
+        })
     end,
 }

@@ -168,7 +168,13 @@ local function pair_up(f, index, is_operand)
         end
         return false
     end)
-    if fits and #rows == 1 and #columns == 1 and rows[1].type == f.type and columns[1].type == f.type then
+    if
+        fits
+        and #rows == 1
+        and #columns == 1
+        and rows[1].type == f.type
+        and columns[1].type == f.type
+    then
         f.rows.factors, f.columns.factors, f.pairwise = rows, columns, above
     end
     return f.pairwise ~= nil
@@ -187,9 +193,13 @@ local function part_pairwise(f, index)
         end
         return lacks and #expr.find({ e }, "index") > 0
     end
-    return f.type == f.sum.type and (pair_up(f, index, is_one_sided) or pair_up(f, index, function(e)
-        return e.op == "load" and is_one_sided(e)
-    end))
+    return f.type == f.sum.type
+        and (
+            pair_up(f, index, is_one_sided)
+            or pair_up(f, index, function(e)
+                return e.op == "load" and is_one_sided(e)
+            end)
+        )
 end
 
 ---The contraction's sum, or why the statement is none.
@@ -225,7 +235,9 @@ end
 ---@param pairwise boolean?
 ---@return Form?
 local function orient(statement, sum, numerics, index, pairwise)
-    local wide = element.is_float(sum.type) and sum.reduction == "sum" and numerics.accumulate ~= "default"
+    local wide = element.is_float(sum.type)
+        and sum.reduction == "sum"
+        and numerics.accumulate ~= "default"
     ---@type Form
     local f = {
         statement = statement,

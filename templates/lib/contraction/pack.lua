@@ -43,7 +43,8 @@ function Panels.new(f, side, axis, depth, layout, buffer)
         layout = axis.index and layout or "lines",
         width = width,
         line = line,
-        stride = layout == "lines" and width * line or memory.odd_lines(f.type, width * depth.capacity),
+        stride = layout == "lines" and width * line
+            or memory.odd_lines(f.type, width * depth.capacity),
     }, Panels)
 end
 

@@ -163,7 +163,13 @@ local function merge_row(scope, d, batch, place, left)
         unit:line("%s %s = %s;", unit:type(f.type, lanes), sum, terms.identity(f))
         unit:loop("part", 0, d.parts.depth, 1, function(part)
             local pointer = count.add(partial_sums(d, batch, part), count.add(place, column))
-            terms.combine(unit, f, lanes, sum, memory.load(unit, f.type, lanes, tostring(pointer), live))
+            terms.combine(
+                unit,
+                f,
+                lanes,
+                sum,
+                memory.load(unit, f.type, lanes, tostring(pointer), live)
+            )
         end)
         finish.output(
             f,

@@ -54,7 +54,8 @@ function terms.of(scope, f, lanes, row, column)
         if not f.pairwise[e.id] and not values[e.id] then
             return scope:spread(e, lanes)
         end
-        values[e.id] = values[e.id] or unit:constant(operations.type(unit, e.type, lanes), "t", text(e))
+        values[e.id] = values[e.id]
+            or unit:constant(operations.type(unit, e.type, lanes), "t", text(e))
         return values[e.id]
     end
     return text(f.sum.args[1])
@@ -85,7 +86,10 @@ function terms.combine_pair(unit, f, lanes, sum, first, second)
     return ($V)(($M)(best $before kept ? best : kept) | ((x != x) | (y != y)));
 }]]
         local before = f.sum.reduction == "min" and "<" or ">"
-        return Unit.fill(pattern, { V = c_type, M = unit:type(element.mask(f.type), lanes), name = name, before = before })
+        return Unit.fill(
+            pattern,
+            { V = c_type, M = unit:type(element.mask(f.type), lanes), name = name, before = before }
+        )
     end)
     unit:line("%s = %s(%s, %s, %s);", sum, name, sum, first, second)
 end

@@ -207,7 +207,13 @@ function tile.outer(t)
             look_ahead(t)
             for u = 0, unroll - 1, together do
                 local steps = { step(count.add(k, u)), step(count.add(k, u + 1)) }
-                tile.take(line, f, lanes, sums[u // together % #sums + 1], table.unpack(steps, 1, together))
+                tile.take(
+                    line,
+                    f,
+                    lanes,
+                    sums[u // together % #sums + 1],
+                    table.unpack(steps, 1, together)
+                )
             end
         end)
         if covered ~= length then

@@ -63,13 +63,15 @@ local function accumulate(patch)
     end
     nest.terms:each(patch.scope, patch.lengths, patch.unroll, function(at, steps)
         local offset = unit:count("offset", nest.band:offset(steps))
-        products.multiply_add(unit, unit:type(name, lanes), sums, function(i)
+        local function row(i)
             local pointer = tostring(count.add(corners[i], offset))
             return nest.layer.planar and memory.load(unit, name, lanes, pointer)
                 or operations.splat(unit, name, lanes, ("*(%s)"):format(pointer))
-        end, function(j)
+        end
+        local function column(j)
             return filter_vector(patch, at, steps, j)
-        end)
+        end
+        products.take(at, nest.layer.form, lanes, sums, { row = row, column = column })
     end)
     return sums
 end

@@ -40,12 +40,28 @@ function stage.find(roots, column)
     local function search(nodes, around)
         expr.walk(nodes, function(e)
             if e.op == "reduce" then
-                search(e.args, table.move(e.indices, 1, #e.indices, #around + 1, { table.unpack(around) }))
-            elseif e.op == "load" and not seen[e.id] and e.array.role == "input" and e.type ~= "bool" then
+                search(
+                    e.args,
+                    table.move(e.indices, 1, #e.indices, #around + 1, { table.unpack(around) })
+                )
+            elseif
+                e.op == "load"
+                and not seen[e.id]
+                and e.array.role == "input"
+                and e.type ~= "bool"
+            then
                 local along, step = repeated_along(e, around), expr.step(e, column)
-                local small = along and along.extent > 0 and along.extent * element.bytes(e.type) <= MOST_BYTES
+                local small = along
+                    and along.extent > 0
+                    and along.extent * element.bytes(e.type) <= MOST_BYTES
                 seen[e.id] = true
-                if small and step ~= 0 and step ~= 1 and expr.step(e, along) == 1 and #expr.find(e.args, "reduce") == 0 then
+                if
+                    small
+                    and step ~= 0
+                    and step ~= 1
+                    and expr.step(e, along) == 1
+                    and #expr.find(e.args, "reduce") == 0
+                then
                     found[#found + 1] = { load = e, along = along }
                 end
             end
@@ -67,7 +83,11 @@ local function fill(scope, staged)
     unit:line("%s %s[%d];", operations.type(unit, load.type, lanes), name, along.extent)
     unit:loop("term", 0, whole, square, function(term)
         local vectors = shuffle.read_transposed(unit, load.type, lanes, function(lane)
-            return scope:lane_at(lane):at(along, count.add(start, term)):across(along, square):value(load)
+            return scope
+                :lane_at(lane)
+                :at(along, count.add(start, term))
+                :across(along, square)
+                :value(load)
         end)
         for i, vector in ipairs(vectors) do
             unit:line("%s[%s] = %s;", name, count.add(term, i - 1), vector)

@@ -127,7 +127,8 @@ local function line(s, scope, height, from, extent)
             )
             unit:line("if (%s >= %s) break;", at, to)
         end)
-        local limit = count.pick(skew == 0 or count.at_least(at, aligned), to, count.min(aligned, to))
+        local limit =
+            count.pick(skew == 0 or count.at_least(at, aligned), to, count.min(aligned, to))
         unit:line("%s += %s;", at, edge(at, limit))
     end)
 end

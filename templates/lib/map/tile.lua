@@ -71,7 +71,11 @@ local function prefetch(sweep, scopes, loads)
         if tile.is_transposed(load, sweep.row, sweep.column) then
             for lane = 0, #scopes[1] * sweep.lanes - 1 do
                 local pointer = access.pointer(scopes[1][1]:lane_at(lane), load)
-                memory.prefetch(scopes[1][1].unit, ("(const char *)(%s) + %d"):format(pointer, sweep.prefetch // 4), 2)
+                memory.prefetch(
+                    scopes[1][1].unit,
+                    ("(const char *)(%s) + %d"):format(pointer, sweep.prefetch // 4),
+                    2
+                )
             end
         elseif load.array.role ~= "temporary" and (expr.step(load, sweep.column) or 0) > 0 then
             furthest[load.array.id] = load
