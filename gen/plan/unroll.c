@@ -25,26 +25,31 @@ static int64_t window_terms(const draft *d, const expr *e) {
     return e->weight <= MAX_WINDOW_WEIGHT / terms ? terms : 0;
 }
 
-static const expr *write_out(const expr *e, scope around, void *context) {
-    const draft *d = context;
-    arena *a = d->arena;
-    int64_t terms = window_terms(d, e);
+/* The terms of the loops from `level` on, with those before it set in `with`. Each line of the
+ * window is joined on its own, so that neighbouring points have its value in common. */
+static const expr *join_terms(arena *a, const expr *e, int depth, const expr **with, int level) {
+    if (level == e->loop_count) {
+        return nest_move(a, e->args[0], with, depth + level, depth);
+    }
     op join = e->reduction == REDUCE_SUM ? OP_ADD : e->reduction == REDUCE_MIN ? OP_MIN : OP_MAX;
-    const expr *total = e;
-    for (int64_t term = 0; term < terms; term++) {
-        const expr **with = nest_indices(a, around.depth + e->loop_count);
-        int64_t rest = term;
-        for (int i = e->loop_count - 1; i >= 0; i--) {
-            int64_t start = e->loops[i].start->integer;
-            int64_t trips = e->loops[i].end->integer - start;
-            with[around.depth + i] = expr_i64(a, start + (rest % trips));
-            rest /= trips;
-        }
-        const expr *body =
-            nest_move(a, e->args[0], with, around.depth + e->loop_count, around.depth);
-        total = term == 0 ? body : expr_binary(a, join, total, body);
+    const loop *l = &e->loops[level];
+    int64_t trips = expr_binary(a, OP_SUB, l->end, l->start)->integer;
+    const expr *total = NULL;
+    for (int64_t trip = 0; trip < trips; trip++) {
+        with[depth + level] = expr_i64(a, l->start->integer + trip);
+        const expr *part = join_terms(a, e, depth, with, level + 1);
+        total = total ? expr_binary(a, join, total, part) : part;
     }
     return total;
+}
+
+static const expr *write_out(const expr *e, scope around, void *context) {
+    const draft *d = context;
+    if (window_terms(d, e) == 0) {
+        return e;
+    }
+    const expr **with = nest_indices(d->arena, around.depth + e->loop_count);
+    return join_terms(d->arena, e, around.depth, with, 0);
 }
 
 /* `s` with its windows written out. */

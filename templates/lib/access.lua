@@ -54,7 +54,7 @@ end
 ---@return string pointer, Condition present
 local function place(scope, load, trusted)
     local array = load.array
-    local offset, present = 0, true ---@type Count, Condition
+    local offset, shift, present = 0, 0, true ---@type Count, Count, Condition
     for d, arg in ipairs(load.args) do
         local subscript = scope:count(arg)
         if may_leave(scope, load, d) and not (trusted and arg.uses[trusted.id]) then
@@ -69,8 +69,12 @@ local function place(scope, load, trusted)
             end
         end
         local stride, origin = layout_of(scope, array, d)
-        offset = count.add(offset, count.mul(count.sub(subscript, origin), stride))
+        local moving, fixed = count.split(subscript)
+        offset = count.add(offset, count.mul(count.sub(moving, origin), stride))
+        shift = count.add(shift, count.mul(fixed, stride))
     end
+    -- With their constants last, neighbouring reads plainly share one base register.
+    offset = count.add(offset, shift)
     return offset == 0 and array.name or ("%s + (%s)"):format(array.name, offset), present
 end
 

@@ -112,6 +112,21 @@ function count.max(a, b)
     return a == b and a or ("greater(%s, %s)"):format(a, b)
 end
 
+---Parts a sum into the constants that it ends in, and the rest.
+---@param x Count
+---@return Count rest, integer constant
+function count.split(x)
+    if type(x) == "number" then
+        return 0, x
+    end
+    local head, sign, digits = x:match("^([^?<>&|]+) ([+-]) (%-?%d+)$")
+    if not head then
+        return x, 0
+    end
+    local rest, constant = count.split(head)
+    return rest, constant + (sign == "+" and 1 or -1) * math.tointeger(digits)
+end
+
 ---@param a Count
 ---@param b Count
 ---@return Condition
