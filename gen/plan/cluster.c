@@ -225,7 +225,10 @@ static bool contraction_fits(const cutter *k, const cluster *before, int joining
 static bool join_rows(const cutter *k, cluster *c, int joining) {
     const draft *d = k->draft;
     bool narrowed = c->count > 1 && c->outer_count < d->stages[k->last].statement.loop_count;
-    int least_outer = narrowed ? c->outer_count : 1;
+    /* Scalars that feed one another, such as a mean and a variance, are a single row. */
+    bool scalars =
+        d->stages[k->last].statement.loop_count + d->stages[joining].statement.loop_count == 0;
+    int least_outer = narrowed ? c->outer_count : !scalars;
     if (!contraction_fits(k, c, joining) || !add_producer(k, c, joining) ||
         (!k->chains && count_contractions(d, c) > 0) || !all_reads(d, c, is_row_read)) {
         return false;

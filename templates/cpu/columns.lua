@@ -18,8 +18,6 @@ local space = require("lib.rows.space")
 local strip = require("lib.rows.strip")
 local sweep = require("lib.map.sweep")
 
-local MOST_CODE = 1600 -- vector instructions in one step of every pass
-
 ---@class Division
 ---@field axes Axis[] the other outer indices, and the strips
 ---@field threads Count
@@ -37,15 +35,13 @@ local function divide(scope, f, column, point)
     local width = count.min(widest, count.round_up(column.extent or widest, f.lanes))
     local threads = frame.threads(scope.unit, f:work(scope), point.grain --[[@as integer]])
     local buffers, place = f:temporaries(scope, column, width, true, threads)
-    local totals, by_id = {}, {}
+    local totals = {}
     for p, pass in ipairs(f.passes) do
         totals[p] = {}
         for _, reduction in ipairs(direction.outermost(passes.values(pass.statements))) do
             local long = direction.terms(assert(reduction.indices)) > Form.FEW_TERMS
             if long and #pass.indices == 0 and reduction.uses[column.id] then
-                by_id[reduction.id] = by_id[reduction.id]
-                    or Totals.new(scope, reduction, { width }, threads, buffers)
-                table.insert(totals[p], by_id[reduction.id])
+                table.insert(totals[p], Totals.new(scope, reduction, { width }, threads, buffers))
             end
         end
     end
@@ -146,7 +142,7 @@ return {
             },
             guesses = guesses_for(f, column, machine),
             valid = function(point)
-                return point.vectors == 1 or point.vectors * code <= MOST_CODE
+                return space.fits(target, point.vectors --[[@as integer]], code)
             end,
         }
     end,
@@ -166,7 +162,7 @@ return {
                     local streams = point.streams == 1 and last_use
                     emit_pass(
                         at,
-                        choices.with(s, choices.with(point, s)),
+                        choices.with(point, s) --[[@as Strip]],
                         pass,
                         d.totals[p],
                         streams

@@ -6,22 +6,6 @@ local Unit = require("lib.unit")
 local frame = require("lib.frame")
 local reduce = require("lib.reduce")
 
----@param scope Scope
----@return Buffer[]
-local function temporaries(scope)
-    local buffers = {}
-    for _, array in ipairs(scope.group.arrays) do
-        if array.role == "temporary" then
-            local shape = {}
-            for d, extent in ipairs(array.extents) do
-                shape[d] = scope:count(extent)
-            end
-            buffers[#buffers + 1] = { name = array.name, type = array.type, shape = shape }
-        end
-    end
-    return buffers
-end
-
 ---A cumsum's other loops, if its own can go inside them.
 ---@param statement Statement
 ---@return Index[]?
@@ -74,7 +58,7 @@ return {
     emit = function(group, target)
         local unit, stores_temporaries = Unit.new(target), false
         frame.entry(unit, group, function(scope)
-            local buffers = temporaries(scope)
+            local buffers = frame.temporaries(scope)
             stores_temporaries = #buffers > 0
             frame.carve(unit, buffers)
             for _, statement in ipairs(group.statements) do
@@ -91,7 +75,7 @@ return {
         end)
         if stores_temporaries then
             frame.scratch(unit, group, function(scope)
-                frame.return_bytes(unit, temporaries(scope))
+                frame.return_bytes(unit, frame.temporaries(scope))
             end)
         end
         return unit:source()

@@ -5,6 +5,7 @@
 local Axis = require("lib.axis")
 local Form = require("lib.rows.form")
 local Unit = require("lib.unit")
+local Variance = require("lib.rows.variance")
 local choices = require("lib.choices")
 local cost = require("lib.cost")
 local direction = require("lib.rows.direction")
@@ -13,8 +14,6 @@ local frame = require("lib.frame")
 local memory = require("lib.memory")
 local space = require("lib.rows.space")
 local stages = require("lib.rows.stages")
-
-local MOST_CODE = 1600 -- vector instructions in one step of every pass
 
 ---The likely length of a row's longest vector loop.
 ---@param f RowsForm
@@ -43,6 +42,21 @@ local function code_of(f)
     return cost.code(f.values) * (nested and 2 * f.lanes or 1)
 end
 
+---Whether every loop is cheap enough to wait for memory.
+---@param f RowsForm
+---@return boolean
+local function is_light(f)
+    local roots = { table.unpack(f.reductions) }
+    for _, pass in ipairs(f.passes) do
+        roots[#roots + 1] = #pass.indices > 0 and pass.statements[1].value or nil
+    end
+    local light = true
+    expr.walk(roots, function(e)
+        light = light and (e.op == "reduce" or e.cost < 10)
+    end)
+    return light
+end
+
 ---@param f RowsForm
 ---@param machine Machine
 ---@return Point[]
@@ -50,7 +64,7 @@ local function guesses_for(f, machine)
     local length, written = row_length(f), space.written(f.group, f.outer)
     local large = 4 * length * choices.typical(f.outer) > machine.l2
     local base = { rows = 1, vectors = 4, block = 16, level = 1, ways = 1, grain = space.GRAIN }
-    base.prefetch, base.next_rows, base.streams = 0, "no", 0
+    base.prefetch, base.next_rows, base.streams, base.one_pass = 0, "no", 0, 1
     local changes
     if #f.outer > 1 and f.flat or length <= 16 * f.lanes then
         changes = {
@@ -62,10 +76,11 @@ local function guesses_for(f, machine)
         if large and #f.outer == 1 then
             changes[1], changes[2] = changes[2], changes[1]
         end
-    elseif #f.passes == 1 then
+    elseif #f.passes == 1 or f.flat and is_light(f) then
         changes = {
-            { rows = 4, vectors = 2 },
             { rows = 4, vectors = 1 },
+            { rows = 4, vectors = 2 },
+            { vectors = 4, one_pass = 0 },
             { ways = 4, prefetch = 1024 },
             { rows = 2 },
             { vectors = 8 },
@@ -74,7 +89,7 @@ local function guesses_for(f, machine)
         base.next_rows = large and "all" or "no"
         base.level = 16 * length > machine.l1 and 2 or 1
         base.streams = written > machine.l3 / 4 and 1 or 0
-        base.vectors = cost.code(f.values) < 32 and 8 or 4
+        base.vectors, base.one_pass = is_light(f) and 8 or 4, base.level - 1
         changes = {
             {},
             { streams = 1 - base.streams },
@@ -82,6 +97,9 @@ local function guesses_for(f, machine)
             { rows = 4, vectors = 2, next_rows = "no" },
             { ways = 4 },
         }
+    end
+    if choices.typical(f.outer) < 4 then
+        table.insert(changes, 1, {})
     end
     for _, vectors in ipairs({ 4, 2, 1 }) do
         changes[#changes + 1] = { rows = 1, vectors = vectors }
@@ -109,6 +127,7 @@ local function task(scope, f, point)
     local function batch(at, rows)
         place(at)
         local style = { lanes = f.lanes, row = row, rows = rows, streams = point.streams == 1 }
+        style.one_pass = point.one_pass == 1
         stages.emit(at, f.group.statements, choices.with(point, style) --[[@as RowsStyle]])
     end
     local height = point.rows --[[@as integer]]
@@ -146,6 +165,10 @@ return {
         local f = Form.new(group, target)
         local row, code = f.outer[#f.outer], code_of(f)
         local most_rows = row and not f:is_ragged(row) and math.min(f.lanes, row.extent or 16) or 1
+        local variance = false
+        for number in ipairs(f.passes) do
+            variance = variance or Variance.of(f.passes, number) ~= nil
+        end
         local looks_ahead, maps = row and #f.passes > 1, space.written(group, f.outer) > 0
         return {
             parameters = {
@@ -158,14 +181,14 @@ return {
                     values = looks_ahead and { "no", "inputs", "all" } or { "no" },
                 },
                 { name = "ways", values = row and { 1, 2, 4 } or { 1 } },
+                { name = "one_pass", values = variance and { 0, 1 } or { 0 } },
                 { name = "level", values = looks_ahead and { 1, 2 } or { 1 } },
                 { name = "streams", values = maps and { 0, 1 } or { 0 } },
                 space.grain(f, machine),
             },
             guesses = guesses_for(f, machine),
             valid = function(point)
-                local size = point.rows * point.vectors
-                return size == 1 or size <= target.vector_registers and size * code <= MOST_CODE
+                return space.fits(target, point.rows * point.vectors, code)
             end,
         }
     end,

@@ -135,7 +135,6 @@ function Accumulator:apply(op, name, ...)
 end
 
 ---Whether `x` goes before `y` in argmin or argmax: a NaN before any number, else the better one.
----@private
 ---@param x string
 ---@param y string
 ---@return string

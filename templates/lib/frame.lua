@@ -231,6 +231,23 @@ local function buffer_bytes(unit, buffer)
     return unit:count("bytes", count.round_up(bytes, 64))
 end
 
+---Buffers for the whole of each temporary.
+---@param scope Scope
+---@return Buffer[]
+function frame.temporaries(scope)
+    local buffers = {}
+    for _, array in ipairs(scope.group.arrays) do
+        if array.role == "temporary" then
+            local shape = {}
+            for d, extent in ipairs(array.extents) do
+                shape[d] = scope:count(extent)
+            end
+            buffers[#buffers + 1] = { name = array.name, type = array.type, shape = shape }
+        end
+    end
+    return buffers
+end
+
 ---Declares a pointer to each buffer. Every function that does so must list the same ones.
 ---@param unit Unit
 ---@param buffers Buffer[]

@@ -66,6 +66,14 @@ function operations.select(unit, name, lanes, condition, x, y)
     return ("(%s ? %s : %s)"):format(condition, x, y)
 end
 
+---Whether a comparison holds in every lane.
+---@param lanes integer?
+---@param condition string
+---@return string
+function operations.every(lanes, condition)
+    return lanes and ("__builtin_reduce_and(%s)"):format(condition) or condition
+end
+
 -- Bodies of helpers over `a` and `b` of type $T. $U is its unsigned twin, and $BITS its width.
 -- A divisor of 0 or -1 never reaches the division, which would trap.
 local INTEGER = {

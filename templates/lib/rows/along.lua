@@ -10,6 +10,7 @@ local Totals = require("lib.rows.totals")
 local abreast = require("lib.abreast")
 local ahead = require("lib.rows.ahead")
 local blocks = require("lib.rows.blocks")
+local choices = require("lib.choices")
 local count = require("lib.count")
 local direction = require("lib.rows.direction")
 local element = require("lib.element")
@@ -57,10 +58,11 @@ end
 ---@return integer
 local function block_terms(style, members)
     for _, member in ipairs(members) do
-        local total = member.total
+        local total, few =
+            member.total, (choices.fixed(member.indices) or math.huge) <= reduce.SHORT
         local default = member.scope.group.numerics.accumulate == "default"
-        if default and total.kind == "sum" and element.is_float(total.type) then
-            return math.max(reduce.SHORT, TERMS_A_LANE * style.lanes * style.vectors)
+        if default and total.kind == "sum" and element.is_float(total.type) and not few then
+            return TERMS_A_LANE * style.lanes * style.vectors
         end
     end
     return LONGEST_BLOCK

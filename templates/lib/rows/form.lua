@@ -209,7 +209,8 @@ function Form:temporaries(scope, index, length, inmost, copies)
                 strides[d] = is_outer[args[d].index.id] and 0 or size
                 if not is_outer[args[d].index.id] then
                     local extent = scope:count(array.extents[d])
-                    shape[#shape + 1] = size == 1 and padded(array.type, extent, self.lanes) or extent
+                    shape[#shape + 1] = size == 1 and padded(array.type, extent, self.lanes)
+                        or extent
                     size = scope.unit:count("stride", count.mul(size, shape[#shape]))
                 end
             end

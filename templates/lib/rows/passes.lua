@@ -7,6 +7,8 @@ local expr = require("lib.expr")
 ---@field statements Statement[]
 ---@field indices Index[] those loops; none if each statement has one value a row
 ---@field producer Pass? element-wise work that is done within the loop of this one's reductions
+---@field prepares Variance? of the next pass, whose sums are taken in this one
+---@field settles Variance? that may spare this pass its loop
 
 local passes = {}
 

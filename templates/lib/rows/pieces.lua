@@ -29,7 +29,9 @@ end
 ---@return Expr # a stand-in for which `Scope:count` gives `value`
 local function bound(value)
     local op = count.known(value) and "const" or "size"
-    return { op = op, type = "i64", args = {}, uses = {}, value = value, name = value } --[[@as Expr]]
+    local e = { op = op, type = "i64", args = {}, uses = {}, value = value, name = value }
+    e.id = "bound " .. value
+    return e --[[@as Expr]]
 end
 
 ---`index` with another range.

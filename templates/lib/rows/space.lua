@@ -8,6 +8,7 @@ local passes = require("lib.rows.passes")
 local space = {}
 
 space.GRAIN = 1 << 16 -- instructions, were they scalar
+local MOST_CODE = 1600
 
 ---@param f RowsForm
 ---@param machine Machine
@@ -33,6 +34,15 @@ function space.written(group, outer)
         end
     end
     return bytes
+end
+
+---Whether so many vectors in a step leave the code small enough.
+---@param target Target
+---@param vectors number
+---@param code number instructions for each
+---@return boolean
+function space.fits(target, vectors, code)
+    return vectors == 1 or vectors <= target.vector_registers and vectors * code <= MOST_CODE
 end
 
 ---`base` with each of the changes.

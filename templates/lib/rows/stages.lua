@@ -3,6 +3,7 @@
 -- The caller binds the outer indices and gives the temporaries their layouts. Statements with one
 -- value a row are computed for all the rows at once, in the lanes of one short vector.
 
+local Variance = require("lib.rows.variance")
 local abreast = require("lib.abreast")
 local ahead = require("lib.rows.ahead")
 local along = require("lib.rows.along")
@@ -24,6 +25,7 @@ local stages = {}
 ---@field prefetch integer? bytes ahead, in the first pass
 ---@field next_rows ("no"|"inputs"|"all")? what is prefetched of the rows to come
 ---@field level integer? the cache that those go to
+---@field one_pass boolean? whether a variance is tried alongside its mean
 ---@field streams boolean? whether outputs go around the caches; then end with `memory.fence`
 
 ---@class Batch
@@ -47,6 +49,10 @@ local function plan(batch)
         end
         pass.producer = fuses and table.remove(list) or nil
         list[#list + 1] = pass
+    end
+    for number = 2, batch.style.one_pass and #list or 0 do
+        local variance = not list[number - 1].settles and Variance.of(list, number) or nil
+        list[number - 1].prepares, list[number].settles = variance, variance
     end
     return list
 end
@@ -93,7 +99,21 @@ local function reduce_rows(batch, pass, prefetch, fetch)
             produce(batch, pass, step)
         end
     end
-    along.evaluate(style, { batch.together }, passes.values(pass.statements))
+    local roots = passes.values(pass.statements)
+    local function evaluate()
+        along.evaluate(style, { batch.together }, roots)
+    end
+    if pass.prepares then
+        pass.prepares:guess(batch.together, function(sample)
+            along.evaluate({ lanes = style.lanes, vectors = 1 }, { batch.together }, { sample })
+        end)
+        table.move(pass.prepares.sums, 1, 2, #roots + 1, roots)
+    end
+    if pass.settles then
+        pass.settles:settle(batch.together, evaluate)
+    else
+        evaluate()
+    end
     for _, statement in ipairs(pass.statements) do
         batch.together:store(statement)
         -- Read back now, so that later loops hold the values in registers.

@@ -3,6 +3,7 @@
 -- stay in the cache.
 
 local Accumulator = require("lib.accumulator")
+local abreast = require("lib.abreast")
 local ahead = require("lib.rows.ahead")
 local blocks = require("lib.rows.blocks")
 local count = require("lib.count")
@@ -21,6 +22,7 @@ local strip = {}
 ---@field depth integer rows at a time
 ---@field prefetch integer bytes ahead
 ---@field narrow (fun(index: Index): Index)? cuts the range of a reduction's outermost loop
+---@field view (fun(scope: Scope, reduced: Index): Scope)? where a vector of terms is really found
 
 ---@class StripMember
 ---@field scope Scope
@@ -37,10 +39,14 @@ local function take_row(s, member, scopes, parts, offset)
     local roots, name = member.totals.reduction.args, parts[1].position_type
     local position = name
         and operations.splat(scopes[1].unit, name, s.lanes, ("(%s)(%s)"):format(name, offset))
+    for j, scope in ipairs(s.view and scopes or {}) do
+        scopes[j] = s.view(scope, member.indices[1])
+    end
     for _, load in ipairs(s.prefetch > 0 and ahead.streams(roots, s.column) or {}) do
         ahead.fetch(scopes[1], load, s.column, #scopes * s.lanes, s.prefetch)
     end
     reduce.together(scopes, roots)
+    abreast.maths(scopes, roots)
     for j, scope in ipairs(scopes) do
         parts[j]:step(scope:addend(roots[1], s.lanes), position)
     end
@@ -52,13 +58,17 @@ end
 ---@param offset Count of the block in the reduction's range
 local function flush(totals, place, part, offset)
     local total = totals:load(place, part.lanes)
-    if total.position then
+    if not total.position then
+        total:merge(part)
+        return totals:save(place, total)
+    end
+    -- Most blocks hold no new best. The first fills every lane.
+    local holds = operations.every(part.lanes, "~" .. total:beats(part.value, total.value))
+    part.unit:block(("if (!%s || %s[0] < 0)"):format(holds, total.position), function()
         local within = operations.convert(part.unit, "i64", part.lanes, part.position)
         total:step(part.value, ("(%s)"):format(count.add(within, offset)))
-    else
-        total:merge(part)
-    end
-    totals:save(place, total)
+        totals:save(place, total)
+    end)
 end
 
 ---@param s Strip

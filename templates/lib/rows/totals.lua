@@ -7,7 +7,8 @@ local reduce = require("lib.reduce")
 
 ---@class Totals
 ---@field reduction Expr
----@field private unit Unit
+---@field private number integer it makes the names of the buffers unique
+---@field unit Unit
 ---@field private precision "default"|"f64"|"compensated"
 ---@field private model Accumulator it has the fields, and no variables in this source
 local Totals = {}
@@ -23,10 +24,10 @@ function Totals.new(scope, reduction, shape, copies, buffers)
     local precision = reduce.precision(scope.group, reduction)
     local model = Accumulator.new(Unit.new(scope.unit.target), reduction, precision)
     model.unit = scope.unit
-    local self = setmetatable(
-        { unit = scope.unit, reduction = reduction, precision = precision, model = model },
-        Totals
-    )
+    local fields =
+        { unit = scope.unit, reduction = reduction, precision = precision, model = model }
+    local self = setmetatable(fields, Totals)
+    self.number = #buffers + 1
     for _, each in ipairs(model:fields()) do
         buffers[#buffers + 1] =
             { name = self:name(each.field), type = each.type, shape = shape, copies = copies }
@@ -38,7 +39,7 @@ end
 ---@param field string
 ---@return string
 function Totals:name(field)
-    return ("%ss_of%d"):format(field, self.reduction.id)
+    return ("%ss_of%d"):format(field, self.number)
 end
 
 ---@param place Count

@@ -79,8 +79,8 @@ function upcoming.fetchers(list, style)
     local done, fetchers, streams = { 0 }, {}, streams_of(list, style)
     for i, pass in ipairs(list) do
         done[i + 1] = done[i]
-        for _, loop in ipairs(single_loops(pass, false)) do
-            done[i + 1] = done[i + 1] + cost.code(loop.roots)
+        for _, loop in ipairs(pass.settles and {} or single_loops(pass, false)) do
+            done[i + 1] = done[i + 1] + cost.code(loop.roots) * (pass.prepares and 2 or 1)
         end
     end
     for i in ipairs(#streams > 0 and done[#done] > 0 and list or {}) do
