@@ -1,7 +1,8 @@
 -- The reduced indices, cut into blocks of a bounded number of terms.
 --
 -- Short inner indices run whole within a block, the next one out is cut, and those outside it count
--- blocks. A term's place in its block is its `position`, which is how packed operands are addressed.
+-- blocks. A term's place in its block is its `position`, which is how packed operands are
+-- addressed.
 
 local Axis = require("lib.axis")
 local count = require("lib.count")

@@ -26,8 +26,10 @@ local shuffle = require("lib.shuffle")
 ---@field group Group
 ---@field bound table<integer, Count> by index id
 ---@field lane Lane?
----@field inside (fun(load: Expr, dimension: integer): boolean)? vouches that a subscript is in range
----@field readers table<integer, fun(scope: Scope): string>? by a load's id: where its vectors are kept
+---@field inside (fun(load: Expr, dimension: integer): boolean)? vouches that a subscript is in
+--- range
+---@field readers table<integer, fun(scope: Scope): string>? by a load's id: where its vectors are
+--- kept
 ---@field layouts table<integer, Layout> by array id; shared by all scopes of a function
 ---@field private known table<string, { text: string, block: { open: boolean }, expr: Expr }>
 ---@field private used table<integer, integer[]> the index ids in each expression
@@ -130,7 +132,7 @@ function Scope:key(e)
         end
         self.used[e.id] = ids
     end
-    local parts = { e.id }
+    local parts = { e.id } ---@type Count[]
     for i, id in ipairs(ids) do
         parts[i + 1] = self.bound[id] or error(self.group.indices[id].name .. " is not bound")
     end

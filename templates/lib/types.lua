@@ -47,36 +47,27 @@
 ---@field target Expr the element written, as a load
 ---@field value Expr
 
+-- A field that is said to be "of" one kind of node is nil in the others.
 ---@class Expr
 ---@field id integer unique in the group, and above those of its arguments
----@field op string a name from gen/kernel/op.h: "const", "size", "index", "load", "reduce", "add"...
+---@field op string a name from gen/kernel/op.h: "const", "size", "index", "load", "add"...
 ---@field type TypeName
 ---@field args Expr[] operands; a load's subscripts; a reduction's body
 ---@field uses table<integer, true> the ids of its free indices, those in loop bounds too
 ---@field cost integer of this node alone, roughly in vector instructions
----@field value number? of a constant: a Lua integer (a u64 as its bits, a bool as 0 or 1) or float
----@field name string? of a size
----@field index Index? of an index
----@field steps table<integer, Expr|false>? of an i64 expression, for each index id in `uses`: its
---- growth when that index grows by 1, or false if that is not the same everywhere. Of a load,
---- `address` has the same for its place in memory.
----@field array Array? of a load
----@field address table<integer, Expr|false>? of a load: as `steps`, in elements, ignoring boundaries
----@field outside boolean[]? of a load: whether each subscript may leave the array. The read then
+---@field value number of a constant: an integer (a u64 as its bits, a bool as 0 or 1) or a float
+---@field name string of a size
+---@field index Index of an index
+---@field steps table<integer, Expr|false> of an i64 expression, for each index id in `uses`: its
+--- growth when that index grows by 1, or false if that is not the same everywhere
+---@field array Array of a load
+---@field address table<integer, Expr|false> of a load: as `steps`, for its place in memory, in
+--- elements and ignoring boundaries
+---@field outside boolean[] of a load: whether each subscript may leave the array. The read then
 --- follows the boundary word; with none it gives 0 and must touch nothing.
----@field reduction string? "sum", "prod", "min", "max", "argmin", "argmax", "any", "all", "cumsum"
----@field indices Index[]? of a reduction, outermost first
+---@field reduction string of a reduction: sum, prod, min, max, argmin, argmax, any, all or cumsum
+---@field indices Index[] of a reduction, outermost first
 ---@field along Index? of a cumsum: the kept index. The reduced one stops at `along + 1`.
-
----@class Device
----@field vendor "nvidia"|"amd"|"intel"|"arm"|"apple"|"qualcomm"|"pocl"|"oclgrind"|"other"
----@field is_gpu boolean
----@field compute_units integer
----@field max_work_group integer work-items; a built kernel may allow fewer, and is then skipped
----@field max_work_items integer[] along each of the three dimensions
----@field local_bytes integer
----@field has_f64 boolean
----@field has_fma boolean
 
 ---@class Target
 ---@field name string

@@ -91,7 +91,7 @@ end
 ---@class Carry how a tile's sums pass from block to block
 ---@field first Condition
 ---@field last Condition
----@field pointer string? this piece's place in scratch; without it they stay in the output
+---@field pointer Count? this piece's place in scratch; without it they stay in the output
 ---@field row_stride integer
 
 ---@param f Form

@@ -104,7 +104,8 @@ local function in_place(f, s, tile, machine)
     }
 end
 
----The cycles for one multiply-add that go to packing the rows operand, once for each block of columns.
+---The cycles for one multiply-add that go to packing the rows operand, once for each block of
+---columns.
 ---@param s Sizes
 ---@param point Point
 ---@return number

@@ -1,6 +1,6 @@
--- Brings an operand's next block into L2 while the tiles work on the present one. A cursor walks the
--- block in memory order, a few bytes in each round of the tiles' loops, so that the memory's time
--- hides behind the arithmetic and the later packing finds its source in the cache.
+-- Brings an operand's next block into L2 while the tiles work on the present one. A cursor walks
+-- the block in memory order, a few bytes in each round of the tiles' loops, so that the memory's
+-- time hides behind the arithmetic and the later packing finds its source in the cache.
 
 local access = require("lib.access")
 local count = require("lib.count")
@@ -26,7 +26,10 @@ local LINE = 64
 ---@return Expr? load, Index? along, Index? across
 local function rectangle(f, side)
     local index, depth = form.last(side.indices), f.depth[1]
-    for _, load in ipairs(index and #f.depth == 1 and expr.find(side.factors, "load") or {}) do
+    if not index or #f.depth > 1 then
+        return nil, nil, nil
+    end
+    for _, load in ipairs(expr.find(side.factors, "load")) do
         if load.address[index.id] and load.address[depth.id] then
             if expr.step(load, index) == 1 then
                 return load, index, depth

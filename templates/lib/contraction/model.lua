@@ -14,6 +14,7 @@ local DEPTHS = { 4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2
 local GRAIN = 1 << 16
 local DIVISIONS =
     { { split = "depth" }, { split = "rows" }, { split = "columns" }, { grain = 16 * GRAIN } }
+local EVEN_EXTENT = 5040 * 16 -- that the usual tiles divide
 local MOST_PACKED_BYTES = 8 << 20
 
 ---@type Route
@@ -117,7 +118,7 @@ function model.sizes(f, target)
     local row, column = form.last(f.rows.indices), assert(form.last(f.columns.indices))
     -- An unknown extent must do well at any size, so it counts as large, with no edge to suit.
     local function extent(index)
-        return index.extent or 5040 * 16
+        return index.extent or EVEN_EXTENT
     end
     local function all(indices)
         return choices.fixed(indices) or math.max(choices.typical(indices), 1024)
@@ -140,7 +141,7 @@ end
 function model.shared_parameters(forms, machine)
     local f = forms[1]
     local depth, outputs = choices.fixed(f.depth), choices.fixed(f.statement.indices)
-    local longest = outputs and 1
+    local longest = outputs and 1 or math.huge
     for _, each in ipairs(outputs and forms or {}) do
         longest = math.max(
             longest,

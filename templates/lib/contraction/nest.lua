@@ -29,7 +29,8 @@ local tile = require("lib.contraction.tile")
 ---@field column_block integer
 ---@field outer "rows"|"columns"
 ---@field pack_rows "no"|"lines"|"interleaved"
----@field pack_columns "no"|"lines"|"interleaved"|"fused"|"whole" fused: by the first tile that reads
+---@field pack_columns "no"|"lines"|"interleaved"|"fused"|"whole" fused: by the first tile that
+--- reads
 --- them; whole: by `pack_whole`, for any number of runs
 ---@field unroll integer
 ---@field prefetch_depth integer steps ahead in the unpacked columns operand
@@ -118,10 +119,17 @@ function Nest:buffers(threads)
     return buffers
 end
 
+---@class TilePiece
+---@field row Count where it starts in its tile
+---@field column Count
+---@field height integer
+---@field width integer
+---@field live Count? as in `Tile`
+
 ---Writes `body` for each shape that a tile's pieces take, since each needs its own code.
 ---@param scope Scope at the tile's first element
 ---@param left table<string, Count> by side
----@param body fun(at: Scope, piece: { row: Count, column: Count, height: integer, width: integer, live: Count? })
+---@param body fun(at: Scope, piece: TilePiece)
 function Nest:pieces(scope, left, body)
     local unit, rows, columns = scope.unit, self.axes.rows, self.axes.columns
     local lanes = expr.lanes(unit.target, self.form.type)

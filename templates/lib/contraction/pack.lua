@@ -1,7 +1,8 @@
--- Copies a block of an operand into panels, one for each tile, doing its element-wise work on the way.
+-- Copies a block of an operand into panels, one for each tile, doing its element-wise work on the
+-- way.
 --
--- An "interleaved" panel holds, for each position in turn, the tile's elements side by side. A panel
--- of "lines" holds, for each of the tile's elements in turn, all its positions.
+-- An "interleaved" panel holds, for each position in turn, the tile's elements side by side. A
+-- panel of "lines" holds, for each of the tile's elements in turn, all its positions.
 
 local count = require("lib.count")
 local expr = require("lib.expr")

@@ -1,4 +1,5 @@
--- A whole source for a contraction: divides each route among threads, and picks the route for a call.
+-- A whole source for a contraction: divides each route among threads, and picks the route for a
+-- call.
 
 local Axis = require("lib.axis")
 local Nest = require("lib.contraction.nest")
@@ -30,7 +31,7 @@ local GRID = [[INLINE i64 row_parts_of(i64 parts, i64 rows, i64 columns) {
     return best;
 }]]
 
----@class Division how a call is cut into tasks
+---@class TaskGrid how a call is cut into tasks
 ---@field nest Nest
 ---@field batch Axis
 ---@field threads Count
@@ -39,7 +40,7 @@ local GRID = [[INLINE i64 row_parts_of(i64 parts, i64 rows, i64 columns) {
 ---@field buffers Buffer[]
 
 ---@param unit Unit
----@param d Division
+---@param d TaskGrid
 ---@param wanted Count tasks
 local function choose_parts(unit, d, wanted)
     local route, axes = d.nest.route, d.nest.axes
@@ -70,7 +71,8 @@ local function choose_parts(unit, d, wanted)
             ("row_parts_of(%s, %s, %s)"):format(wanted, sizes[1], sizes[2])
         )
     end
-    for _, side in ipairs(route.split == "rows" and { "rows", "columns" } or { "columns", "rows" }) do
+    local sides = route.split == "rows" and { "rows", "columns" } or { "columns", "rows" }
+    for _, side in ipairs(sides) do
         if not d.parts[side] then
             take(side, axes[side].tiles)
         end
@@ -79,7 +81,7 @@ end
 
 ---@param scope Scope
 ---@param way Way
----@return Division
+---@return TaskGrid
 local function divide(scope, way)
     local unit, route, nest = scope.unit, way.route, Nest.new(scope, way.form, way.route)
     local batch, rows, columns =
@@ -89,7 +91,7 @@ local function divide(scope, way)
         work[#work + 1] = scope:extent(index)
     end
     local threads = frame.threads(unit, work, route.grain)
-    ---@type Division
+    ---@type TaskGrid
     local d = {
         nest = nest,
         batch = batch,
@@ -112,7 +114,7 @@ local function divide(scope, way)
     return d
 end
 
----@param d Division
+---@param d TaskGrid
 ---@param batch Count
 ---@param part Count
 ---@return string # where that part of depth leaves its sums
@@ -132,7 +134,8 @@ local function run_task(scope, way)
         rows = d.nest.axes.rows,
         batch = d.batch,
     }
-    local region, part, rest = {}, {}, "task" ---@type table<string, any>, table<string, Count>, Count
+    local region, part = {}, {}
+    local rest = "task" ---@type Count
     for _, name in ipairs({ "depth", "columns", "rows", "batch" }) do
         local parts = d.parts[name]
         part[name] = parts == 1 and 0
@@ -150,7 +153,7 @@ end
 
 ---Adds up what the parts of depth left for one row of a tile, and finishes it.
 ---@param scope Scope at the row's first element
----@param d Division
+---@param d TaskGrid
 ---@param batch Count
 ---@param place Count of the row among one part's sums
 ---@param left Count its elements
@@ -180,7 +183,7 @@ local function merge_row(scope, d, batch, place, left)
 end
 
 ---@param scope Scope
----@param d Division
+---@param d TaskGrid
 local function merge_parts(scope, d)
     local unit, rows, columns = scope.unit, d.nest.axes.rows, d.nest.axes.columns
     frame.carve(unit, d.buffers, 0)
@@ -200,7 +203,7 @@ end
 
 ---@param scope Scope
 ---@param ways Way[]
----@param body fun(way: Way, d: Division)
+---@param body fun(way: Way, d: TaskGrid)
 local function each_way(scope, ways, body)
     local cases = {}
     for i, way in ipairs(ways) do

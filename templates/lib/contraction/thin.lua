@@ -1,5 +1,6 @@
--- Ways for calls in which one side turns out to be only a few elements wide. Such a call is bound by
--- reading the other operand once, which packing would double, so each gets a route that streams it.
+-- Ways for calls in which one side turns out to be only a few elements wide. Such a call is bound
+-- by reading the other operand once, which packing would double, so each gets a route that streams
+-- it.
 
 local choices = require("lib.choices")
 local count = require("lib.count")

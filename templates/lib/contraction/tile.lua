@@ -76,7 +76,7 @@ local function join_chains(t, lanes, sums)
     return sums[1]
 end
 
----@class Step the operands at one position of depth
+---@class Operands the operands at one position of depth
 ---@field row fun(i: integer): string
 ---@field column fun(j: integer): string
 
@@ -86,7 +86,7 @@ end
 ---@param f Form
 ---@param lanes integer
 ---@param sums string[][]
----@param ... Step
+---@param ... Operands
 function tile.take(scope, f, lanes, sums, ...)
     local unit, steps, height, width = scope.unit, { ... }, #sums, #sums[1]
     local c_type, loaded = unit:type(f.type, lanes), {}

@@ -62,7 +62,7 @@ function stage.find(roots, column)
                     and expr.step(e, along) == 1
                     and #expr.find(e.args, "reduce") == 0
                 then
-                    found[#found + 1] = { load = e, along = along }
+                    found[#found + 1] = { load = e, along = assert(along) }
                 end
             end
             return e.op ~= "reduce" and e.op ~= "load"

@@ -1,5 +1,5 @@
--- A register tile of element-wise statements: a few rows of a few vectors, computed together so that
--- they share loads and the loops of their reductions.
+-- A register tile of element-wise statements: a few rows of a few vectors, computed together so
+-- that they share loads and the loops of their reductions.
 
 local abreast = require("lib.abreast")
 local access = require("lib.access")
