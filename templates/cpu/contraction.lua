@@ -25,7 +25,10 @@ return {
             { name = "width", values = choices.range(1, guess.WIDEST) },
             { name = "pack_rows", values = { "no", "lines", "interleaved" } },
             { name = "pack_columns", values = { "no", "fused", "interleaved" } },
-            { name = "unroll", values = { 1, 2, 4, 8 } },
+            {
+                name = "unroll",
+                values = choices.up_to({ 1, 2, 4, 8, 16 }, choices.fixed(forms[1].depth)),
+            },
             { name = "prefetch_depth", values = { 0, 4, 8, 16, 32 } },
             { name = "prefetch_tiles", values = { 0, 1, 2, 4 } },
             { name = "prefetch_packed", values = { 0, 8 } },

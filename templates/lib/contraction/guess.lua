@@ -96,7 +96,11 @@ local function in_place(f, s, tile, machine)
     local streaming = { outer = "rows", depth = 16, column_block = 1, pack_rows = pack_rows }
     return {
         { cost = resident and 0 or reread + 0.1, point = { outer = "rows", depth = model.WHOLE } },
-        { cost = reread, point = streaming },
+        {
+            cost = resident and 0.001 or math.huge,
+            point = { outer = "rows", depth = model.WHOLE, unroll = 16 },
+        },
+        { cost = reread + 0.02, point = streaming },
         {
             cost = reread + 0.02,
             point = choices.with(streaming, { depth = 8, prefetch_tiles = 4 }),
@@ -127,7 +131,7 @@ local function of_form(f, target, machine)
     for rank, tile in ipairs({ table.unpack(tiles, 1, 4) }) do
         local blockings = packing(f, s, machine)
         if form.contiguous(f.columns, index) then
-            table.move(in_place(f, s, tile, machine), 1, 3, #blockings + 1, blockings)
+            table.move(in_place(f, s, tile, machine), 1, 4, #blockings + 1, blockings)
         end
         -- The best tile is tried with each blocking, and the others with the best blocking.
         for place, blocking in ipairs(model.cheapest(blockings, #blockings)) do

@@ -58,7 +58,12 @@ end
 ---@param width integer
 ---@return number
 local function step_cycles(rows, width)
-    return math.max(rows * width, 1.1 * (rows + width)) / 2 + 0.02 * rows + 0.06 * width + 0.1
+    local tight = rows * width <= 8 and 0.2 or 0 -- no slack beyond the multiply-add's latency
+    return tight
+        + math.max(rows * width, 1.1 * (rows + width)) / 2
+        + 0.02 * rows
+        + 0.06 * width
+        + 0.1
 end
 
 ---The cycles of one step of depth over all tiles, edges included.
