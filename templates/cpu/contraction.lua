@@ -3,18 +3,41 @@
 -- tiles take any other body of two operands under a sum, min or max: distances, min-plus products.
 
 local choices = require("lib.choices")
+local expr = require("lib.expr")
 local form = require("lib.contraction.form")
 local guess = require("lib.contraction.guess")
 local model = require("lib.contraction.model")
 local program = require("lib.contraction.program")
 local thin = require("lib.contraction.thin")
 
+---Whether tiles of two operands have nothing to gain over plain vectors along a kept index.
+---@param forms Form[]
+---@param target Target
+---@return boolean
+local function suits_map(forms, target)
+    local f = forms[1]
+    for _, index in ipairs(f.batch) do
+        local fills = (index.extent or math.huge) >= expr.lanes(target, f.type)
+        if
+            fills
+            and expr.step(f.statement.target, index) == 1
+            and form.contiguous(f.columns, index)
+        then
+            return true
+        end
+    end
+    return #f.rows.indices == 0 and (choices.fixed(f.depth) or math.huge) <= 32
+end
+
 ---@type Template
 return {
     priority = 50,
 
-    accepts = function(group)
+    accepts = function(group, target)
         local forms, reason = form.of_group(group, true)
+        if #forms > 0 and suits_map(forms, target) then
+            return false, "its contiguous index is a batch, or it is a short sum with no reuse"
+        end
         return #forms > 0, reason
     end,
 

@@ -105,8 +105,11 @@ end
 ---@return Point[]
 local function guesses_for(group, o, lanes, machine)
     local values, accesses = contents(group)
-    local transposes, bytes = false, 0
+    local transposes, rows_share, bytes = false, false, 0
     for _, load in ipairs(accesses) do
+        rows_share = rows_share
+            or o.row and load.uses[o.column.id] and not load.uses[o.row.id]
+            or false
         transposes = transposes or tile.is_transposed(load, o.row, o.column) and o.row.typical >= 8
     end
     for _, statement in ipairs(group.statements) do
@@ -146,6 +149,9 @@ local function guesses_for(group, o, lanes, machine)
             { rows = 4, vectors = 1 },
             { vectors = 1 },
         }
+        if not rows_share then
+            changes[1], changes[3] = changes[3], changes[1]
+        end
     else
         changes = {
             {},

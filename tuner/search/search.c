@@ -13,7 +13,7 @@ enum { NEAREST_SEEDS = 3, MAX_SEEDS = 5 };
 enum { FEWEST_TRIALS = 6 };
 
 static const double MARKED_GAIN = 0.99;
-static const double AT_ROOFLINE = 0.97;
+static const double AT_ROOFLINE = 0.985;
 static const double CLEARLY_LARGER_BUDGET = 1.5;
 
 /* A call this short cannot pay for waking a second thread. */

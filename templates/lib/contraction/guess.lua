@@ -102,7 +102,7 @@ local function in_place(f, s, tile, machine)
         },
         { cost = reread + 0.02, point = streaming },
         {
-            cost = reread + 0.02,
+            cost = reread,
             point = choices.with(streaming, { depth = 8, prefetch_tiles = 4 }),
         },
     }

@@ -100,7 +100,7 @@ end
 ---@param shorter integer the tile's shorter side
 ---@return integer
 function terms.spare_registers(f, target, shorter)
-    return terms.go_in_pairs(f, target) and shorter + 3 or f.pairwise and 1 or 0
+    return terms.go_in_pairs(f, target) and shorter + 3 or f.pairwise and 2 or 0
 end
 
 return terms
