@@ -38,6 +38,11 @@ class SharedArrays:
             f"array={offset}:{array.size}:{array.role}" for offset, array in places
         ]
 
+    def view(self, i: int) -> memoryview:
+        """Valid until `close`."""
+        content = ctypes.c_char * self._problem.arrays[i].size
+        return memoryview(content.from_address(self._address + self._offsets[i]))
+
     def reset_outputs(self) -> None:
         for i in self._outputs:
             self._initialise(i)

@@ -41,7 +41,7 @@ def _library(text: str) -> tuple[str, Path]:
     return name.lower(), Path(path).absolute()
 
 
-def _parser(name: str, sections: list[Section]) -> argparse.ArgumentParser:
+def _parser(name: str, sections: list[Section], threads: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog=f"bench/{name}", description="Times copt beside its peers: see docs/benchmarks.md."
     )
@@ -49,7 +49,7 @@ def _parser(name: str, sections: list[Section]) -> argparse.ArgumentParser:
     add("--sections", type=_words, help=", ".join(section.name for section in sections))
     add("--shapes", "--kernels", type=_words, help="names or patterns, such as '*x1x*'")
     add("--types", type=_words, default=["f32", "f64"], help="f32, f64")
-    add("--threads", type=_thread_counts, default="1,all", help="counts, or all (default: 1,all)")
+    add("--threads", type=_thread_counts, default=threads, help=f"counts, or all ({threads})")
     add("--peers", type=_words, help="only these peers and yardsticks")
     add("--resume", action="store_true", help="skip the rows that the results already hold")
 
@@ -73,8 +73,8 @@ def _parser(name: str, sections: list[Section]) -> argparse.ArgumentParser:
     return parser
 
 
-def _parse(name: str, sections: list[Section]) -> argparse.Namespace:
-    parser = _parser(name, sections)
+def _parse(name: str, sections: list[Section], threads: str) -> argparse.Namespace:
+    parser = _parser(name, sections, threads)
     if parser.parse_args().fast:
         parser.set_defaults(sections=[sections[0].name], **FAST)
     options = parser.parse_args()
@@ -140,7 +140,8 @@ def _measure(name: str, key: str, row: Row, setting: Setting, options: argparse.
         return True
     result = measurement()
     tuning = shlex.join(workshop.copt_options) or "with the default budget"
-    result.conditions = f"{cpu_name()}, copt-gen {tuning}"
+    machine = ", ".join(filter(None, [result.conditions, cpu_name()]))
+    result.conditions = f"{machine}, copt-gen {tuning}"
     result.date = datetime.date.today().isoformat()
     results.add(options.results, key, result)
     times = sorted(result.seconds.items(), key=lambda item: item[1])
@@ -178,8 +179,8 @@ def _print_tables(sections: list[Section], options: argparse.Namespace, failed: 
             print(f"Only {len(measured)} of these {len(rows)} rows have been measured.\n")
 
 
-def main(name: str, sections: list[Section]) -> int:
-    options = _parse(name, sections)
+def main(name: str, sections: list[Section], threads: str = "1,all") -> int:
+    options = _parse(name, sections, threads)
     if options.list:
         for section, setting, rows in _selected(sections, options):
             print("\n".join(section.key(row, setting) for row in rows))

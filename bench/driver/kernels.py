@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from bench.driver.problem import ROOT, Array, Contestant, Problem, read_shapes
 from bench.driver.workshop import Workshop, array_arguments
@@ -32,13 +33,19 @@ class Kernel:
         scalar = "" if self.scalar is None else f"{self.scalar}F, "
         return scalar + array_arguments(len(self.arrays))
 
-    def copt(self, workshop: Workshop, threads: int) -> Contestant:
-        """With every size fixed, as the compiled peers have them."""
+    def generate(self, workshop: Workshop, threads: int, target: str | None = None) -> Path:
+        """With every size fixed, as the compiled peers have them. A `target` is also shared."""
         spec = (ROOT / "specs" / f"{self.name}.yaml").read_text().partition("\ntune:")[0]
         given = {name: size for name, size in self.sizes.items() if name not in self.derived}
         options = [word for name, size in given.items() for word in ("--set", f"{name}={size}")]
         label = f"{self.name}-{'x'.join(map(str, given.values()))}"
-        folder = workshop.generate(label, spec + "\n", threads, options)
+        if target:
+            label += f"-{target}"
+            options += ["--target", target, "--shared"]
+        return workshop.generate(label, spec + "\n", threads, options)
+
+    def copt(self, workshop: Workshop, threads: int) -> Contestant:
+        folder = self.generate(workshop, threads)
         return workshop.generated_contestant(folder, f"{self.name}({self.c_arguments()})", threads)
 
 
@@ -139,6 +146,26 @@ def formulas() -> list[Kernel]:
         _windowed("max_pool", N=8, C=64, H=112, W=112, **window | {"STRIDE": 2}),
     ]
     return [*_vectors(), *_rows(), *_pairs(), *_grids(), *windowed, attention()]
+
+
+def matmul(M: int, N: int, K: int) -> Kernel:
+    return Kernel("matmul", {"M": M, "N": N, "K": K}, [_in(M, K), _in(K, N), _out(M, N)], 0)
+
+
+def large() -> list[Kernel]:
+    """With arrays of 256 MiB, several times a GPU's cache."""
+    M, N = 16384, 4096
+    flat, wide, X, Y = {"N": M * N}, {"M": M, "N": N}, _in(M, N), _out(M, N)
+    return [
+        Kernel("saxpy", flat, [_in(M * N), Array((M * N,), "inout")], 0, scalar=0.5),
+        Kernel("sum", flat, [_in(M * N), _out(1)], 0),
+        Kernel("transpose", wide, [X, _out(N, M)], 0),
+        Kernel("gelu", wide, [X, _in(N), Y]),
+        Kernel("softmax", wide, [X, Y]),
+        Kernel("layer_norm", wide, [X, _in(N), _in(N), Y]),
+        Kernel("rms_norm", wide, [X, _in(N), Y]),
+        Kernel("log_sum_exp", wide, [X, _out(M)]),
+    ]
 
 
 def convolutions(name: str) -> list[Kernel]:

@@ -19,9 +19,13 @@ VARIANT_MARGIN, LIBRARY_MARGIN = 1.3, 3.0
 LONG_CALL_SECONDS = 0.25
 
 
+def lower_quartile(times: list[float]) -> float:
+    """As within a turn: noise only ever adds time."""
+    return sorted(times)[len(times) // 4]
+
+
 def _typical(runner: Runner) -> float:
-    """The lower quartile, as within a turn: noise only ever adds time."""
-    return sorted(runner.times)[len(runner.times) // 4]
+    return lower_quartile(runner.times)
 
 
 def _best_of_each(runners: list[Runner]) -> dict[str, Runner]:

@@ -15,7 +15,7 @@ class Result:
     variants: dict[str, str] = field(default_factory=dict)  # how each reached that time
     figures: dict[str, float] = field(default_factory=dict)  # of a row that is not a race
     notes: list[str] = field(default_factory=list)
-    conditions: str = ""  # the CPU and copt's budget
+    conditions: str = ""  # any device, the CPU and copt's budget
     date: str = ""
 
 

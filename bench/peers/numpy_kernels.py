@@ -14,6 +14,10 @@ def _blocks(count: int) -> Iterator[slice]:
     return (slice(first, first + BLOCK) for first in range(0, count, BLOCK))
 
 
+def matmul(A: Array, B: Array, C: Array) -> None:
+    np.matmul(A, B, out=C)
+
+
 def saxpy(a: np.float32, x: Array, y: Array) -> None:
     y += a * x
 
