@@ -29,7 +29,7 @@ local function share(index, most)
     if not extent then
         return most
     end
-    for size = math.min(most, extent), most * 3 // 4 + 1, -1 do
+    for size = math.min(most, extent), most * 2 // 3 + 1, -1 do
         if extent % size == 0 then
             return size
         end
@@ -138,8 +138,10 @@ function Terms:each(scope, lengths, unroll, body)
     local unit, steps, copies = scope.unit, {}, {}
     for i = #self.indices, 1, -1 do
         local trips = count.known(lengths[self.indices[i].id])
-        copies[i] = trips and trips <= unroll and trips
-            or count.power_of_two(math.min(4, unroll) + 1) // 2
+        copies[i] = trips and trips <= unroll and trips or math.min(4, unroll)
+        while copies[i] > 1 and (trips or 4) % copies[i] ~= 0 do
+            copies[i] = copies[i] - 1
+        end
         unroll = copies[i] == trips and unroll // trips or 1
     end
     local function descend(level, at)
