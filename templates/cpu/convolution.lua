@@ -42,8 +42,9 @@ return {
                 { name = "points", values = choices.up_to(POINTS, points) },
                 { name = "depth", values = choices.up_to(DEPTHS, terms) },
                 { name = "filter_block", values = choices.up_to(FILTER_BLOCKS, filters) },
-                { name = "pack", values = { 0, 1 } },
+                { name = "pack", values = { "no", "fused", "ahead" } },
                 { name = "seamless", values = { 0, 1 } },
+                { name = "prefetch", values = { 0, 1 } },
                 { name = "unroll", values = { 1, 4, 9, 28 } },
                 { name = "tasks", values = machine.threads > 1 and { 1, 2, 4 } or { 1 } },
                 {
@@ -56,7 +57,8 @@ return {
                 local l = layers[point.lanes_along]
                 return model.fits_registers(target, point.spots, point.filters)
                     and guess.suits(l, target, point.spots, point.filters)
-                    and (point.pack == 1 or guess.reads_in_place(l))
+                    and (point.pack == "ahead" or guess.reads_in_place(l))
+ and (point.pack ~= "fused" or not l.planar)
                     and (point.seamless == 0 or Spots.can_be_seamless(l))
             end,
         }

@@ -115,18 +115,21 @@ end
 
 ---Asks for what the operand's loads will read at `scope`.
 ---@param scope Scope
----@param source Source
-local function prefetch(scope, source)
+---@param source { side: Side, axis: Axis }
+---@param level integer? the cache to bring it to
+local function prefetch(scope, source, level)
     for _, load in ipairs(expr.find(source.side.factors, "load")) do
         if
             source.axis.index
             and expr.step(load, source.axis.index) ~= 0
             and #expr.find(load.args, "load") == 0
         then
-            memory.prefetch(scope.unit, access.pointer(scope, load))
+            memory.prefetch(scope.unit, access.pointer(scope, load), level)
         end
     end
 end
+
+tile.prefetch = prefetch
 
 ---@param t Tile
 local function look_ahead(t)

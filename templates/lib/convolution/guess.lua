@@ -124,7 +124,7 @@ end
 ---@return Point[]
 local function blockings(l, machine)
     local bytes = element.bytes(l.form.type)
-    local pack = (l.planar and form.is_plain(l.filters)) and 0 or 1
+    local pack = (l.planar and form.is_plain(l.filters)) and "no" or "ahead"
     local depth = math.min(choices.fixed(l.depth) or 288, 288)
     local in_l2 = machine.l2 // 4 // (math.floor(depth) * bytes)
     return {

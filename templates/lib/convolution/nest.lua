@@ -27,8 +27,9 @@ local tile = require("lib.convolution.tile")
 ---@field points integer in a box, about
 ---@field depth integer terms in a block, about
 ---@field filter_block integer filters, rounded to tiles
----@field pack integer 0 or 1: whether the filters are copied into panels
+---@field pack "no"|"fused"|"ahead" the filters; fused: by the first tile that reads them
 ---@field seamless integer 0 or 1: whether vectors of points run on across the ends of lines
+---@field prefetch integer 0 or 1: whether tiles ask for the next block of filters
 ---@field unroll integer
 ---@field tasks integer for each thread
 ---@field grain integer multiply-adds that are worth a thread
@@ -50,6 +51,9 @@ local tile = require("lib.convolution.tile")
 ---@field private carries boolean whether sums wait in scratch between blocks of terms
 local Nest = {}
 Nest.__index = Nest
+
+-- This many tiles of spots take turns at asking for the next filters.
+local MOST_TURNS = 4
 
 ---@private
 ---@param sizes Lengths
@@ -89,7 +93,7 @@ function Nest.new(scope, l, route)
         count.known(self.filters.tiles) or math.maxinteger,
         (route.filter_block + width - 1) // width
     )
-    self.panels = route.pack == 1
+    self.panels = route.pack ~= "no"
             and Panels.new(f, l.filters, self.filters, self.terms, "interleaved", "panels")
         or nil
     self.carries = self.terms.boxes.count ~= 1 and not finish.sums_in_output(f)
@@ -118,13 +122,13 @@ end
 ---@private
 ---@param unit Unit
 ---@param total Count
----@param body fun(spots: Count[], present: Condition[])
+---@param body fun(spots: Count[], present: Condition[], number: Count)
 function Nest:each_spot_tile(unit, total, body)
     local height = self.route.spots
     local tiles = unit:count("tiles", count.ceil_div(total, height))
     local tall = count.max(0, count.sub(total, count.mul(tiles, height - 1)))
     local middle = unit:count("middle", count.mul(tall, height))
-    local function tiles_of(size, from, to, exact)
+    local function tiles_of(size, before, from, to, exact)
         unit:loop("spot", from, to, size, function(first)
             local spots, present = {}, {}
             for i = 1, size do
@@ -133,25 +137,56 @@ function Nest:each_spot_tile(unit, total, body)
                 spots[i] = present[i] == true and spots[i]
                     or unit:count("spot", count.min(spots[i], count.sub(to, 1)))
             end
-            body(spots, present)
+            body(spots, present, count.add(before, count.div(count.sub(first, from), size)))
         end)
     end
-    tiles_of(height, 0, middle, true)
+    tiles_of(height, 0, 0, middle, true)
     if height > 1 then
-        tiles_of(height - 1, middle, total, count.mod(count.sub(total, middle), height - 1) == 0)
+        tiles_of(height - 1, tall, middle, total, count.mod(count.sub(total, middle), height - 1) == 0)
     end
 end
 
----Writes `body` for each shape that the pieces of a tile of filters take.
+---One tile of spots by one of filters.
 ---@private
----@param unit Unit
----@param left Count
----@param body fun(offset: Count, size: integer, live: Count?)
-function Nest:filter_pieces(unit, left, body)
-    if self.layer.planar then
-        return self.filters:pieces(unit, left, body)
+---@param patch Patch with all but its filters
+---@param first Count the tile of filters in the first panel
+---@param number Count
+---@param fresh Condition whether it has to fill its panel
+function Nest:tile(patch, first, number, fresh)
+    local unit, filters = patch.scope.unit, self.filters
+    local at, left = filters:enter(patch.scope, number)
+    local function compute(offset, size, live, filling)
+        tile.compute(choices.with(patch, {
+            scope = at:shift(filters.index, offset),
+            filter = count.add(count.mul(number, filters.tile), offset),
+            panel = count.sub(number, first),
+            offset = offset,
+            filters = size,
+            live = live,
+            filling = filling,
+            unroll = size == self.route.filters and self.route.unroll or 1,
+        }))
     end
-    self.filters:vectors(unit, left, expr.lanes(unit.target, self.layer.form.type), body)
+    local function fill()
+        self.panels:fill(patch.scope, patch.lengths, first, number, count.add(number, 1))
+    end
+    local whole = count.at_least(left, filters.tile)
+    unit:choose({
+        count.both(fresh, whole),
+        function()
+            compute(0, self.route.filters, nil, true)
+        end,
+    }, {
+        true,
+        function()
+            unit:choose({ whole ~= true and fresh, fill })
+            if self.layer.planar then
+                filters:pieces(unit, left, compute)
+            else
+                filters:vectors(unit, left, expr.lanes(unit.target, self.layer.form.type), compute)
+            end
+        end,
+    })
 end
 
 ---The tiles of a box for one block of terms and one of filters.
@@ -160,26 +195,44 @@ end
 ---@param spots Count
 ---@param from Count
 ---@param to Count
-function Nest:block_product(block, spots, from, to)
-    local unit, filters = block.scope.unit, self.filters
-    self:each_spot_tile(unit, spots, function(numbers, present)
+---@param stale Condition
+function Nest:block_product(block, spots, from, to, stale)
+    local unit, pack = block.scope.unit, self.route.pack
+    local tiles = count.known(count.ceil_div(spots, self.route.spots))
+    local turns = math.min(MOST_TURNS, tiles or MOST_TURNS)
+    unit:choose({
+        pack == "ahead" and stale,
+        function()
+            self.panels:fill(block.scope, block.lengths, from, from, to)
+        end,
+    })
+    self:each_spot_tile(unit, spots, function(numbers, present, place)
+        local turn = block.ahead and unit:count("turn", count.mod(place, turns))
+        local patch = choices.with(block, { spots = numbers, present = present, turn = turn, turns = turns })
+        local fresh = pack == "fused" and count.both(stale, count.at_least(0, place))
         unit:loop("filter_tile", from, to, 1, function(number)
-            local at, left = filters:enter(block.scope, number)
-            self:filter_pieces(unit, left, function(offset, size, live)
-                tile.compute(choices.with(block, {
-                    scope = at:shift(filters.index, offset),
-                    spots = numbers,
-                    present = present,
-                    filter = count.add(count.mul(number, filters.tile), offset),
-                    panel = count.sub(number, from),
-                    offset = offset,
-                    filters = size,
-                    live = live,
-                    unroll = size == self.route.filters and self.route.unroll or 1,
-                }))
-            end)
+            self:tile(patch, from, number, fresh)
         end)
     end)
+end
+
+---How far the next block of filters is: along them, or after the last in the next block of terms.
+---@private
+---@param scope Scope at the corner of a block of terms
+---@param block Count its number
+---@param back Count tiles from this block of filters to the first
+---@param last string whether this block of filters is the last
+---@return Lengths
+function Nest:ahead(scope, block, back, last)
+    local following, filters, distances = self.terms.boxes:enter(scope, count.add(block, 1)), self.filters, {}
+    local function set(index, wrapping, along)
+        distances[index.id] = wrapping == along and along or scope.unit:count("ahead", ("%s ? %s : %s"):format(last, wrapping, along))
+    end
+    set(filters.index, count.mul(back, filters.tile), count.mul(self.block, filters.tile))
+    for _, index in ipairs(self.layer.depth) do
+        set(index, count.sub(following.bound[index.id], scope.bound[index.id]), 0)
+    end
+    return distances
 end
 
 ---Computes the tiles of filters `from` to `to` for one box.
@@ -212,19 +265,14 @@ function Nest:box(scope, number, from, to, stale)
                 self.block == 1 and count.add(first, 1)
                     or count.min(count.add(first, self.block), to)
             )
-            unit:choose({
-                self.panels ~= nil and stale,
-                function()
-                    self.panels:fill(at, lengths, first, first, past)
-                end,
-            })
             self:block_product({
                 nest = self,
                 scope = at,
                 lengths = lengths,
+                ahead = self.route.prefetch == 1 and self:ahead(at, block, count.sub(from, first), ("%s >= %s"):format(past, to)) or nil,
                 first = count.at_least(0, block),
                 last = count.at_least(count.add(block, 1), blocks.count),
-            } --[[@as Patch]], spots, first, past)
+            } --[[@as Patch]], spots, first, past, stale)
         end)
     end)
 end

@@ -133,30 +133,33 @@ end
 ---@param scope Scope at the block's corner
 ---@param lengths Lengths
 ---@param unroll integer
----@param body fun(scope: Scope, steps: Lengths)
+---@param body fun(scope: Scope, steps: Lengths, leads: Condition, run: integer) `leads` holds for
+--- the first term of a trip, and `run` terms of a trip lie along the innermost index
 function Terms:each(scope, lengths, unroll, body)
-    local unit, steps, copies = scope.unit, {}, {}
+    local unit, steps, copies, run = scope.unit, {}, {}, 1
     for i = #self.indices, 1, -1 do
         local trips = count.known(lengths[self.indices[i].id])
         copies[i] = trips and trips <= unroll and trips or math.min(4, unroll)
         while copies[i] > 1 and (trips or 4) % copies[i] ~= 0 do
             copies[i] = copies[i] - 1
         end
+        run = i >= self.joined and run * copies[i] or run
         unroll = copies[i] == trips and unroll // trips or 1
     end
-    local function descend(level, at)
+    local function descend(level, at, leads)
         local index = self.indices[level]
         if not index then
-            return body(at, steps)
+            return body(at, steps, leads, run)
         elseif copies[level] > 1 then
             unit:line("#pragma unroll %d", copies[level])
         end
         unit:loop(index.name, 0, lengths[index.id], 1, function(step)
             steps[index.id] = step
-            descend(level + 1, at:shift(index, step))
+            local first = count.at_least(0, count.mod(step, copies[level]))
+            descend(level + 1, at:shift(index, step), count.both(leads, first))
         end)
     end
-    descend(1, scope)
+    descend(1, scope, true)
 end
 
 return Terms

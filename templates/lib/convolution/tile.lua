@@ -1,6 +1,7 @@
 -- The register tiles of a convolution: some spots by some filters, for one block of terms.
 
 local count = require("lib.count")
+local element = require("lib.element")
 local expr = require("lib.expr")
 local finish = require("lib.contraction.finish")
 local form = require("lib.contraction.form")
@@ -19,9 +20,13 @@ local products = require("lib.contraction.tile")
 ---@field offset Count of its first filter within the panel
 ---@field filters integer vectors of them, or in a planar layer single ones
 ---@field live Count? the lanes in the last such vector, if not all
+---@field filling boolean? it reads the filters, and fills the panel for the tiles that follow
 ---@field unroll integer
 ---@field first Condition of the block
 ---@field last Condition
+---@field ahead Lengths? how far each index is from the filters that will be needed next
+---@field turn Count this tile asks for one in `turns` of their cache lines, from this one
+---@field turns integer
 
 local tile = {}
 
@@ -40,11 +45,37 @@ local function filter_vector(patch, at, steps, n)
     if l.planar then
         local value = packed and ("*(%s)"):format(packed) or form.value(l.form, l.filters, at)
         return operations.splat(unit, name, lanes, value)
-    elseif packed then
+    elseif packed and not patch.filling then
         return memory.load(unit, name, lanes, packed)
     end
     at = at:across(nest.filters.index, lanes, n == patch.filters and patch.live or nil)
-    return form.value(l.form, l.filters, at)
+    local value = form.value(l.form, l.filters, at)
+    if packed then
+        memory.store(unit, name, lanes, packed, value)
+    end
+    return value
+end
+
+---Asks for this tile's share of the next filters, for the terms of one trip.
+---@param patch Patch
+---@param at Scope at the trip's first term
+---@param run integer
+local function prefetch(patch, at, run)
+    local l, index, terms = patch.nest.layer, patch.nest.filters.index, patch.nest.terms
+    for _, moved in ipairs({ index, table.unpack(l.depth) }) do
+        at = at:shift(moved, patch.ahead[moved.id])
+    end
+    local width = patch.filters * (l.planar and 1 or expr.lanes(at.unit.target, l.form.type))
+    local across, lines, span = index, width, 1
+    if form.contiguous(l.filters, index) then
+        across, lines, span = terms.index, run, width
+    end
+    for line = 0, lines - 1, patch.turns do
+        for column = 0, span - 1, 64 // element.bytes(l.form.type) do
+            local place = at:shift(across, count.add(patch.turn, line)):shift(index, column)
+            products.prefetch(place, { side = l.filters, axis = patch.nest.filters }, 2)
+        end
+    end
 end
 
 ---@param patch Patch
@@ -61,7 +92,13 @@ local function accumulate(patch)
         end
         unit:line("%s %s = 0;", unit:type(name, lanes), table.concat(sums[i], " = 0, "))
     end
-    nest.terms:each(patch.scope, patch.lengths, patch.unroll, function(at, steps)
+    nest.terms:each(patch.scope, patch.lengths, patch.unroll, function(at, steps, leads, run)
+        unit:choose({
+            patch.ahead ~= nil and leads,
+            function()
+                prefetch(patch, at, run)
+            end,
+        })
         local offset = unit:count("offset", nest.band:offset(steps))
         local function row(i)
             local pointer = tostring(count.add(corners[i], offset))
