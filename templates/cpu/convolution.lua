@@ -58,7 +58,7 @@ return {
                 return model.fits_registers(target, point.spots, point.filters)
                     and guess.suits(l, target, point.spots, point.filters)
                     and (point.pack == "ahead" or guess.reads_in_place(l))
- and (point.pack ~= "fused" or not l.planar)
+                    and (point.pack ~= "fused" or not l.planar)
                     and (point.seamless == 0 or Spots.can_be_seamless(l))
             end,
         }

@@ -306,6 +306,34 @@ function memory.prefetch(unit, pointer, level)
     unit:line("__builtin_prefetch(%s, 0, %d);", pointer, 4 - (level or 1))
 end
 
+---Keeps the compiler from moving loads, or work on these vector variables, across this point. In
+---long unrolled code it would start so much early that registers spill.
+---@param unit Unit
+---@param variables string[] each fills a register
+function memory.settle(unit, variables)
+    local operand = unit.target.architecture == "x86_64" and '"+v"(%s)' or '"+w"(%s)'
+    local operands = {}
+    for i, variable in ipairs(variables) do
+        operands[i] = operand:format(variable)
+    end
+    unit:line('__asm__ volatile("" : %s : : "memory");', table.concat(operands, ", "))
+end
+
+---Empties the vector registers, ahead of a loop that needs them all. Else the compiler may keep a
+---constant of some outer loop in one, and spill within the inner loop.
+---@param unit Unit
+function memory.vacate(unit)
+    local pattern, registers = unit.target.architecture == "x86_64" and '"xmm%d"' or '"v%d"', {}
+    for i = 1, unit.target.vector_registers do
+        registers[i] = pattern:format(i - 1)
+    end
+    local helper = unit:need("vacate_registers", function()
+        local body = ('__asm__ volatile("" : : : %s);'):format(table.concat(registers, ", "))
+        return ("INLINE void vacate_registers(void) {\n    %s\n}"):format(body)
+    end)
+    unit:line("%s();", helper)
+end
+
 ---Stores a whole vector around the caches if it is aligned, else in the usual way.
 ---@param unit Unit
 ---@param name TypeName

@@ -15,6 +15,8 @@ guess.MOST_FILTERS = 8
 
 -- An extent that only the call knows must do well at any size, so it has no edge to suit.
 local LARGE = 5040 * 16
+-- What a planar layer loses on vectors that straddle cache lines, in many planes at once.
+local STRADDLING = 0.02
 
 ---@param l Layer
 ---@param target Target
@@ -105,15 +107,16 @@ local function overhead(l, target, seamless)
             taps * size, copies * (shared and math.min(size, math.abs(window.stride)) or size)
     end
     local along = l.planar and l.points[#l.points] or form.last(l.channels)
-    local copy = (not along or form.contiguous(l.image, along)) and 2 or l.planar and 4 or lanes
+    local copy = (not along or form.contiguous(l.image, along)) and 3 or l.planar and 5 or lanes
     local stored = expr.step(l.form.statement.target, assert(form.last(l.form.columns.indices)))
         == 1
     local filters, points = choices.typical(l.filters.indices), choices.typical(l.points)
-    local pack = l.planar and 0 or guess.reads_in_place(l) and 2 or 4
+    local pack = l.planar and 0 or guess.reads_in_place(l) and 2 or 3
     local dead = l.planar and 1
         or filters_of(l, target) * lanes / (form.last(l.filters.indices).extent or LARGE)
     return copy * copies / (taps * math.max(1, filters))
         + (stored and 1 or 2 * lanes) / math.max(1, choices.typical(l.depth))
+        + (l.planar and STRADDLING or 0)
         + pack / math.max(1, points)
         + 0.5 * math.max(0, dead - 1)
 end
@@ -123,15 +126,33 @@ end
 ---@param machine Machine
 ---@return Point[]
 local function blockings(l, machine)
-    local bytes = element.bytes(l.form.type)
-    local pack = (l.planar and form.is_plain(l.filters)) and "no" or "ahead"
-    local depth = math.min(choices.fixed(l.depth) or 288, 288)
-    local in_l2 = machine.l2 // 4 // (math.floor(depth) * bytes)
-    return {
-        { points = 512, depth = 288, filter_block = in_l2, pack = pack },
-        { points = 256, depth = 576, filter_block = 1, pack = pack },
-        { points = 128, depth = 144, filter_block = 512, pack = pack },
-    }
+    local bytes, taps = element.bytes(l.form.type), 1
+    for _, window in ipairs(l.windows) do
+        taps = taps * (window.tap and window.tap.extent or 1)
+    end
+    local all_depth = choices.fixed(l.depth) or LARGE
+    local pack = l.planar and form.is_plain(l.filters) and "no" or "ahead"
+    local function blocking(depth, points)
+        depth = depth * 4 // bytes
+        depth = 2 * all_depth <= 3 * depth and 2 * depth or depth
+        local in_l2 = machine.l2 // 4 // (math.floor(math.min(depth, all_depth)) * bytes)
+        return { points = points, depth = depth, filter_block = in_l2, pack = pack, prefetch = 0 }
+    end
+    -- A planar tile reads a few cache lines of each channel, which should stay in L1.
+    local depth = l.planar and math.max(144, 32 * taps) or math.max(288, math.min(64 * taps, 800))
+    local usual = blocking(depth, 512)
+    -- Few points make little use of each filter, so fetching them must overlap the arithmetic.
+    local streaming = choices.with(blocking(288, 512), {
+        filter_block = 1,
+        pack = not l.planar and guess.reads_in_place(l) and "fused" or pack,
+        prefetch = 1,
+    })
+    local few = (choices.fixed(l.points) or LARGE) <= 256 and not l.planar
+    local large = choices.typical(l.filters.indices) * all_depth * bytes > machine.l2
+    if few and large then
+        return { streaming, usual, choices.with(streaming, { depth = 144, filter_block = 64 }) }
+    end
+    return { usual, streaming, choices.with(blocking(2 * depth, 256), { filter_block = 1 }) }
 end
 
 ---@param layers Layer[]
@@ -144,14 +165,20 @@ function guess.all(layers, target, machine, grain)
     for number, l in ipairs(layers) do
         for seamless = 0, Spots.can_be_seamless(l) and 1 or 0 do
             local spots, waste = spots_of(l, target, seamless == 1)
-            local shared =
-                { lanes_along = number, seamless = seamless, unroll = 9, tasks = 1, grain = grain }
+            local shared = {
+                lanes_along = number,
+                seamless = seamless,
+                unroll = l.planar and not choices.fixed(l.points) and 4 or 9,
+                tasks = 1,
+                grain = grain,
+            }
             local found, extra = tiles(l, target, spots), overhead(l, target, seamless == 1)
             for rank, tile in ipairs(model.cheapest(found, 3)) do
                 for place, blocking in ipairs(blockings(l, machine)) do
                     guesses[#guesses + 1] = {
                         point = choices.with(choices.with(shared, tile.point), blocking),
-                        cost = (tile.cost * waste + extra) * (1 + 0.02 * (rank + place - 2)),
+                        cost = (tile.cost * waste + extra)
+                            * (1 + 0.02 * (rank + place - 2) - 0.001 * seamless),
                     }
                 end
             end

@@ -122,7 +122,7 @@ end
 ---@private
 ---@param unit Unit
 ---@param total Count
----@param body fun(spots: Count[], present: Condition[], number: Count)
+---@param body fun(first: Count, size: integer, present: Count, number: Count)
 function Nest:each_spot_tile(unit, total, body)
     local height = self.route.spots
     local tiles = unit:count("tiles", count.ceil_div(total, height))
@@ -130,19 +130,20 @@ function Nest:each_spot_tile(unit, total, body)
     local middle = unit:count("middle", count.mul(tall, height))
     local function tiles_of(size, before, from, to, exact)
         unit:loop("spot", from, to, size, function(first)
-            local spots, present = {}, {}
-            for i = 1, size do
-                spots[i] = count.add(first, i - 1)
-                present[i] = exact or i == 1 or count.at_least(to, count.add(first, i))
-                spots[i] = present[i] == true and spots[i]
-                    or unit:count("spot", count.min(spots[i], count.sub(to, 1)))
-            end
-            body(spots, present, count.add(before, count.div(count.sub(first, from), size)))
+            local present = exact and size
+                or unit:count("present", count.min(size, count.sub(to, first)))
+            body(first, size, present, count.add(before, count.div(count.sub(first, from), size)))
         end)
     end
     tiles_of(height, 0, 0, middle, true)
     if height > 1 then
-        tiles_of(height - 1, tall, middle, total, count.mod(count.sub(total, middle), height - 1) == 0)
+        tiles_of(
+            height - 1,
+            tall,
+            middle,
+            total,
+            count.mod(count.sub(total, middle), height - 1) == 0
+        )
     end
 end
 
@@ -164,7 +165,8 @@ function Nest:tile(patch, first, number, fresh)
             filters = size,
             live = live,
             filling = filling,
-            unroll = size == self.route.filters and self.route.unroll or 1,
+            edge = size ~= self.route.filters,
+            unroll = self.route.unroll,
         }))
     end
     local function fill()
@@ -206,9 +208,12 @@ function Nest:block_product(block, spots, from, to, stale)
             self.panels:fill(block.scope, block.lengths, from, from, to)
         end,
     })
-    self:each_spot_tile(unit, spots, function(numbers, present, place)
+    self:each_spot_tile(unit, spots, function(first, size, present, place)
         local turn = block.ahead and unit:count("turn", count.mod(place, turns))
-        local patch = choices.with(block, { spots = numbers, present = present, turn = turn, turns = turns })
+        local patch = choices.with(
+            block,
+            { spot = first, spots = size, present = present, turn = turn, turns = turns }
+        )
         local fresh = pack == "fused" and count.both(stale, count.at_least(0, place))
         unit:loop("filter_tile", from, to, 1, function(number)
             self:tile(patch, from, number, fresh)
@@ -224,9 +229,11 @@ end
 ---@param last string whether this block of filters is the last
 ---@return Lengths
 function Nest:ahead(scope, block, back, last)
-    local following, filters, distances = self.terms.boxes:enter(scope, count.add(block, 1)), self.filters, {}
+    local following, filters, distances =
+        self.terms.boxes:enter(scope, count.add(block, 1)), self.filters, {}
     local function set(index, wrapping, along)
-        distances[index.id] = wrapping == along and along or scope.unit:count("ahead", ("%s ? %s : %s"):format(last, wrapping, along))
+        distances[index.id] = wrapping == along and along
+            or scope.unit:count("ahead", ("%s ? %s : %s"):format(last, wrapping, along))
     end
     set(filters.index, count.mul(back, filters.tile), count.mul(self.block, filters.tile))
     for _, index in ipairs(self.layer.depth) do
@@ -269,7 +276,12 @@ function Nest:box(scope, number, from, to, stale)
                 nest = self,
                 scope = at,
                 lengths = lengths,
-                ahead = self.route.prefetch == 1 and self:ahead(at, block, count.sub(from, first), ("%s >= %s"):format(past, to)) or nil,
+                ahead = self.route.prefetch == 1 and self:ahead(
+                    at,
+                    block,
+                    count.sub(from, first),
+                    ("%s >= %s"):format(past, to)
+                ) or nil,
                 first = count.at_least(0, block),
                 last = count.at_least(count.add(block, 1), blocks.count),
             } --[[@as Patch]], spots, first, past, stale)

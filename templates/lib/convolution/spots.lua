@@ -110,7 +110,11 @@ function Spots:list(scope, lengths, band)
             unit:line("%s = %s;", self:field(spot, i), place)
         end
         if self.ragged then
-            unit:line("%s = %s;", self:field(spot, self.fields - 1), count.sub(length, along))
+            unit:line(
+                "%s = %s;",
+                self:field(spot, self.fields - 1),
+                count.min(self.lanes, count.sub(length, along))
+            )
         end
         unit:line("%s++;", spot)
     end
@@ -133,30 +137,25 @@ function Spots:offset(spot)
     return self:field(spot, 0)
 end
 
----Writes `body` for a spot, with the points bound for the output and the epilogue.
+---@param unit Unit
+---@param spot Count
+---@return Count? # how many of its lanes are points; nil if all are
+function Spots:live(unit, spot)
+    return self.ragged and unit:count("live", self:field(spot, self.fields - 1)) or nil
+end
+
+---Binds the points to a spot, for the output and the epilogue.
 ---@param scope Scope
 ---@param spot Count
----@param body fun(at: Scope, live: Count?)
-function Spots:enter(scope, spot, body)
-    local unit = scope.unit
+---@return Scope
+function Spots:enter(scope, spot)
     for i, run in ipairs(self.runs) do
         for _, index in ipairs(run) do
             scope = scope:at(index, scope:count(index.start))
         end
-        scope = scope:shift(run[#run], unit:count("place", self:field(spot, i)))
+        scope = scope:shift(run[#run], scope.unit:count("place", self:field(spot, i)))
     end
-    local live = self.ragged and unit:count("live", self:field(spot, self.fields - 1))
-    unit:choose({
-        not live or ("__builtin_expect(%s >= %d, 1)"):format(live, self.lanes),
-        function()
-            body(scope)
-        end,
-    }, {
-        true,
-        function()
-            body(scope, live or nil)
-        end,
-    })
+    return scope
 end
 
 return Spots

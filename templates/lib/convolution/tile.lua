@@ -13,14 +13,16 @@ local products = require("lib.contraction.tile")
 ---@field nest ConvolutionNest
 ---@field scope Scope at its first filter and the block's corner
 ---@field lengths Lengths of the block
----@field spots Count[] their numbers
----@field present Condition[] for each; one that is not repeats another, and is not stored
+---@field spot Count the number of its first
+---@field spots integer
+---@field present Count how many of them exist; the others repeat the last, and are not stored
 ---@field filter Count the number of its first, with each tile of filters counted as whole
 ---@field panel Count
 ---@field offset Count of its first filter within the panel
 ---@field filters integer vectors of them, or in a planar layer single ones
 ---@field live Count? the lanes in the last such vector, if not all
 ---@field filling boolean? it reads the filters, and fills the panel for the tiles that follow
+---@field edge boolean whether it has fewer filters than a whole tile
 ---@field unroll integer
 ---@field first Condition of the block
 ---@field last Condition
@@ -29,6 +31,13 @@ local products = require("lib.contraction.tile")
 ---@field turns integer
 
 local tile = {}
+
+---@param patch Patch
+---@param which integer from 0
+---@return Count
+local function spot_of(patch, which)
+    return count.add(patch.spot, count.min(which, count.sub(patch.present, 1)))
+end
 
 ---@param patch Patch
 ---@param at Scope at a term
@@ -82,17 +91,20 @@ end
 ---@return string[][] sums by spot, then by filter
 local function accumulate(patch)
     local nest, unit = patch.nest, patch.scope.unit
-    local name, sums, corners = nest.layer.form.type, {}, {}
+    local name, sums, all, corners = nest.layer.form.type, {}, {}, {}
     local lanes = expr.lanes(unit.target, name)
-    for i, spot in ipairs(patch.spots) do
-        local pointer = count.add(nest.band.name, nest.spots:offset(spot))
+    memory.vacate(unit)
+    for i = 1, patch.spots do
+        local pointer = count.add(nest.band.name, nest.spots:offset(spot_of(patch, i - 1)))
         corners[i], sums[i] = unit:constant(("const %s *"):format(name), "corner", pointer), {}
         for j = 1, patch.filters do
             sums[i][j] = unit:fresh("sum")
+            all[#all + 1] = sums[i][j]
         end
         unit:line("%s %s = 0;", unit:type(name, lanes), table.concat(sums[i], " = 0, "))
     end
-    nest.terms:each(patch.scope, patch.lengths, patch.unroll, function(at, steps, leads, run)
+    local unroll = patch.edge and 1 or patch.unroll
+    nest.terms:each(patch.scope, patch.lengths, unroll, function(at, steps, leads, run)
         unit:choose({
             patch.ahead ~= nil and leads,
             function()
@@ -109,39 +121,82 @@ local function accumulate(patch)
             return filter_vector(patch, at, steps, j)
         end
         products.take(at, nest.layer.form, lanes, sums, { row = row, column = column })
+        if unroll > 1 then
+            memory.settle(unit, all)
+        end
     end)
     return sums
 end
 
 ---@param patch Patch
 ---@param spot Count
+---@param filter Count of the first sum, within the tile
 ---@param sums string[] by filter
-local function finish_spot(patch, spot, sums)
+---@param live Count? the spot's lanes, if not all
+local function finish_spot(patch, spot, filter, sums, live)
     local nest, l = patch.nest, patch.nest.layer
     local lanes, vectors = expr.lanes(patch.scope.unit.target, l.form.type), { sums }
     for j, sum in ipairs(l.planar and sums or {}) do
         vectors[j] = { sum }
     end
-    nest.spots:enter(patch.scope, spot, function(at, live)
-        finish.tile(l.form, at, { vectors = vectors, lanes = lanes, live = live or patch.live }, {
-            first = patch.first,
-            last = patch.last,
-            pointer = nest:carried(spot, patch.filter),
-            row_stride = lanes,
-        })
+    local at = nest.spots:enter(patch.scope, spot):shift(nest.filters.index, filter)
+    finish.tile(l.form, at, { vectors = vectors, lanes = lanes, live = live or patch.live }, {
+        first = patch.first,
+        last = patch.last,
+        pointer = nest:carried(spot, count.add(patch.filter, filter)),
+        row_stride = lanes,
+    })
+end
+
+---Finishes any tile, with loops over its sums in memory: partial stores make long code.
+---@param patch Patch
+---@param sums string[][]
+local function finish_slowly(patch, sums)
+    local unit, nest, all = patch.scope.unit, patch.nest, {}
+    local name, stored = nest.layer.form.type, unit:fresh("sums")
+    local c_type = unit:type(name, expr.lanes(unit.target, name))
+    for i, row in ipairs(sums) do
+        all[i] = table.concat(row, ", ")
+    end
+    unit:line("%s %s[] = {%s};", c_type, stored, table.concat(all, ", "))
+    unit:loop("which", 0, patch.present, 1, function(which)
+        local spot, run = count.add(patch.spot, which), nest.layer.planar and 1 or patch.filters
+        local live = nest.spots:live(unit, spot)
+        unit:loop("filter", 0, patch.filters, run, function(filter)
+            local row = {}
+            for j = 1, run do
+                local place = count.add(count.mul(which, patch.filters), count.add(filter, j - 1))
+                row[j] = ("%s[%s]"):format(stored, place)
+            end
+            finish_spot(patch, spot, filter, row, live)
+        end)
     end)
 end
 
 ---@param patch Patch
 function tile.compute(patch)
-    for i, sums in ipairs(accumulate(patch)) do
-        patch.scope.unit:choose({
-            patch.present[i],
-            function()
-                finish_spot(patch, patch.spots[i], sums)
-            end,
-        })
+    local unit, spots, sums = patch.scope.unit, patch.nest.spots, accumulate(patch)
+    local whole = count.at_least(patch.present, patch.spots)
+    if patch.nest.layer.planar and patch.edge and not count.known(patch.nest.filters.extent) then
+        whole = false
     end
+    for i = 0, patch.spots - 1 do
+        local live = whole and spots:live(unit, spot_of(patch, i))
+        whole = count.both(whole, not live or count.at_least(live, spots.lanes))
+    end
+    unit:choose({
+        whole,
+        function()
+            for i, row in ipairs(sums) do
+                finish_spot(patch, count.add(patch.spot, i - 1), 0, row)
+            end
+        end,
+    }, {
+        true,
+        function()
+            finish_slowly(patch, sums)
+        end,
+    })
 end
 
 return tile
