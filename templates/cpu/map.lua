@@ -127,16 +127,20 @@ local function guesses_for(group, o, lanes, machine)
     }
     local changes
     if transposes then
-        -- Whole cache lines on both sides, and long runs of the source.
-        base = choices.with(base, { rows = 16, row_block = 1024, column_block = 16 })
-        base.streams = bytes > 4 * machine.l2 and 1 or 0
+        -- Whole cache lines on both sides, and a few dozen long runs of the source at a time.
+        base = choices.with(
+            base,
+            { rows = 16, row_block = 256, column_block = 64, order = "blocks_outside" }
+        )
+        if bytes > 4 * machine.l2 then
+            base.streams, base.prefetch = 1, 512
+        end
         changes = {
             {},
-            { prefetch = 1024 },
-            { rows = 4, streams = 1 },
-            { column_block = 32, row_block = 256, prefetch = 512 },
-            { rows = 8, row_block = 64, column_block = 64, streams = 0 },
-            { row_block = 16, column_block = 256, streams = 0 },
+            { column_block = 32, order = "blocks_inside" },
+            { rows = 4, row_block = 1024, column_block = 16, prefetch = 0 },
+            { rows = 8, row_block = 64, streams = 0, prefetch = 0 },
+            { row_block = 16, column_block = 256, streams = 0, prefetch = 0 },
         }
     elseif o.row and o.row.typical < 8 then
         base.rows, changes = o.row.typical, { { vectors = 1 }, { streams = 1 }, { rows = 1 } }
@@ -156,6 +160,7 @@ local function guesses_for(group, o, lanes, machine)
         changes = {
             {},
             { streams = 1 },
+            { prefetch = 2048, row_block = 32, order = "blocks_outside" },
             { streams = 1, prefetch = 1024 },
             { vectors = 4, prefetch = 512 },
             { rows = 2, streams = 1 },

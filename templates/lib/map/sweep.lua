@@ -49,30 +49,158 @@ local function misalignment(s, scope, column)
     return 0
 end
 
----The part of a line that is in the interior.
+---@class SweptLine
+---@field sweep Sweep
+---@field scope Scope at its first row
+---@field height integer
+---@field from Count
+---@field to Count
+---@field aligned Count where streamed stores start a cache line; `from` if there are none
+---@field first Count of the interior along the column
+---@field stop Count
+---@field inside Condition whether the other indices are in the interior
+
 ---@param s Sweep
 ---@param scope Scope
 ---@param height integer
 ---@param from Count
----@param to Count
----@return Count first, Count stop
-local function main_range(s, scope, height, from, to)
-    local first, stop, inside = from, to, true ---@type Count, Count, Condition
+---@param extent Count
+---@return SweptLine
+local function line_of(s, scope, height, from, extent)
+    local unit, start = scope.unit, s.tiled and scope:count(s.column.start) or from
+    local to, skew = unit:count("to", count.add(from, extent)), misalignment(s, scope, start)
+    local aligned = unit:count("aligned", count.add(from, skew))
+    if s.tiled and skew ~= 0 then
+        from = unit:count("from", count.pick(count.at_least(start, from), from, aligned))
+        to = unit:count("to", count.min(count.add(to, skew), scope:count(s.column.stop)))
+    end
+    ---@type SweptLine
+    local line = {
+        sweep = s,
+        scope = scope,
+        height = height,
+        from = from,
+        to = to,
+        aligned = aligned,
+        first = aligned,
+        stop = to,
+        inside = true,
+    }
     for _, index in ipairs(s.interior and s.interior.indices or {}) do
-        local low, high, at =
-            s.interior.from[index.id], s.interior.to[index.id], scope.bound[index.id]
+        local low, high = s.interior.from[index.id], s.interior.to[index.id]
         if index == s.column then
-            first, stop = count.max(first, low), count.min(stop, high)
+            line.first = unit:count("first", count.max(aligned, low))
+            line.stop = unit:count("stop", count.min(to, high))
         else
+            local at = scope.bound[index.id]
             local past = count.add(at, index == s.row and height or 1)
-            inside =
-                count.both(inside, count.both(count.at_least(at, low), count.at_least(high, past)))
+            local within = count.both(count.at_least(at, low), count.at_least(high, past))
+            line.inside = count.both(line.inside, within)
         end
     end
-    if inside ~= true then
-        stop = inside and ("%s ? %s : %s"):format(inside, stop, from) or from
+    return line
+end
+
+---@param line SweptLine
+---@param at Count
+---@param length integer
+local function interior_tile(line, at, length)
+    local s = line.sweep
+    local scope = line.scope:at(s.column, at)
+    scope.inside = s.interior and s.interior.covers or scope.inside
+    tile.emit(s, scope, line.height, lives_of(length, s.lanes), length == s.lanes * s.vectors)
+end
+
+---One vector with every check, which ends at `limit` at the latest.
+---@param line SweptLine
+---@param at Count
+---@param limit Count
+---@return Count live
+local function checked_tile(line, at, limit)
+    local s = line.sweep
+    local live = line.scope.unit:count("live", count.min(s.lanes, count.sub(limit, at)))
+    tile.emit(s, line.scope:at(s.column, at), line.height, { live }, false)
+    return live
+end
+
+---A run of the interior.
+---@param line SweptLine
+---@param from Count
+---@param extent Count
+local function interior_run(line, from, extent)
+    local unit, s = line.scope.unit, line.sweep
+    local span, to = s.lanes * s.vectors, count.add(from, extent)
+    local spare = count.mod(extent, span)
+    local rest, known = unit:count("rest", count.sub(to, spare)), count.known(spare)
+    unit:loop(s.column.name, from, rest, span, function(at)
+        interior_tile(line, at, span)
+    end)
+    if not known then
+        unit:loop(s.column.name, rest, to, s.lanes, function(at)
+            checked_tile(line, at, to)
+        end)
+    elseif known > 0 then
+        interior_tile(line, rest, known)
     end
-    return scope.unit:count("first", first), scope.unit:count("stop", stop)
+end
+
+---The parts of a line whose ends are at known places, so that their masks are constants.
+---@param line SweptLine
+---@return { head: integer, middle: integer, tail: integer }? # their lengths, if the ends are short
+local function known_parts(line)
+    local lanes = line.sweep.lanes
+    local length = count.known(count.sub(line.to, line.from))
+    local before, until_stop =
+        count.known(count.sub(line.first, line.from)), count.known(count.sub(line.stop, line.from))
+    if not (length and before and until_stop) then
+        return nil
+    end
+    local head = math.min(length, (before + lanes - 1) // lanes * lanes)
+    local middle =
+        math.max(0, until_stop == length and length - head or (until_stop - head) // lanes * lanes)
+    local tail = length - head - middle
+    return head <= lanes and tail <= 2 * lanes and { head = head, middle = middle, tail = tail }
+        or nil
+end
+
+---@param line SweptLine with the other indices in the interior
+---@param parts { head: integer, middle: integer, tail: integer }
+local function known_line(line, parts)
+    local s = line.sweep
+    local function edge(at, length)
+        local scope = line.scope:at(s.column, at)
+        scope.inside = function(load, dimension)
+            return s.interior.covers(load, dimension) and not load.args[dimension].uses[s.column.id]
+        end
+        if length > 0 then
+            tile.emit(s, scope, line.height, lives_of(length, s.lanes), false)
+        end
+    end
+    edge(line.from, parts.head)
+    interior_run(line, count.add(line.from, parts.head), parts.middle)
+    edge(count.sub(line.to, parts.tail), parts.tail)
+end
+
+---A line whose parts only the call knows. One copy of the checked vector serves both its ends.
+---@param line SweptLine
+local function open_line(line)
+    local unit, s, to = line.scope.unit, line.sweep, line.to
+    local at, span = unit:fresh(s.column.name), s.lanes * s.vectors
+    local function main_loop()
+        unit:block(
+            ("for (; %s + %d <= %s; %s += %d)"):format(at, span, line.stop, at, span),
+            function()
+                interior_tile(line, at, span)
+            end
+        )
+        unit:line("if (%s >= %s) break;", at, to)
+    end
+    unit:block(("for (i64 %s = %s; %s < %s;)"):format(at, line.from, at, to), function()
+        unit:choose({ count.both(line.inside, count.at_least(at, line.first)), main_loop })
+        local past_head = line.aligned == line.from or count.at_least(at, line.aligned)
+        local limit = count.pick(past_head, to, count.min(line.aligned, to))
+        unit:line("%s += %s;", at, checked_tile(line, at, limit))
+    end)
 end
 
 ---@param s Sweep
@@ -80,57 +208,27 @@ end
 ---@param height integer
 ---@param from Count
 ---@param extent Count
-local function line(s, scope, height, from, extent)
-    local unit, span = scope.unit, s.lanes * s.vectors
-    local to = unit:count("to", count.add(from, extent))
-    local start = s.tiled and scope:count(s.column.start) or from
-    local skew = misalignment(s, scope, start)
-    local aligned = unit:count("aligned", count.add(from, skew))
-    if s.tiled and skew ~= 0 then
-        from = unit:count("from", count.pick(count.at_least(start, from), from, aligned))
-        to = unit:count("to", count.min(count.add(to, skew), scope:count(s.column.stop)))
+local function emit_line(s, scope, height, from, extent)
+    local line = line_of(s, scope, height, from, extent)
+    local parts = known_parts(line)
+    if line.inside == true and line.first == from and line.stop == line.to then
+        return interior_run(line, from, extent)
+    elseif not parts then
+        return open_line(line)
     end
-    local first, stop = main_range(s, scope, height, aligned, to)
-    local function main(at, lives)
-        local inside = scope:at(s.column, at)
-        inside.inside = s.interior and s.interior.covers or scope.inside
-        tile.emit(s, inside, height, lives, #lives == s.vectors and lives[#lives] == s.lanes)
+    local function fast()
+        known_line(line, parts)
     end
-    local function edge(at, limit)
-        local live = unit:count("live", count.min(s.lanes, count.sub(limit, at)))
-        tile.emit(s, scope:at(s.column, at), height, { live }, false)
-        return live
-    end
-    local length = count.known(extent)
-    if first == from and stop == to then
-        local rest = unit:count("rest", count.sub(to, count.mod(extent, span)))
-        unit:loop(s.column.name, from, rest, span, function(at)
-            main(at, lives_of(span, s.lanes))
-        end)
-        if not length then
-            unit:loop(s.column.name, rest, to, s.lanes, function(at)
-                edge(at, to)
-            end)
-        elseif length % span > 0 then
-            main(rest, lives_of(length % span, s.lanes))
-        end
-        return
-    end
-    local at = unit:fresh(s.column.name)
-    unit:block(("for (i64 %s = %s; %s < %s;)"):format(at, from, at, to), function()
-        unit:block(("if (%s >= %s)"):format(at, first), function()
-            unit:block(
-                ("for (; %s + %d <= %s; %s += %d)"):format(at, span, stop, at, span),
-                function()
-                    main(at, lives_of(span, s.lanes))
-                end
+    local function checked()
+        scope.unit:loop(s.column.name, from, line.to, s.lanes, function(at)
+            checked_tile(
+                line,
+                at,
+                count.mod(extent, s.lanes) == 0 and count.add(at, s.lanes) or line.to
             )
-            unit:line("if (%s >= %s) break;", at, to)
         end)
-        local limit =
-            count.pick(skew == 0 or count.at_least(at, aligned), to, count.min(aligned, to))
-        unit:line("%s += %s;", at, edge(at, limit))
-    end)
+    end
+    scope.unit:choose({ line.inside, fast }, { true, checked })
 end
 
 ---@param s Sweep
@@ -140,18 +238,18 @@ end
 function sweep.emit(s, scope, rows, columns)
     local unit = scope.unit
     if not s.row then
-        return line(s, scope, 1, columns[1], columns[2])
+        return emit_line(s, scope, 1, columns[1], columns[2])
     end
     local spare = count.mod(rows[2], s.rows)
     local to = unit:count("to", count.add(rows[1], rows[2]))
     local rest = unit:count("rest", count.sub(to, spare))
     unit:loop(s.row.name, rows[1], rest, s.rows, function(row)
-        line(s, scope:at(s.row, row), s.rows, columns[1], columns[2])
+        emit_line(s, scope:at(s.row, row), s.rows, columns[1], columns[2])
     end)
     if spare ~= 0 then
         local height = count.known(spare) or 1
         unit:loop(s.row.name, rest, to, height, function(row)
-            line(s, scope:at(s.row, row), height, columns[1], columns[2])
+            emit_line(s, scope:at(s.row, row), height, columns[1], columns[2])
         end)
     end
 end

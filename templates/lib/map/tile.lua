@@ -3,6 +3,7 @@
 
 local abreast = require("lib.abreast")
 local access = require("lib.access")
+local ahead = require("lib.map.ahead")
 local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
@@ -57,42 +58,6 @@ local function read_transposed(sweep, column, load)
         end)
         for i, value in ipairs(values) do
             column[first + i - 1]:define(load, value)
-        end
-    end
-end
-
----Asks for the lines that contiguous loads will need, once for each run of neighbouring loads.
----@param sweep Sweep
----@param scopes Scope[][]
----@param loads Expr[]
-local function prefetch(sweep, scopes, loads)
-    local furthest = {}
-    for _, load in ipairs(loads) do
-        if tile.is_transposed(load, sweep.row, sweep.column) then
-            for lane = 0, #scopes[1] * sweep.lanes - 1 do
-                local pointer = access.pointer(scopes[1][1]:lane_at(lane), load)
-                memory.prefetch(
-                    scopes[1][1].unit,
-                    ("(const char *)(%s) + %d"):format(pointer, sweep.prefetch // 4),
-                    2
-                )
-            end
-        elseif load.array.role ~= "temporary" and (expr.step(load, sweep.column) or 0) > 0 then
-            furthest[load.array.id] = load
-        end
-    end
-    for _, load in pairs(furthest) do
-        local bytes = element.bytes(load.type) * expr.step(load, sweep.column)
-        for i, row in ipairs(scopes) do
-            if bytes <= 64 and (i == 1 or load.uses[sweep.row.id]) then
-                for offset = 0, #row * sweep.lanes * bytes - 1, 64 do
-                    local pointer = ("(const char *)(%s) + %d"):format(
-                        access.pointer(row[1], load),
-                        sweep.prefetch + offset
-                    )
-                    memory.prefetch(row[1].unit, pointer)
-                end
-            end
         end
     end
 end
@@ -207,7 +172,7 @@ function tile.emit(sweep, scope, height, lives, main)
         sweep.prepare(all, main)
     end
     if main and sweep.prefetch > 0 then
-        prefetch(sweep, scopes, loads)
+        ahead.prefetch(sweep, scopes, roots, tile.is_transposed)
     end
     for _, load in ipairs(loads) do
         for j, live in ipairs(lives) do
