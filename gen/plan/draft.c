@@ -64,12 +64,17 @@ bool reads_own_point(const expr *load, const stage *writer) {
     return true;
 }
 
+/* Further off, the overlap of tiles would cost more than storing the array. */
+enum { MAX_REACH = 32 };
+
 bool reads_neighbour(const expr *load, const stage *reader) {
     bool fits = !load->outside && load->arg_count == reader->statement.loop_count;
     for (int d = 0; fits && d < load->arg_count; d++) {
         const expr *e = load->args[d];
         bool shifted = (e->op == OP_ADD || e->op == OP_SUB) && e->args[1]->op == OP_CONST;
-        fits = expr_is_index(shifted ? e->args[0] : e, reader->statement.subscripts[d]);
+        fits =
+            expr_is_index(shifted ? e->args[0] : e, reader->statement.subscripts[d]) &&
+            (!shifted || (e->args[1]->integer >= -MAX_REACH && e->args[1]->integer <= MAX_REACH));
     }
     return fits;
 }

@@ -6,7 +6,8 @@ enum {
     /* Costs, as draft_cost counts them. */
     CHEAP = 5,
     CHEAP_IN_STENCIL = 3,
-    AFFORDABLE = 400, /* of all the evaluations that replace one */
+    LIGHT_STENCIL = 18, /* all the evaluations that replace one; they hide behind the memory */
+    AFFORDABLE = 400,   /* of all the evaluations that replace one */
     AFFORDABLE_IN_STENCIL = 100,
     AFFORDABLE_REPEATS = 32,
 };
@@ -143,12 +144,36 @@ static demand measure_demand(const candidate *c) {
     return total;
 }
 
+static double stage_cost(const draft *d, const stage *s) {
+    return draft_cost(d, s->statement.value, stage_scope(d->arena, s));
+}
+
+/* Whether several readers are cheap stages under a stencil, as the products of two gradients are.
+ * Storing the producer then lets them all be inlined, where each would have been stored. */
+static bool feeds_cheap_stages(const candidate *c) {
+    int fed = 0;
+    for (int i = 0; i < c->use_count; i++) {
+        int place = c->uses[i].reader;
+        candidate next = {c->draft, &c->draft->stages[place], place, .passes = c->passes};
+        if ((i == 0 || place != c->uses[i - 1].reader) &&
+            draft_is_temporary(c->draft, next.producer->statement.array) &&
+            stage_cost(c->draft, next.producer) <= CHEAP_IN_STENCIL) {
+            find_uses(&next);
+            fed += measure_demand(&next).shifts && may_move(&next);
+        }
+    }
+    return fed > 1;
+}
+
 static bool pays(const candidate *c, const policy *p) {
     const draft *d = c->draft;
     demand need = measure_demand(c);
     const expr *value = c->producer->statement.value;
-    if (need.repeats <= 1.001 || expr_is_uniform(value)) {
+    if (expr_is_uniform(value)) {
         return true;
+    }
+    if (need.repeats <= 1.001) {
+        return p->inlining != INLINE_CHEAP || !feeds_cheap_stages(c);
     }
     if (c->producer->reduction_count > 0 &&
         (c->producer->contracts || need.is_operand || !need.shifts)) {
@@ -157,8 +182,9 @@ static bool pays(const candidate *c, const policy *p) {
     if (p->inlining == INLINE_LITTLE && need.is_operand) {
         return false;
     }
-    double cost = draft_cost(d, value, stage_scope(d->arena, c->producer));
-    if (cost <= (need.shifts ? CHEAP_IN_STENCIL : CHEAP)) {
+    double cost = stage_cost(d, c->producer);
+    if (cost <= (need.shifts ? CHEAP_IN_STENCIL : CHEAP) ||
+        (need.shifts && p->inlining != INLINE_LITTLE && cost * need.repeats <= LIGHT_STENCIL)) {
         return true;
     }
     /* A contraction evaluates an operand as it packs it, far less often than it multiplies. */

@@ -90,25 +90,49 @@ local function divide(scope, t, grain)
     return axes, frame.threads(scope.unit, work, grain)
 end
 
+---Long lines suit the memory's prefetchers, so tiles are as wide as L2 allows.
+---@param p Pipeline
+---@param order integer[]
+---@param point Point
+---@param machine Machine
+---@return Point
+local function fitted(p, order, point, machine)
+    local function too_large()
+        return select(2, window.buffers(tiling(p, order, point), 1)) > machine.l2 // 2
+    end
+    for _, limit in ipairs({ { "step", 1 }, { "row_block", 16 }, { "column_block", 128 } }) do
+        while point[limit[1]] > limit[2] and too_large() do
+            point = choices.with(point, { [limit[1]] = point[limit[1]] // 2 })
+        end
+    end
+    return point
+end
+
 ---@param group Group
 ---@param p Pipeline
 ---@param machine Machine
 ---@return Point[]
 local function guesses_for(group, p, machine)
-    local large = space.written(group, {}) > machine.l3 / 4
-    local base = { rows = 4, vectors = 2, step = 1, band = 128, row_block = 32, grain = GRAIN }
-    base.column_block, base.streams = 1024, large and 1 or 0
-    base.prefetch = space.written(group, {}) > machine.l2 and "last" or "no"
-    return space.variations(base, {
+    local order, written = order_of(p), space.written(group, {})
+    local base = { rows = 4, vectors = 1, step = 2, band = 128, row_block = 64, grain = GRAIN }
+    base.column_block, base.streams = #order == 1 and 1024 or 4096, 0
+    base.prefetch = written > machine.l2 and "last" or "no"
+    if #order == 1 then
+        base.rows, base.vectors = 1, 4
+    end
+    local guesses = space.variations(base, {
         {},
-        { vectors = 1 },
-        { rows = 2, step = 2 },
-        { column_block = 4096 },
-        { column_block = 256 },
-        { streams = 1 - base.streams },
-        { rows = 1, vectors = #p.halos == 1 and 4 or 2, step = 4 },
-        { rows = 1, vectors = 1, column_block = 256, row_block = 8, step = 2 },
+        { rows = 2, vectors = 2, step = 4 },
+        { rows = 1, vectors = 2, step = 8, streams = written > machine.l3 / 4 and 1 or 0 },
+        { rows = 2, vectors = 1, step = 2 },
+        { prefetch = "all", band = 32 },
+        { column_block = 256, step = 1 },
+        { rows = 1, vectors = 1, step = 4 },
     })
+    for i, guess in ipairs(guesses) do
+        guesses[i] = fitted(p, order, guess, machine)
+    end
+    return guesses
 end
 
 ---@type Template
@@ -149,7 +173,9 @@ return {
             valid = function(point)
                 local _, bytes = window.buffers(tiling(p, order, point), 1)
                 local size = point.rows * point.vectors
-                return size == 1 or size * code <= MOST_CODE and bytes <= MOST_BUFFER_BYTES
+                -- Streamed stores to several rows at once leave the core as broken lines.
+                return (point.streams == 0 or point.rows == 1)
+                    and (size == 1 or size * code <= MOST_CODE and bytes <= MOST_BUFFER_BYTES)
             end,
         }
     end,

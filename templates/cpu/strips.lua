@@ -68,14 +68,14 @@ local function guesses_for(c, target, machine)
             math.max(rows, s.rows), math.min(vectors, (s.columns + s.lanes - 1) // s.lanes)
     end
     local tiles = model.tiles(target, rows, math.max(2, vectors), WIDEST)
-    local base = { rows = tiles[1].rows, width = tiles[1].width, tiles = 8, depth = 256 }
+    local base = { rows = tiles[1].rows, width = tiles[1].width, tiles = 4, depth = 256 }
     base.stays, base.packs, base.unroll = "columns", rows > FEW_ROWS and 1 or 0, 4
     base.batch, base.vectors, base.tasks, base.grain = 1, 4, 1, space.GRAIN
     local second = tiles[2] or tiles[1]
     return space.variations(base, {
         {},
         { tiles = 2, stays = "rows", depth = 512 },
-        { tiles = 4 },
+        { tiles = 8 },
         { tiles = 16 },
         { rows = second.rows, width = second.width },
         { batch = 2, vectors = 2 },

@@ -4,6 +4,7 @@
 local Scope = require("lib.scope")
 local count = require("lib.count")
 local element = require("lib.element")
+local expr = require("lib.expr")
 
 local frame = {}
 
@@ -84,6 +85,29 @@ function frame.return_if_empty(scope, indices)
     end
 end
 
+---Computes the floats that are the same throughout the call, such as `rsqrt(D)`. LLVM would leave
+---those with a branch inside the loops.
+---@param scope Scope
+local function compute_invariants(scope)
+    local values = {}
+    for i, statement in ipairs(scope.group.statements) do
+        values[i] = statement.value
+    end
+    expr.walk(values, function(e)
+        local invariant = element.is_float(e.type) and not next(e.uses)
+        expr.walk(invariant and { e } or {}, function(part)
+            local array = part.array
+            local given = not array or array.role == "input" and #array.extents == 0
+            invariant = invariant and given and part.op ~= "reduce"
+            return invariant
+        end)
+        if invariant then
+            scope:value(e)
+        end
+        return not invariant
+    end)
+end
+
 ---Defines a task, for `frame.run`. Its body has the i64 variables `task` and `worker` too.
 ---@param unit Unit
 ---@param group Group
@@ -96,7 +120,10 @@ function frame.task(unit, group, name, body)
         head = ("static void %s(const void *call, i64 task, int worker)"):format(name),
         parameters = { "const copt_call *call", "i64 task", "i64 worker" },
         arguments = { "call", "task", "worker" },
-    }, body)
+    }, function(scope)
+        compute_invariants(scope)
+        body(scope)
+    end)
 end
 
 ---The threads that `work` is worth, at `grain` for each. Using it makes the group a threaded one.

@@ -20,7 +20,7 @@ local sweep = require("lib.map.sweep")
 ---@field rows integer of a register tile
 ---@field vectors integer
 ---@field streams boolean
----@field prefetch "no"|"last"|"all" the stages that fetch the inputs of the next step
+---@field prefetch "no"|"last"|"all" the stages that fetch the lines of the next step
 
 local window = {}
 
@@ -80,6 +80,9 @@ local function fetcher(t, host, share, shares)
     local column, streams, seen = t.order[#t.order], {}, {}
     for _, stage in ipairs(t.pipeline.stages) do
         local loads = form.furthest_first(stage, t.slide or column)
+        for _, statement in ipairs(t.streams and {} or stage.statements) do
+            table.insert(loads, statement.target)
+        end
         for _, load in ipairs(ahead.streams(loads, stage.indices[column])) do
             if not seen[load.array.id] and load.uses[stage.indices[t.slide or column].id] then
                 seen[load.array.id], streams[#streams + 1] = true, { load = load, stage = stage }

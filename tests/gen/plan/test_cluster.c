@@ -59,7 +59,7 @@ Test(clusters, a_product_and_a_norm_are_first_offered_apart) {
 }
 
 Test(clusters, a_stencil_chain_is_offered_tiled_inlined_and_stored) {
-    const char *across = "t[i, j] = (x[i, j] + x[i, j + 1]) / 3 for i in 0..M, j in 0..N - 1\n";
+    const char *across = "t[i, j] = exp(x[i, j] + x[i, j + 1]) for i in 0..M, j in 0..N - 1\n";
     static const char *const downs[] = {"t[i, j] + t[i + 1, j]", "sum(t[i + r, j] for r in 0..2)"};
     arena *a = arena_create();
     for (int i = 0; i < COUNT_OF(downs); i++) {
@@ -67,6 +67,25 @@ Test(clusters, a_stencil_chain_is_offered_tiled_inlined_and_stored) {
                      "{(t) y} | {y} | {t}{y}");
     }
     arena_destroy(a);
+}
+
+Test(clusters, a_light_stencil_stage_is_recomputed) {
+    expect_plans("y: f32[M - 1, N - 1]",
+                 "t[i, j] = x[i, j] + x[i, j + 1] * 3 for i in 0..M, j in 0..N - 1\n"
+                 "y[i, j] = t[i, j] + t[i + 1, j]",
+                 "{y} | {t}{y}");
+}
+
+Test(clusters, a_stage_is_kept_in_place_of_several_cheap_ones_that_it_feeds) {
+    expect_plans("y: f32[N - 1]",
+                 "g[j] = exp(v[j])\np[j] = g[j] * g[j]\nq[j] = g[j] * 3\n"
+                 "y[j] = p[j] * q[j + 1] + p[j + 1] * q[j]",
+                 "{(g) y} | {y} | {p q}{y}");
+}
+
+Test(clusters, a_stage_that_is_read_far_off_is_not_tiled) {
+    expect_plans("y: f32[N - 40]", "t[j] = exp(v[j])\ny[j] = t[j] + t[j + 40]",
+                 "{t}{y} | {y} | {t}{y}");
 }
 
 Test(clusters, stored_temporaries_share_slots_once_they_are_dead) {
