@@ -16,6 +16,7 @@ local space = require("lib.rows.space")
 local window = require("lib.pipeline.window")
 
 local GRAIN = 1 << 16 -- instructions, were they scalar
+local HEAVY = 32 -- instructions of a stage whose rows have enough in common to go together
 local MOST_CODE = 2000 -- vector instructions in the register tiles of all stages
 local MOST_BUFFER_BYTES = 16 << 20
 
@@ -90,21 +91,31 @@ local function divide(scope, t, grain)
     return axes, frame.threads(scope.unit, work, grain)
 end
 
----Long lines suit the memory's prefetchers, so tiles are as wide as L2 allows.
+---Shrinks a guess until its buffers fit L2, lines last since long ones suit the memory's
+---prefetchers, and until every thread has a few bands.
 ---@param p Pipeline
----@param order integer[]
 ---@param point Point
 ---@param machine Machine
 ---@return Point
-local function fitted(p, order, point, machine)
-    local function too_large()
-        return select(2, window.buffers(tiling(p, order, point), 1)) > machine.l2 // 2
-    end
-    for _, limit in ipairs({ { "step", 1 }, { "row_block", 16 }, { "column_block", 128 } }) do
-        while point[limit[1]] > limit[2] and too_large() do
-            point = choices.with(point, { [limit[1]] = point[limit[1]] // 2 })
+local function fitted(p, point, machine)
+    local order = order_of(p)
+    local function halve(name, least, too_large)
+        while point[name] > least and too_large(tiling(p, order, point)) do
+            point = choices.with(point, { [name] = point[name] // 2 })
         end
     end
+    local function overflows(t)
+        return select(2, window.buffers(t, 1)) > machine.l2 // 2
+    end
+    halve("row_block", 8, overflows)
+    halve("column_block", 128, overflows)
+    halve("band", 16, function(t)
+        local tiles = 1.0
+        for d, index in ipairs(p.last.indices) do
+            tiles = tiles * count.ceil_div(index.typical, t.tile[d])
+        end
+        return machine.threads > 1 and tiles < 8 * machine.threads
+    end)
     return point
 end
 
@@ -113,24 +124,25 @@ end
 ---@param machine Machine
 ---@return Point[]
 local function guesses_for(group, p, machine)
-    local order, written = order_of(p), space.written(group, {})
-    local base = { rows = 4, vectors = 1, step = 2, band = 128, row_block = 64, grain = GRAIN }
-    base.column_block, base.streams = #order == 1 and 1024 or 4096, 0
+    local written, line = space.written(group, {}), #p.halos == 1
+    local base = { step = 1, band = 128, row_block = 32, streams = 0, grain = GRAIN }
+    base.column_block = line and 1024 or 4096
     base.prefetch = written > machine.l2 and "last" or "no"
-    if #order == 1 then
-        base.rows, base.vectors = 1, 4
+    local first, second = { rows = 1, vectors = line and 4 or 2 }, { rows = 4, vectors = 1 }
+    if not line and cost.code(passes.values(group.statements)) > HEAVY * #p.stages then
+        first, second = second, first
     end
-    local guesses = space.variations(base, {
+    local guesses = space.variations(choices.with(base, first), {
         {},
-        { rows = 2, vectors = 2, step = 4 },
-        { rows = 1, vectors = 2, step = 8, streams = written > machine.l3 / 4 and 1 or 0 },
-        { rows = 2, vectors = 1, step = 2 },
-        { prefetch = "all", band = 32 },
-        { column_block = 256, step = 1 },
-        { rows = 1, vectors = 1, step = 4 },
+        second,
+        { rows = 2, vectors = 2 },
+        { rows = 1, vectors = 2, step = 4, streams = 1 },
+        { prefetch = "all", step = 2 },
+        { column_block = 256 },
+        { rows = 1, vectors = 1 },
     })
     for i, guess in ipairs(guesses) do
-        guesses[i] = fitted(p, order, guess, machine)
+        guesses[i] = fitted(p, guess, machine)
     end
     return guesses
 end
@@ -155,7 +167,7 @@ return {
             parameters = {
                 { name = "rows", values = from_rank(2, { 1, 2, 3, 4, 6, 8 }) },
                 { name = "vectors", values = { 1, 2, 3, 4 } },
-                { name = "step", values = from_rank(2, { 1, 2, 4, 8 }) },
+                { name = "step", values = from_rank(2, { 1, 2, 4 }) },
                 { name = "band", values = from_rank(2, { 16, 32, 64, 128, 256, 1024 }) },
                 { name = "row_block", values = from_rank(3, { 8, 16, 32, 64, 128 }) },
                 {

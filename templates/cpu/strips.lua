@@ -27,6 +27,7 @@ local function route_for(f, target, point)
         width = math.min(point.width --[[@as integer]], (s.columns + s.lanes - 1) // s.lanes),
         depth = point.depth,
         unroll = point.unroll,
+        prefetch_packed = point.prefetch,
         outer = "rows",
         column_block = point.stays == "columns" and 1 or model.WHOLE,
         pack_rows = in_place and "no"
@@ -35,11 +36,11 @@ local function route_for(f, target, point)
         pack_columns = "whole",
     })
     if point.packs == 0 and form.contiguous(f.columns, form.last(f.columns.indices)) then
-        route.pack_columns = "no"
+        route.pack_columns, route.prefetch_depth = "no", point.prefetch
     elseif point.packs == 0 and form.contiguous(f.columns, depth) then
         route.kind, route.width = "dot", math.min(point.width --[[@as integer]], s.lanes, s.columns)
         route.pack_rows, route.pack_columns = in_place and "no" or "lines", "no"
-        route.depth, route.unroll = model.WHOLE, 1
+        route.depth, route.unroll, route.prefetch_tiles = model.WHOLE, 1, point.prefetch // 8
     end
     return route
 end
@@ -49,7 +50,7 @@ end
 ---@param point Point
 ---@return Course
 local function course_for(c, target, point)
-    local course = choices.with(point, { name = "strips", routes = {} }) --[[@as Course]]
+    local course = choices.with(point, { routes = {} }) --[[@as Course]]
     for i, f in ipairs(c.products) do
         course.routes[i] = route_for(f, target, point)
     end
@@ -61,25 +62,29 @@ end
 ---@param machine Machine
 ---@return Point[]
 local function guesses_for(c, target, machine)
-    local rows, vectors = 1, math.maxinteger
+    local rows, vectors, shared_bytes = 1, math.maxinteger, 0
     for _, f in ipairs(c.products) do
         local s = model.sizes(f, target)
-        rows, vectors =
-            math.max(rows, s.rows), math.min(vectors, (s.columns + s.lanes - 1) // s.lanes)
+        rows = math.max(rows, s.rows)
+        vectors = math.min(vectors, (s.columns + s.lanes - 1) // s.lanes)
+        shared_bytes = shared_bytes + s.all_columns * s.depth * s.bytes
     end
     local tiles = model.tiles(target, rows, math.max(2, vectors), WIDEST)
-    local base = { rows = tiles[1].rows, width = tiles[1].width, tiles = 4, depth = 256 }
-    base.stays, base.packs, base.unroll = "columns", rows > FEW_ROWS and 1 or 0, 4
-    base.batch, base.vectors, base.tasks, base.grain = 1, 4, 1, space.GRAIN
-    local second = tiles[2] or tiles[1]
-    return space.variations(base, {
+    local first, second = tiles[1], tiles[2] or tiles[1]
+    local base = { rows = first.rows, width = first.width, unroll = 4, stays = "columns" }
+    base.batch, base.vectors, base.grain = 1, 4, space.GRAIN
+    -- Each strip reads all of the shared operands, and each task packs them anew.
+    base.tiles = shared_bytes <= machine.l2 and 4 or 16
+    base.tasks = choices.typical(c.rows:others(c.row)) >= 4 * machine.threads and 4 or 1
+    local packed = { packs = 1, depth = 256, prefetch = 0 }
+    local streamed = { packs = 0, depth = 16, prefetch = 16 }
+    return space.variations(choices.with(base, rows > FEW_ROWS and packed or streamed), {
         {},
         { tiles = 2, stays = "rows", depth = 512 },
         { tiles = 8 },
-        { tiles = 16 },
         { rows = second.rows, width = second.width },
         { batch = 2, vectors = 2 },
-        { packs = 1 - base.packs, tasks = machine.threads > 1 and 4 or 1 },
+        rows > FEW_ROWS and { packs = 0 } or packed,
         { vectors = 1 },
     })
 end
@@ -107,10 +112,11 @@ return {
                 { name = "rows", values = choices.range(1, math.min(14, rows or 14)) },
                 { name = "width", values = choices.range(1, WIDEST) },
                 { name = "tiles", values = c.row and { 1, 2, 4, 8, 16, 32 } or { 1 } },
-                { name = "depth", values = { 64, 128, 256, 512, 1024 } },
+                { name = "depth", values = { 8, 16, 32, 64, 128, 256, 512, 1024 } },
                 { name = "stays", values = { "columns", "rows" } },
                 { name = "packs", values = { 0, 1 } },
                 { name = "unroll", values = { 1, 2, 4, 8 } },
+                { name = "prefetch", values = { 0, 8, 16, 32 } },
                 { name = "batch", values = batches and { 1, 2, 4 } or { 1 } },
                 { name = "vectors", values = code > 0 and { 1, 2, 4, 8 } or { 1 } },
                 { name = "tasks", values = machine.threads > 1 and { 1, 2, 4, 8 } or { 1 } },
@@ -130,12 +136,12 @@ return {
     emit = function(group, target, point)
         local unit, c = Unit.new(target), assert(chain.of(group, target))
         local course = course_for(c, target, point)
-        frame.task(unit, group, course.name, function(scope)
+        frame.task(unit, group, "strips", function(scope)
             Walk.new(scope, c, course):run(scope)
         end)
         frame.entry(unit, group, function(scope)
             local walk = Walk.new(scope, c, course)
-            frame.run(unit, course.name, walk.tasks, walk.threads)
+            frame.run(unit, "strips", walk.tasks, walk.threads)
         end)
         frame.scratch(unit, group, function(scope)
             frame.return_bytes(unit, Walk.new(scope, c, course).buffers)

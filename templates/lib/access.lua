@@ -29,11 +29,13 @@ end
 ---@param scope Scope
 ---@param array Array
 ---@param dimension integer
----@return Count stride, Count origin
+---@return Count stride, Count origin, integer? period
 local function layout_of(scope, array, dimension)
     local layout = scope.layouts[array.id]
     if layout then
-        return layout.strides[dimension], layout.origins[dimension]
+        return layout.strides[dimension],
+            layout.origins[dimension],
+            (layout.periods or {})[dimension]
     end
     return scope:count(array.strides[dimension]), 0
 end
@@ -68,7 +70,11 @@ local function place(scope, load, trusted)
                 present = count.both(present, within(scope, load, d, subscript))
             end
         end
-        local stride, origin = layout_of(scope, array, d)
+        local stride, origin, period = layout_of(scope, array, d)
+        if period then
+            subscript, origin =
+                ("(i64)((u64)(%s) %% %d)"):format(count.sub(subscript, origin), period), 0
+        end
         local moving, fixed = count.split(subscript)
         offset = count.add(offset, count.mul(count.sub(moving, origin), stride))
         shift = count.add(shift, count.mul(fixed, stride))

@@ -289,15 +289,6 @@ function memory.odd_lines(name, elements)
     return count.mul(count.known(lines) and lines | 1 or lines .. " | 1", line)
 end
 
----Copies elements to a place that does not overlap them.
----@param unit Unit
----@param to string pointer
----@param from string
----@param elements Count
-function memory.copy(unit, to, from, elements)
-    unit:line("__builtin_memcpy(%s, %s, (%s) * sizeof *(%s));", to, from, elements, to)
-end
-
 ---Asks for a cache line. The address need not be valid.
 ---@param unit Unit
 ---@param pointer string

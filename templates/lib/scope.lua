@@ -20,6 +20,7 @@ local shuffle = require("lib.shuffle")
 ---@class Layout of a temporary that a template keeps in its own way
 ---@field strides Count[]
 ---@field origins Count[] the subscripts of the element at the array's pointer
+---@field periods table<integer, integer>? by dimension, where a ring wraps; never across lanes
 
 ---@class Scope
 ---@field unit Unit

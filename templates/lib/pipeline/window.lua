@@ -1,6 +1,6 @@
 -- Computes one tile of a pipeline. Tiles overlap: each computes all that its outputs need. Within a
 -- tile a window slides along one dimension, a step at a time. Each stage runs ahead of the outputs
--- by its high margin, and its buffer holds only the step and the slices before it that are still read.
+-- by its high margin, and its buffer is a ring of the step and the earlier slices that are still read.
 
 local ahead = require("lib.rows.ahead")
 local count = require("lib.count")
@@ -24,25 +24,26 @@ local sweep = require("lib.map.sweep")
 
 local window = {}
 
----A stage's buffers, but for their names and types.
+---@param t Tiling
+---@param stage Stage
+---@param d integer
+---@return integer # the extent of the stage's buffers in that dimension
+local function length_of(t, stage, d)
+    local margin = stage.margins[d]
+    return t.window[d] + margin.high - (d == t.slide and margin.kept or margin.low)
+end
+
 ---@param t Tiling
 ---@param stage Stage
 ---@param name TypeName
----@return integer[] strides by dimension, integer size
+---@return integer[] strides of a buffer, by dimension
+---@return integer size
 local function shape_of(t, stage, name)
     local strides, size = {}, 1
-    local function add(d)
-        local margin = stage.margins[d]
-        local length = t.window[d] + margin.high - (d == t.slide and margin.kept or margin.low)
-        strides[d], size = size, size == 1 and memory.odd_lines(name, length) or size * length
-    end
     for i = #t.order, 1, -1 do
-        if t.order[i] ~= t.slide then
-            add(t.order[i])
-        end
-    end
-    if t.slide then
-        add(t.slide)
+        local d = t.order[i]
+        local length = length_of(t, stage, d)
+        strides[d], size = size, i == #t.order and memory.odd_lines(name, length) or size * length
     end
     return strides, size
 end
@@ -165,69 +166,33 @@ local function box_of(t, scope, stage, tile, step)
     return box
 end
 
----Moves the slices that the next step reads to the start of a buffer, a line at a time.
----@param t Tiling
----@param unit Unit
----@param stage Stage
----@param array Array
----@param strides integer[]
----@param tile Count[][]
-local function slide_buffer(t, unit, stage, array, strides, tile)
-    local function descend(level, to)
-        local d = t.order[level]
-        local margin = stage.margins[d]
-        local length = d == t.slide and margin.high - margin.kept
-            or count.add(count.sub(tile[d][2], tile[d][1]), margin.high - margin.low)
-        if level == #t.order then
-            local from = count.add(to, t.window[t.slide] * strides[t.slide])
-            return memory.copy(unit, to, tostring(from), length)
-        end
-        unit:loop("line", 0, length, 1, function(line)
-            descend(level + 1, count.add(to, count.mul(line, strides[d])))
-        end)
-    end
-    descend(1, array.name)
-end
-
----@param t Tiling
----@param scope Scope
----@param tile Count[][]
----@param step Count
-local function take_step(t, scope, tile, step)
-    local unit = scope.unit
-    each_temporary(t, function(stage, array, strides)
-        local origins = {}
-        for d, margin in ipairs(stage.margins) do
-            origins[d] = d == t.slide and count.add(step, margin.kept)
-                or count.add(tile[d][1], margin.low)
-        end
-        scope.layouts[array.id] = { strides = strides, origins = origins }
-    end)
-    for number, stage in ipairs(t.pipeline.stages) do
-        unit:block("", function()
-            compute(t, scope, number, box_of(t, scope, stage, tile, step))
-        end)
-    end
-    each_temporary(t, function(stage, array, strides)
-        if t.slide then
-            slide_buffer(t, unit, stage, array, strides, tile)
-        end
-    end)
-end
-
 ---@param t Tiling
 ---@param scope Scope with the buffers declared
 ---@param tile Count[][] by dimension, its start and its end
 function window.emit(t, scope, tile)
+    local unit = scope.unit
+    each_temporary(t, function(stage, array, strides)
+        local layout = { strides = strides, origins = {}, periods = {} }
+        for d, margin in ipairs(stage.margins) do
+            layout.origins[d] = unit:count("origin", count.add(tile[d][1], margin.low))
+            layout.periods[d] = d == t.slide and length_of(t, stage, d) or nil
+        end
+        scope.layouts[array.id] = layout
+    end)
+    local function take_step(step)
+        for number, stage in ipairs(t.pipeline.stages) do
+            unit:block("", function()
+                compute(t, scope, number, box_of(t, scope, stage, tile, step))
+            end)
+        end
+    end
     if not t.slide then
-        return take_step(t, scope, tile, 0)
+        return take_step(0)
     end
     -- The steps before the tile only fill the buffers.
     local length, range = t.window[t.slide], tile[t.slide]
     local first = count.sub(range[1], count.round_up(t.pipeline.halos[t.slide], length))
-    scope.unit:loop("step", first, range[2], length, function(step)
-        take_step(t, scope, tile, step)
-    end)
+    unit:loop("step", first, range[2], length, take_step)
 end
 
 return window

@@ -11,7 +11,6 @@ local frame = require("lib.frame")
 local stages = require("lib.rows.stages")
 
 ---@class Course one way to run a chain
----@field name string
 ---@field routes Route[] by product; with a row index, all have tiles of the same height
 ---@field tiles integer in a strip
 ---@field batch integer rows that the statements between the products take at a time
