@@ -74,14 +74,14 @@ local function guesses_for(c, target, machine)
     local base = { rows = first.rows, width = first.width, unroll = 4, stays = "columns" }
     base.batch, base.vectors, base.grain = 1, 4, space.GRAIN
     -- Each strip reads all of the shared operands, and each task packs them anew.
-    base.tiles = shared_bytes <= machine.l2 and 4 or 16
+    base.tiles = shared_bytes <= machine.l2 and 4 or 8
     base.tasks = choices.typical(c.rows:others(c.row)) >= 4 * machine.threads and 4 or 1
     local packed = { packs = 1, depth = 256, prefetch = 0 }
     local streamed = { packs = 0, depth = 16, prefetch = 16 }
     return space.variations(choices.with(base, rows > FEW_ROWS and packed or streamed), {
         {},
         { tiles = 2, stays = "rows", depth = 512 },
-        { tiles = 8 },
+        { tiles = 16 },
         { rows = second.rows, width = second.width },
         { batch = 2, vectors = 2 },
         rows > FEW_ROWS and { packs = 0 } or packed,
