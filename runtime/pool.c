@@ -38,6 +38,7 @@ typedef struct {
     alignas(128) _Atomic claims claims;
     atomic_uint unfinished; /* pieces */
     atomic_int threads;
+    atomic_int caller_core;
     uint32_t float_mode;
     copt_range range;
     int64_t piece_tasks;
@@ -160,6 +161,22 @@ static bool await_loop_after(share *s, uint32_t last) {
     return !atomic_load(&pool.stopping);
 }
 
+/* Linux may wake a worker on the caller's core and leave it there while the others are only lightly
+ * busy, which halves a short loop's speed. The worker steps off, and is then free to go anywhere.
+ */
+static void leave_core(int core, int threads) {
+    cpu_set_t allowed;
+    if (core < 0 || core >= CPU_SETSIZE || sched_getcpu() != core ||
+        sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < threads) {
+        return;
+    }
+    cpu_set_t others = allowed;
+    CPU_CLR(core, &others);
+    if (sched_setaffinity(0, sizeof others, &others) == 0) {
+        (void)sched_setaffinity(0, sizeof allowed, &allowed);
+    }
+}
+
 static void *work(void *own_share) {
     share *s = own_share;
     /* The thread that started this one may have been pinned to a single core. */
@@ -170,7 +187,9 @@ static void *work(void *own_share) {
     (void)pthread_setname_np(pthread_self(), "copt");
     for (uint32_t loop = 0; await_loop_after(s, loop);) {
         loop = posted_loop(s);
-        take_part(loop, (int)(s - pool.shares), atomic_load(&s->threads));
+        int threads = atomic_load(&s->threads);
+        leave_core(atomic_load(&s->caller_core), threads);
+        take_part(loop, (int)(s - pool.shares), threads);
     }
     return NULL;
 }
@@ -203,6 +222,7 @@ static void post_shares(const copt_range *whole, int threads) {
     int64_t extra = (whole->end - whole->first) % threads;
     int64_t piece_tasks = each / MAX_PIECES + 1;
     uint32_t mode = float_mode();
+    int core = sched_getcpu();
     int64_t end = whole->end;
     for (int i = threads - 1; i >= 0; i--) {
         share *s = &pool.shares[i];
@@ -212,6 +232,7 @@ static void post_shares(const copt_range *whole, int threads) {
         s->piece_tasks = piece_tasks;
         s->float_mode = mode;
         atomic_store_explicit(&s->threads, threads, memory_order_relaxed);
+        atomic_store_explicit(&s->caller_core, core, memory_order_relaxed);
         atomic_store_explicit(&s->unfinished, pieces, memory_order_relaxed);
         atomic_store_explicit(&s->claims, ((claims){pool.loop, 0, pieces}), memory_order_release);
         end -= tasks;
