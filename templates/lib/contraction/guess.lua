@@ -148,6 +148,19 @@ local function of_form(f, target, machine)
     return guesses
 end
 
+---Each block of columns is packed and passes all the rows on its own, so tasks of whole blocks
+---repeat no work. Several for each thread even out cores of unequal speed.
+---@param point Point
+---@param f Form
+---@param machine Machine
+local function divide_by_blocks(point, f, machine)
+    local columns, block = choices.fixed(f.columns.indices), point.column_block
+    if columns and block and point.outer ~= "rows" and columns / block >= 2 * machine.threads then
+        point.split, point.tasks =
+            "columns", math.min(8, math.floor(columns / block / machine.threads))
+    end
+end
+
 ---@param forms Form[]
 ---@param target Target
 ---@param machine Machine
@@ -157,6 +170,7 @@ function guess.points(forms, target, machine)
     for number, f in ipairs(forms) do
         for _, each in ipairs(of_form(f, target, machine)) do
             each.point.lanes_along = number
+            divide_by_blocks(each.point, f, machine)
             guesses[#guesses + 1] = each
         end
     end

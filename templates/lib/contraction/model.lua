@@ -12,8 +12,13 @@ model.WHOLE = 4096 -- the largest block
 local BLOCKS = { 1, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048, model.WHOLE }
 local DEPTHS = { 4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 2048, model.WHOLE }
 local GRAIN = 1 << 16
-local DIVISIONS =
-    { { split = "depth" }, { split = "rows" }, { split = "columns" }, { grain = 16 * GRAIN } }
+local DIVISIONS = {
+    { split = "depth", tasks = 1, grain = GRAIN // 4 },
+    { split = "rows", tasks = 1 },
+    { split = "columns", tasks = 1, grain = GRAIN // 4 },
+    { split = "both", tasks = 4 },
+    { grain = 16 * GRAIN },
+}
 local EVEN_EXTENT = 5040 * 16 -- that the usual tiles divide
 local MOST_PACKED_BYTES = 8 << 20
 
