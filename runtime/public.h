@@ -3,11 +3,13 @@
 #define COPT_INTERFACE_1
 
 /* A kernel returns 0 or one of these. A refused call touches no output. */
-#define COPT_ERROR_SIZE (-1)    /* a negative size or extent, or a span past 63 bits */
-#define COPT_ERROR_OVERLAP (-2) /* strides that make an output overlap itself */
-#define COPT_ERROR_RANGE (-3)   /* the formula would read or write outside an array */
-#define COPT_ERROR_POINTER (-4) /* a null or misaligned pointer to an array that has elements */
-#define COPT_ERROR_MEMORY (-5)  /* no memory for scratch space */
+#define COPT_ERROR_SIZE (-1)      /* a negative size or extent, or a span past 63 bits */
+#define COPT_ERROR_OVERLAP (-2)   /* strides that make an output overlap itself */
+#define COPT_ERROR_RANGE (-3)     /* the formula would read or write outside an array */
+#define COPT_ERROR_POINTER (-4)   /* a null or misaligned pointer to an array that has elements */
+#define COPT_ERROR_MEMORY (-5)    /* no memory for scratch space */
+#define COPT_ERROR_NO_DEVICE (-6) /* the OpenCL device is missing, or cannot run the kernel */
+#define COPT_ERROR_DEVICE (-7)    /* it failed midway: this alone may leave outputs half written */
 
 /* Describes any status, in static text. */
 const char *copt_strerror(int /* status */);

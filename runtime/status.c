@@ -15,6 +15,10 @@ COPT_WEAK const char *copt_strerror(int status) {
         return "an array that has elements is null or misaligned";
     case COPT_ERROR_MEMORY:
         return "out of memory for scratch space";
+    case COPT_ERROR_NO_DEVICE:
+        return "the OpenCL device is missing, or cannot run the kernel";
+    case COPT_ERROR_DEVICE:
+        return "the OpenCL device failed during the call";
     default:
         return "unknown status";
     }

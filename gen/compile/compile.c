@@ -135,8 +135,14 @@ static bool run_back_end(arena *a, session *s, const compile_job *job, object *r
            (!is_group || job->stage != STAGE_OBJECT || symbols_check_imports(result->code, d));
 }
 
+void object_set_target(object *o, const target *t) {
+    o->for_device = t->device != NULL;
+    o->device_index = t->device ? t->device->index : 0;
+}
+
 bool compile(arena *a, const compile_job *job, object *result, diag *d) {
     *result = (object){0};
+    object_set_target(result, job->target);
     bytes bitcode;
     if (!clang_bitcode(a, job, &bitcode, d)) {
         return false;

@@ -10,7 +10,9 @@ typedef struct {
     const char *entry;   /* see runtime/call.h */
     const char *scratch; /* NULL if it needs none */
     bool threaded;       /* whether it may call `parallel` or read `threads` */
-    const char *opencl;  /* the source's `copt_opencl`, or NULL. Only `compile` itself sets it */
+    bool for_device;     /* an OpenCL group, for the device of this index */
+    int device_index;
+    const char *opencl; /* the source's `copt_opencl`, or NULL. Only `compile` itself sets it */
 } object;
 
 typedef enum { STAGE_OBJECT, STAGE_LLVM, STAGE_ASSEMBLY } compile_stage;
@@ -35,6 +37,9 @@ typedef struct {
  * A source that does not compile is FAULT_INTERNAL, with the compiler's words; a missing clang is
  * FAULT_ENVIRONMENT. Safe from many threads. */
 bool compile(arena *a, const compile_job *job, object *result, diag *d);
+
+/* Sets the fields that follow from the target. */
+void object_set_target(object *o, const target *t);
 
 /* Names the compiler and the options, for keys of stored results. */
 const char *compiler_identity(void);

@@ -11,13 +11,18 @@ COPT_WEAK copt_cl_api copt_cl;
 
 static struct {
     pthread_once_t opening, listing;
-    bool is_open, is_forked;
+    bool was_asked, is_open, is_forked, is_lost;
     int device_count;
     cl_device_id devices[COPT_CL_MAX_DEVICES];
 } loader = {.opening = PTHREAD_ONCE_INIT, .listing = PTHREAD_ONCE_INIT};
 
 static void note_fork(void) {
     loader.is_forked = true;
+    loader.is_lost = loader.was_asked;
+}
+
+COPT_WEAK bool copt_cl_is_forked(void) {
+    return loader.is_forked;
 }
 
 /* Before any call, since the parent may have used OpenCL without this library. */
@@ -27,6 +32,7 @@ __attribute__((constructor)) static void watch_forks(void) {
 
 /* The loader is never closed: drivers keep threads of their own. */
 static void open_loader(void) {
+    loader.was_asked = true;
     void *library = RTLD_DEFAULT;
     if (!dlsym(library, "clGetPlatformIDs")) {
         library = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
@@ -43,7 +49,7 @@ static void open_loader(void) {
 }
 
 COPT_WEAK bool copt_cl_open(void) {
-    return !loader.is_forked && pthread_once(&loader.opening, open_loader) == 0 && loader.is_open;
+    return !loader.is_lost && pthread_once(&loader.opening, open_loader) == 0 && loader.is_open;
 }
 
 static void list_devices(void) {

@@ -16,8 +16,7 @@
     X(CreateKernel)                                                                                \
     X(CreateProgramWithBinary)                                                                     \
     X(CreateProgramWithSource)                                                                     \
-    X(EnqueueBarrierWithWaitList)                                                                  \
-    X(EnqueueCopyBuffer)                                                                           \
+    X(CreateSubBuffer)                                                                             \
     X(EnqueueFillBuffer)                                                                           \
     X(EnqueueMapBuffer)                                                                            \
     X(EnqueueMarkerWithWaitList)                                                                   \
@@ -57,8 +56,11 @@ typedef struct {
 extern copt_cl_api copt_cl COPT_INNER(copt_cl);
 
 /* Takes the program's own OpenCL if it has one, else the ICD loader. False if there is neither, and
- * in the child of a fork, where the parent's driver has lost its threads. */
+ * in the child of a process that had opened it, since the driver has lost its threads there. */
 bool copt_cl_open(void) COPT_INNER(copt_cl_open);
+
+/* Whether this process is the child of a fork. */
+bool copt_cl_is_forked(void) COPT_INNER(copt_cl_is_forked);
 
 enum { COPT_CL_MAX_DEVICES = 32, COPT_CL_DEFAULT_DEVICE = -1 };
 

@@ -30,10 +30,10 @@ static const char usage[] =
     "  --template NAME      try only this template, on the groups that it accepts\n"
     "  --parameters 'A=1 B=2'  hold these parameters\n"
     "  --templates DIR      take the built-in templates from this folder\n"
-    "  --target NAME        compile only for this target\n"
+    "  --target NAME        compile only for this target, which may be opencl\n"
     "  --plans              check only the planner: the reference runs the groups of every plan\n"
     "  --thorough           every kind of data and every edge shape, however large\n"
-    "  --source FILE        write the C of a failing case there\n"
+    "  --source FILE        write the C or OpenCL of a failing case there\n"
     "  --keep-going         go on after a failure\n"
     "  --verbose            print every case\n"
     "families:";

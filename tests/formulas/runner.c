@@ -2,6 +2,7 @@
 
 #include "runtime/runtime.h"
 #include "tuner/reference/layout.h"
+#include "tuner/worker/device.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,7 +37,12 @@ static void run_backwards(int threads, int64_t count, copt_task task, const void
 }
 
 int run_group(void *runner, const int64_t *sizes, void *const *arrays) {
-    const group_runner *r = runner;
+    group_runner *r = runner;
+    if (r->device) {
+        device_group code = {r->entry, r->scratch_size};
+        r->failure = device_run_once(r->arena, r->device->index, r->kernel, &code, sizes, arrays);
+        return r->failure.outcome == OUTCOME_OK ? 0 : RUN_OVERRUN;
+    }
     copt_call call = {.sizes = sizes,
                       .arrays = arrays,
                       .parallel = r->backwards ? run_backwards : copt_parallel_for,

@@ -3,6 +3,7 @@
 
 #include "gen/plan/plan.h"
 #include "runtime/call.h"
+#include "tuner/worker/worker.h"
 
 /* The sizes and the scalar integer inputs of a call. */
 bindings call_bindings(arena *a, const array *declared, int count, const int64_t *sizes,
@@ -12,7 +13,11 @@ typedef struct {
     copt_entry entry;
     copt_scratch_size scratch_size; /* may be NULL */
     int threads;
-    bool backwards; /* tasks run one by one from the last, and not on the pool */
+    bool backwards;             /* tasks run one by one from the last, and not on the pool */
+    const device_facts *device; /* or NULL */
+    const kernel *kernel;
+    arena *arena;
+    verdict failure; /* on the device */
 } group_runner;
 
 /* Each gives 0, or RUN_OVERRUN if code wrote past its scratch memory or asked for too much. */

@@ -1,6 +1,7 @@
 #include "tests/formulas/trial.h"
 
 #include "gen/compile/loader.h"
+#include "gen/plan/device.h"
 #include "tests/formulas/runner.h"
 #include "tuner/verify/shapes.h"
 #include "tuner/verify/verify.h"
@@ -127,6 +128,9 @@ static bool load_source(trial *t, const char *source, group_runner *runner) {
     if (!loaded) {
         return false;
     }
+    if (code.opencl) {
+        snprintf(t->record->source, sizeof(t->record->source), "%s", code.opencl);
+    }
     runner->entry = (copt_entry)image_find(loaded, code.entry, &t->diag);
     if (code.scratch) {
         runner->scratch_size = (copt_scratch_size)image_find(loaded, code.scratch, &t->diag);
@@ -149,6 +153,12 @@ static bool check_shape(trial *t, const kernel *k, const shape *s, subject run, 
     const char *wrong = verifier_check(
         v, t->arena, t->options->thorough ? CHECK_THOROUGH : CHECK_QUICK, run, context);
     verifier_destroy(v);
+    const verdict *failure = run == run_group ? &((const group_runner *)context)->failure : NULL;
+    if (wrong && failure && failure->outcome == OUTCOME_UNFIT) {
+        note(t, "  not checked: %s\n", failure->detail);
+        return false;
+    }
+    wrong = wrong && failure && failure->detail ? failure->detail : wrong;
     t->checks += !wrong;
     return !wrong || diag_fail(&t->diag, FAULT_INTERNAL, "%s", wrong);
 }
@@ -170,6 +180,7 @@ static bool check(trial *t, const kernel *k, subject run, void *context) {
 static group_runner *try_group(trial *t, const kernel *k) {
     static const int64_t l1_choices[] = {32 << 10, 48 << 10, 4 << 10};
     group_runner *runner = ARENA_NEW(t->arena, group_runner, 1);
+    *runner = (group_runner){.device = t->target->device, .kernel = k, .arena = t->arena};
     runner->threads = 1 + draw(t, MAX_THREADS);
     runner->backwards = runner->threads > 2 || draw(t, 2);
     int64_t l1 = l1_choices[draw(t, COUNT_OF(l1_choices))];
@@ -199,6 +210,7 @@ static void try_plan(trial *t) {
     const plan *plans = NULL;
     int count = plan_kernel(t->arena, t->kernel, &t->typical, &plans);
     const plan *p = &plans[draw(t, count)];
+    p = t->target->device ? plan_for_device(t->arena, p) : p;
     note(t, "target %s, shapes %s, plan %s\n", t->target->name,
          shape_rule_text(t->arena, t->kernel, &t->rule), p->name);
     plan_runner whole = {p, run_group, ARENA_NEW(t->arena, void *, p->group_count)};

@@ -2,6 +2,7 @@
 
 #include "gen/compile/loader.h"
 #include "runtime/runtime.h"
+#include "tuner/machine/device.h"
 #include "tuner/timer/lock.h"
 #include "tuner/timer/timer.h"
 
@@ -111,12 +112,15 @@ static void run_probe(void *context, int64_t calls) {
 /* Repeats a second, summed over the threads, at best. */
 static double probe_rate(probe *p, double seconds) {
     int lock = timing_lock();
-    timing result = time_one(&(timed){run_probe, NULL, p}, seconds, INFINITY);
+    timing result = time_one(&(timed){run_probe, NULL, .context = p}, seconds, INFINITY);
     timing_unlock(lock);
     return (double)p->job.repeats * p->threads / result.best;
 }
 
 double machine_peak(const char *clang, const target *t, value_type type, int threads) {
+    if (t->device) {
+        return device_peak(t->device->index, type);
+    }
     arena *a = arena_create();
     const type_info *element = &type_table[type];
     const char *name = element->is_float ? element->c_name
@@ -142,6 +146,9 @@ static double largest_useful_footprint(void) {
 }
 
 double machine_bandwidth(const char *clang, const target *t, double footprint, int threads) {
+    if (t->device) {
+        return device_bandwidth(t->device->index, footprint);
+    }
     /* Each call of the pool moves this much a thread, so that the call itself does not count. */
     const double fewest_bytes = 16e6;
     double units = fmin(footprint, largest_useful_footprint()) / threads / SHARE_UNIT;

@@ -64,7 +64,9 @@ bool session_compile(session *s, const compile_job *jobs, int count, double dead
     int missing_count = 0;
     for (int i = 0; i < count; i++) {
         verdicts[i] = (verdict){OUTCOME_OK, NULL};
-        if (!store_object(s->store, s->arena, session_object_key(&jobs[i]), &objects[i])) {
+        if (store_object(s->store, s->arena, session_object_key(&jobs[i]), &objects[i])) {
+            object_set_target(&objects[i], jobs[i].target);
+        } else {
             /* The longest source goes first, so that the compilers finish together. */
             int at = missing_count++;
             for (; at > 0 && strlen(missing[at - 1].source) < strlen(jobs[i].source); at--) {

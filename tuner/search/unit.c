@@ -160,6 +160,7 @@ static void report(const session *s, const trial *t) {
         [OUTCOME_WRONG] = "gives a wrong result",
         [OUTCOME_CRASHED] = "crashes",
         [OUTCOME_HUNG] = "hangs",
+        [OUTCOME_UNFIT] = "does not fit the device",
     };
     const char *whose = "";
     if (t->from_lock) {
@@ -181,7 +182,9 @@ void trial_fail(session *s, trial *t, verdict failure) {
         t->unit->best = NULL;
     }
     trial_save(s, t);
-
+    if (failure.outcome == OUTCOME_UNFIT && !t->from_lock) {
+        return;
+    }
     o->failures++;
     o->banned = o->banned || o->failures >= o->passes + TOLERATED_FAILURES;
     if (!(o->reported & (1U << failure.outcome))) {

@@ -17,7 +17,8 @@ static void prepare(const timed *subject) {
 static void take_sample(const timed *subject, series *s) {
     double start = clock_seconds();
     subject->run(subject->context, s->calls);
-    series_add(s, clock_seconds() - start);
+    double seconds = clock_seconds() - start;
+    series_add(s, subject->elapsed ? subject->elapsed(subject->context) : seconds);
 }
 
 /* The first sample is cold. It stays in the series, where the faster ones outrank it. */

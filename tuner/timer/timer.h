@@ -8,6 +8,8 @@ typedef struct {
     void (*run)(void *context, int64_t calls); /* makes that many calls */
     void (*prepare)(void *context);            /* untimed, before each sample or turn; or NULL */
     void *context;
+    double (*elapsed)(
+        void *context); /* by a device's clock, of the last run; NULL for the host's */
 } timed;
 
 /* Seconds a call. */

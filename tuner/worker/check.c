@@ -2,6 +2,7 @@
 
 #include "tuner/reference/layout.h"
 #include "tuner/verify/guard.h"
+#include "tuner/worker/device.h"
 #include "tuner/worker/watchdog.h"
 
 #include <string.h>
@@ -10,12 +11,14 @@
 enum { POISON = 0xff, SCRATCH_ALIGNMENT = 64 };
 
 typedef struct {
+    arena *arena;
+    const kernel *kernel;
     const runnable *code;
     double patience;
     int threads;
     int runs;
     guarded scratch;
-    const char *complaint; /* about scratch, which the verifier does not see */
+    verdict complaint; /* about scratch or the device, which the verifier does not see */
 } checked;
 
 static bool is_poisoned(const unsigned char *from, const unsigned char *to) {
@@ -32,7 +35,7 @@ static bool is_poisoned(const unsigned char *from, const unsigned char *to) {
 static int call_with_scratch(checked *c, copt_call *call) {
     int64_t needed = runnable_scratch(c->code, call);
     if (needed < 0 || !guarded_reserve(&c->scratch, (size_t)needed, SCRATCH_ALIGNMENT)) {
-        c->complaint = TOO_MUCH_SCRATCH;
+        c->complaint = (verdict){OUTCOME_WRONG, TOO_MUCH_SCRATCH};
         return -1;
     }
     const guarded *g = &c->scratch;
@@ -42,24 +45,33 @@ static int call_with_scratch(checked *c, copt_call *call) {
     call->scratch = (char *)start;
     int status = runnable_call(c->code, call, 1);
     if (!is_poisoned(g->start, start) || !is_poisoned(start + needed, g->start + g->capacity)) {
-        c->complaint = "it writes outside its scratch memory";
+        c->complaint = (verdict){OUTCOME_WRONG, "it writes outside its scratch memory"};
     }
     return status;
+}
+
+static int call_on_device(checked *c, const copt_call *call) {
+    device_group code = {c->code->group, c->code->scratch_size};
+    verdict result = device_run_once(c->arena, c->code->device_index, c->kernel, &code, call->sizes,
+                                     call->arrays);
+    c->complaint = c->complaint.outcome ? c->complaint : result;
+    return result.outcome == OUTCOME_OK ? 0 : -1;
 }
 
 /* The watchdog runs only here, so a slow reference is never taken for a hang. */
 static int run_checked(void *context, const int64_t *sizes, void *const *arrays) {
     checked *c = context;
     copt_call call = call_prepare(sizes, arrays, c->threads);
-    watchdog_arm(c->patience * (c->code->threaded ? c->threads : 1));
-    int status = call_with_scratch(c, &call);
+    watchdog_arm(c->patience * (c->code->threaded ? c->threads : 1) + runnable_grace(c->code));
+    int status = c->code->group && c->code->uses_device ? call_on_device(c, &call)
+                                                        : call_with_scratch(c, &call);
     watchdog_disarm();
     return status;
 }
 
 static const char *verify(arena *a, const shelved *problem, check_depth depth, checked *c) {
     const char *wrong = verifier_check(problem->verifier, a, depth, run_checked, c);
-    return c->complaint ? c->complaint : wrong;
+    return c->complaint.outcome ? c->complaint.detail : wrong;
 }
 
 /* Of the outputs of one run on the timing data, whose sums round differently in another order.
@@ -112,11 +124,12 @@ static const char *verify_other_counts(arena *a, const shelved *problem, checked
 }
 
 verdict check_program(arena *a, const request *r, const shelved *problem, const runnable *code) {
-    checked c = {.code = code, .patience = r->patience, .threads = r->threads};
+    checked c = {a, problem->kernel, .code = code, .patience = r->patience, .threads = r->threads};
     const char *wrong = verify(a, problem, r->depth, &c);
     if (!wrong && r->depth == CHECK_THOROUGH && code->threaded) {
         wrong = verify_other_counts(a, problem, &c);
     }
     guarded_release(&c.scratch);
-    return (verdict){wrong ? OUTCOME_WRONG : OUTCOME_OK, wrong};
+    outcome failure = c.complaint.outcome ? c.complaint.outcome : OUTCOME_WRONG;
+    return (verdict){wrong ? failure : OUTCOME_OK, wrong};
 }

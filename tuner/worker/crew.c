@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A worker and its clang hold about 30 MB of their own between them, and all of copt has 500. */
-enum { MOST_COMPILERS = 8 };
+enum { MOST_COMPILERS = 8, MOST_DEVICE_COMPILERS = 16 };
 
 struct crew {
     arena *arena;
@@ -22,7 +22,7 @@ static team make_team(arena *a, const char *worker_program, int member_count) {
 crew *crew_create(const char *worker_program, int compilers) {
     arena *a = arena_create();
     crew *c = ARENA_NEW(a, crew, 1);
-    int count = compilers > MOST_COMPILERS ? MOST_COMPILERS : compilers;
+    int count = compilers > MOST_DEVICE_COMPILERS ? MOST_DEVICE_COMPILERS : compilers;
     *c = (crew){a, make_team(a, worker_program, count < 1 ? 1 : count),
                 make_team(a, worker_program, 1)};
     return c;
@@ -50,7 +50,11 @@ bool crew_compile(crew *c, arena *a, const compile_job *jobs, int count, double 
     for (int i = 0; i < count; i++) {
         requests[i] = (request){.kind = REQUEST_COMPILE, .patience = patience, .job = jobs[i]};
     }
-    bool sound = team_ask(&c->compilers, a, requests, count, deadline, replies, d);
+    team working = c->compilers;
+    if (working.member_count > MOST_COMPILERS && count > 0 && !jobs[0].target->device) {
+        working.member_count = MOST_COMPILERS;
+    }
+    bool sound = team_ask(&working, a, requests, count, deadline, replies, d);
     for (int i = 0; i < count; i++) {
         objects[i] = replies[i].object;
         verdicts[i] = replies[i].verdict;

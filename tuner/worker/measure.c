@@ -3,9 +3,12 @@
 #include "base/clock.h"
 #include "runtime/runtime.h"
 #include "tuner/timer/lock.h"
+#include "tuner/worker/device.h"
 #include "tuner/worker/watchdog.h"
 
 #include <string.h>
+
+enum { MOST_BATCHES_A_TURN = 5 };
 
 typedef struct {
     const runnable *code;
@@ -19,9 +22,8 @@ typedef struct {
 /* Restoring moves the outputs into this core's cache and lets the pool fall asleep, which spoils
  * the next sample. So it gets a tenth of the time at most. */
 static void prepare_contender(void *context) {
-    enum { MOST_BATCHES_A_TURN = 5 };
     contender *c = context;
-    watchdog_arm(c->patience * c->call.threads * MOST_BATCHES_A_TURN);
+    watchdog_arm(c->patience * c->call.threads * MOST_BATCHES_A_TURN + runnable_grace(c->code));
     double start = clock_seconds();
     if (start >= c->next_restore) {
         verifier_restore(c->verifier);
@@ -64,12 +66,66 @@ static void time_alone(const request *r, const timed *subjects, int count, timin
     timing_unlock(lock);
 }
 
+typedef struct {
+    device_stage *stage;
+    const device_group *code;
+    const kernel *kernel;
+    double patience;
+    double seconds; /* of the last run */
+} device_contender;
+
+static void prepare_on_device(void *context) {
+    const device_contender *c = context;
+    watchdog_arm(c->patience);
+    for (int i = 0; i < c->stage->count; i++) {
+        if (c->kernel->arrays[i].role == ROLE_OUTPUT && kernel_reads_old_values(c->kernel, i)) {
+            device_stage_reload(c->stage, i);
+        }
+    }
+}
+
+static void run_on_device(void *context, int64_t calls) {
+    device_contender *c = context;
+    c->seconds = device_stage_run(c->stage, c->code, calls);
+}
+
+static double device_seconds(void *context) {
+    return ((const device_contender *)context)->seconds;
+}
+
+static reply measure_on_device(arena *a, const request *r, const shelved *problem,
+                               const runnable *codes, int count) {
+    device_stage stage;
+    device_group *groups = ARENA_NEW(a, device_group, count);
+    device_contender *contenders = ARENA_NEW(a, device_contender, count);
+    timed *subjects = ARENA_NEW(a, timed, count);
+    for (int i = 0; i < count; i++) {
+        double patience = r->patience * MOST_BATCHES_A_TURN + runnable_grace(&codes[i]);
+        groups[i] = (device_group){codes[i].group, codes[i].scratch_size};
+        contenders[i] = (device_contender){&stage, &groups[i], problem->kernel, patience, 0};
+        subjects[i] = (timed){run_on_device, prepare_on_device, &contenders[i], device_seconds};
+    }
+    verifier_restore(problem->verifier);
+    stage = device_stage_open(a, codes->device_index, problem->kernel, problem->shape.sizes,
+                              verifier_timing_arrays(problem->verifier), groups, count);
+    reply answer = {.timing_count = count, .timings = ARENA_NEW(a, timing, count)};
+    if (stage.verdict.outcome == OUTCOME_OK) {
+        time_alone(r, subjects, count, answer.timings);
+    }
+    device_stage_close(&stage);
+    answer.verdict = stage.verdict;
+    return answer;
+}
+
 reply measure_programs(arena *a, const request *r, const shelved *problem, const runnable *codes,
                        int count) {
     void *const *arrays = verifier_timing_arrays(problem->verifier);
     if (!arrays) {
         return (reply){.fault = FAULT_ENVIRONMENT,
                        .verdict = {OUTCOME_ABANDONED, "not enough memory for arrays to time on"}};
+    }
+    if (codes->group && codes->uses_device) {
+        return measure_on_device(a, r, problem, codes, count);
     }
     copt_call call = call_prepare(problem->shape.sizes, arrays, r->threads);
     char **scratch = acquire_scratch(codes, count, &call);
@@ -81,7 +137,7 @@ reply measure_programs(arena *a, const request *r, const shelved *problem, const
     timed *subjects = ARENA_NEW(a, timed, count);
     for (int i = 0; i < count; i++) {
         contenders[i] = (contender){&codes[i], call, problem->verifier, 0, r->patience, 0};
-        subjects[i] = (timed){run_contender, prepare_contender, &contenders[i]};
+        subjects[i] = (timed){run_contender, prepare_contender, .context = &contenders[i]};
     }
     reply answer = {.timing_count = count, .timings = ARENA_NEW(a, timing, count)};
     time_alone(r, subjects, count, answer.timings);

@@ -49,6 +49,8 @@ static void put_object(text *out, const object *o) {
     put_optional(out, o->entry);
     put_optional(out, o->scratch);
     wire_put_integer(out, o->threaded);
+    wire_put_integer(out, o->for_device);
+    wire_put_integer(out, o->device_index);
 }
 
 /* The code is followed by a NUL, since it may be text. */
@@ -60,6 +62,8 @@ static object take_object(wire_reader *in, arena *a) {
     o.entry = take_optional(in, a);
     o.scratch = take_optional(in, a);
     o.threaded = wire_integer(in);
+    o.for_device = wire_integer(in);
+    o.device_index = (int)wire_integer(in);
     return o;
 }
 

@@ -19,9 +19,11 @@ bool runnable_load(const program *code, runnable *r, diag *d) {
         r->driver = (int (*)(const copt_call *))entry;
     } else {
         r->group = (copt_entry)entry;
+        r->device_index = first->device_index;
     }
     for (int i = 0; i < code->object_count; i++) {
         r->threaded |= code->objects[i].threaded;
+        r->uses_device |= code->objects[i].for_device;
     }
     return true;
 }
@@ -44,6 +46,10 @@ int64_t runnable_scratch(const runnable *r, const copt_call *call) {
     /* The system would grant more, and then kill the worker for touching it. */
     int64_t most = (int64_t)sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE);
     return bytes > most ? -1 : bytes;
+}
+
+double runnable_grace(const runnable *r) {
+    return r->uses_device ? 20 : 0;
 }
 
 /* This is the timed loop, so it is optimised in every kind of build. */

@@ -11,6 +11,8 @@ typedef struct {
     int (*driver)(const copt_call *call); /* it gets its own scratch from the runtime */
     copt_scratch_size scratch_size;       /* may be NULL */
     bool threaded;
+    bool uses_device; /* a group that does is run through device.h */
+    int device_index;
 } runnable;
 
 bool runnable_load(const program *code, runnable *r, diag *d);
@@ -23,6 +25,9 @@ copt_call call_prepare(const int64_t *sizes, void *const *arrays, int threads);
 /* The bytes of scratch that the caller must supply; negative if no machine like this has them. */
 int64_t runnable_scratch(const runnable *r, const copt_call *call);
 #define TOO_MUCH_SCRATCH "it asks for more scratch memory than there is"
+
+/* CPU seconds to allow besides, for what an OpenCL driver builds at a first launch. */
+double runnable_grace(const runnable *r);
 
 /* Makes the call `count` times, and gives the last status. */
 int runnable_call(const runnable *r, const copt_call *call, int64_t count);

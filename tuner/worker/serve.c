@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "tuner/worker/check.h"
+#include "tuner/worker/device.h"
 #include "tuner/worker/measure.h"
 #include "tuner/worker/watchdog.h"
 
@@ -62,7 +63,14 @@ static reply build_failure(const diag *d) {
 static reply answer_compile(arena *a, const request *r, diag *d) {
     reply answer = {0};
     watchdog_limit_children_too(r->patience);
-    return compile(a, &r->job, &answer.object, d) ? answer : build_failure(d);
+    if (!compile(a, &r->job, &answer.object, d)) {
+        return build_failure(d);
+    }
+    const object *o = &answer.object;
+    if (o->opencl && o->for_device && target_runs_here(r->job.target)) {
+        answer.verdict = device_build(a, o->device_index, o->opencl);
+    }
+    return answer;
 }
 
 static reply answer_run(arena *a, const request *r, shelf *problems, loaded_programs *loaded,
@@ -74,10 +82,12 @@ static reply answer_run(arena *a, const request *r, shelf *problems, loaded_prog
     if (!problem) {
         return fault_reply(d);
     }
-    if (r->kind == REQUEST_VERIFY) {
-        return (reply){.verdict = check_program(a, r, problem, &loaded->codes[0])};
-    }
-    return measure_programs(a, r, problem, loaded->codes, loaded->count);
+    reply answer = r->kind == REQUEST_VERIFY
+                       ? (reply){.verdict = check_program(a, r, problem, &loaded->codes[0])}
+                       : measure_programs(a, r, problem, loaded->codes, loaded->count);
+    /* A fault on a device spoils its context for good. */
+    answer.is_last = answer.verdict.outcome == OUTCOME_CRASHED;
+    return answer;
 }
 
 static reply answer_message(arena *a, bytes message, shelf *problems, loaded_programs *loaded) {
@@ -87,8 +97,13 @@ static reply answer_message(arena *a, bytes message, shelf *problems, loaded_pro
         diag_fail(&d, FAULT_ENVIRONMENT, "copt-worker %s cannot read its request", COPT_VERSION);
         return fault_reply(&d);
     }
-    return r.kind == REQUEST_COMPILE ? answer_compile(a, &r, &d)
-                                     : answer_run(a, &r, problems, loaded, &d);
+    reply answer = r.kind == REQUEST_COMPILE ? answer_compile(a, &r, &d)
+                                             : answer_run(a, &r, problems, loaded, &d);
+    /* No deadline is known here, so only what is not the candidate's fault abandons it. */
+    if (answer.verdict.outcome == OUTCOME_ABANDONED && !answer.fault) {
+        answer.fault = FAULT_ENVIRONMENT;
+    }
+    return answer;
 }
 
 bool serve(int channel) {

@@ -12,6 +12,7 @@ typedef enum {
     OUTCOME_WRONG,
     OUTCOME_CRASHED,
     OUTCOME_HUNG,
+    OUTCOME_UNFIT,     /* the device does not allow its work-group, which is no one's fault */
     OUTCOME_ABANDONED, /* the deadline came first, which says nothing of the candidate */
 } outcome;
 
@@ -20,8 +21,8 @@ typedef struct {
     const char *detail; /* unless OUTCOME_OK */
 } verdict;
 
-/* One worker that runs code, and up to `compilers` (8 at most, for their memory) that compile it,
- * each started on first use. */
+/* One worker that runs code, and up to `compilers` (8 at most, for their memory; 16 for the slow
+ * builds of an OpenCL driver) that compile it, each started on first use. */
 typedef struct crew crew;
 
 crew *crew_create(const char *worker_program, int compilers);
@@ -33,7 +34,7 @@ void crew_set_cancel(crew *c, bool (*cancelled)(void *context), void *context);
 /* Deadlines are on clock_seconds(), and may be INFINITY. These functions return false only for a
  * fault that is not the candidate's. */
 
-/* Compiles the jobs on all compilers at once. */
+/* Compiles the jobs on all compilers at once. An OpenCL group is built by its driver too. */
 bool crew_compile(crew *c, arena *a, const compile_job *jobs, int count, double deadline,
                   object *objects, verdict *verdicts, diag *d);
 

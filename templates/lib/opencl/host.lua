@@ -3,6 +3,7 @@
 -- Every kernel of the source takes the same arguments: the group's sizes as `long`, its inputs and
 -- outputs in order, and `__global char *scratch`. A scalar input goes by value, in its stored type;
 -- all else is a `__global` pointer to the start of a buffer, which is null if the array is empty.
+-- Buffers are aligned to 16 bytes, and scratch to 64.
 
 local Unit = require("lib.unit")
 local element = require("lib.element")

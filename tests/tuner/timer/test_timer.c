@@ -37,19 +37,20 @@ static void expect_ordered(timing t, int fewest_samples) {
 
 Test(timer, no_time_at_all_still_gives_a_result) {
     counter c = {0};
-    expect_ordered(time_one(&(timed){count_calls, NULL, &c}, 0, INFINITY), 1);
+    expect_ordered(time_one(&(timed){count_calls, NULL, .context = &c}, 0, INFINITY), 1);
     cr_expect_gt(c.calls, 0);
 }
 
 Test(timer, giving_up_ends_a_timing_that_has_no_other_limit) {
     counter c = {0};
-    expect_ordered(time_one(&(timed){count_calls, count_turn, &c}, INFINITY, 0), 1);
+    expect_ordered(time_one(&(timed){count_calls, count_turn, .context = &c}, INFINITY, 0), 1);
     cr_expect_gt(c.turns, 0);
 }
 
 Test(timer, interleaved_subjects_get_equal_turns_each_after_its_preparation) {
     counter c[2] = {0};
-    timed subjects[] = {{count_calls, count_turn, &c[0]}, {count_calls, count_turn, &c[1]}};
+    timed subjects[] = {{count_calls, count_turn, .context = &c[0]},
+                        {count_calls, count_turn, .context = &c[1]}};
     timing results[2];
     time_interleaved(subjects, 2, 0.002, results);
     cr_expect_geq(c[0].turns, 3);

@@ -1,0 +1,117 @@
+/* A call with host pointers: arrays are wrapped where the device shares the host's memory, and
+ * else go through a lane to buffers of the pool. */
+#include "runtime/opencl/lane.h"
+#include "runtime/opencl/run.h"
+#include "runtime/public.h"
+
+static bool is_wrapped(const copt_cl_place *place) {
+    return place->buffer && !place->block;
+}
+
+/* OpenCL leaves buffers over the same host memory undefined, and inputs may overlap. */
+static bool overlaps_wrapped(const copt_cl_run *run, int which) {
+    uintptr_t start = (uintptr_t)run->work->operands[which].data;
+    for (int i = 0; i < which; i++) {
+        uintptr_t other = (uintptr_t)run->work->operands[i].data;
+        if (is_wrapped(&run->places[i]) && start < other + run->places[i].region.span &&
+            other < start + run->places[which].region.span) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A driver may copy all of a buffer there and back, so one with gaps is not wrapped. */
+static void wrap_arrays(copt_cl_run *run) {
+    for (int i = 0; i < run->work->operand_count; i++) {
+        const copt_operand *operand = &run->work->operands[i];
+        copt_cl_place *place = &run->places[i];
+        if (operand->use && place->region.span > 0 && place->region.rank == 0 &&
+            (uintptr_t)operand->data % COPT_BUFFER_ALIGNMENT == 0 && !overlaps_wrapped(run, i)) {
+            cl_mem_flags access =
+                operand->use & COPT_WRITTEN ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY;
+            place->buffer =
+                copt_cl.CreateBuffer(run->stream.site->context, CL_MEM_USE_HOST_PTR | access,
+                                     place->region.span, operand->data, NULL);
+        }
+    }
+}
+
+static bool fits_under_cap(const copt_cl_run *run) {
+    size_t room = run->stream.site->memory_cap;
+    for (const copt_cl_place *p = run->places; p <= run->places + run->work->operand_count; p++) {
+        if (!p->buffer && __builtin_sub_overflow(room, p->region.span, &room)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Mapping is what makes a device's writes to a wrapped array show. */
+static void reveal(copt_cl_stream *stream, const copt_cl_place *place) {
+    cl_int error = CL_SUCCESS;
+    void *mapped = copt_cl.EnqueueMapBuffer(stream->queue, place->buffer, CL_TRUE, CL_MAP_READ, 0,
+                                            place->region.span, 0, NULL, NULL, &error);
+    if (copt_cl_check(stream, error)) {
+        copt_cl_check(stream, copt_cl.EnqueueUnmapMemObject(stream->queue, place->buffer, mapped, 0,
+                                                            NULL, NULL));
+    }
+}
+
+/* Moves the operands that are COPT_READ to the device, or those that are COPT_WRITTEN back. */
+static bool move_arrays(copt_cl_run *run, copt_cl_lane *lane, int use) {
+    for (int i = 0; i < run->work->operand_count && !run->stream.trouble; i++) {
+        const copt_operand *operand = &run->work->operands[i];
+        const copt_cl_place *place = &run->places[i];
+        if (operand->use & use && place->block) {
+            copt_window whole = {&place->region, operand->data, .to = place->region.span,
+                                 .to_array = use == COPT_WRITTEN};
+            copt_cl_lane_move(lane, &run->stream, &whole, place->buffer);
+        } else if (operand->use & use & COPT_WRITTEN && is_wrapped(place)) {
+            reveal(&run->stream, place);
+        }
+    }
+    return !run->stream.trouble;
+}
+
+static int prepare(copt_cl_run *run, copt_cl_lane *lane) {
+    int status = copt_cl_rehearse(run);
+    if (status != 0) {
+        return status;
+    }
+    if (lane->shares_memory) {
+        wrap_arrays(run);
+    }
+    /* Some drivers allocate a buffer only when it is first written. */
+    bool is_ready =
+        fits_under_cap(run) && copt_cl_furnish(run) && move_arrays(run, lane, COPT_READ);
+    return is_ready ? 0 : COPT_ERROR_MEMORY;
+}
+
+/* A kernel that faults shows in its own event, and perhaps in no later command. */
+static void await_kernels(copt_cl_stream *stream) {
+    if (stream->last) {
+        copt_cl_check(stream, copt_cl.WaitForEvents(1, &stream->last));
+    }
+}
+
+COPT_WEAK int copt_cl_run_from_host(copt_cl_run *run, int device_index) {
+    copt_cl_lane *lane = copt_cl_lane_take(device_index);
+    if (!lane) {
+        return COPT_ERROR_NO_DEVICE;
+    }
+    run->stream = (copt_cl_stream){lane->site, lane->queue, .keeps_events = true};
+    int status = prepare(run, lane);
+    if (status == 0 && copt_cl_perform(run) && move_arrays(run, lane, COPT_WRITTEN)) {
+        await_kernels(&run->stream);
+    }
+    copt_cl_lane_finish(lane, &run->stream);
+    for (int i = 0; i < run->work->operand_count; i++) {
+        if (is_wrapped(&run->places[i])) {
+            copt_cl.ReleaseMemObject(run->places[i].buffer);
+        }
+    }
+    copt_cl_conclude(run);
+    copt_cl_lane_leave(lane);
+    return status == 0 && run->stream.trouble ? COPT_ERROR_DEVICE : status;
+}

@@ -1,0 +1,87 @@
+#include "runtime/opencl/run.h"
+
+#include "runtime/public.h"
+
+#include <string.h>
+
+/* Gives the bytes of scratch that the step needs. */
+static int64_t take_step(copt_cl_run *run, const copt_step *step) {
+    const copt_device_work *work = run->work;
+    void *arrays[step->array_count];
+    for (int i = 0; i < step->array_count; i++) {
+        const copt_operand *operand = &work->operands[step->operands[i]];
+        arrays[i] = operand->use & COPT_BY_VALUE ? operand->data
+                                                 : (void *)run->places[step->operands[i]].buffer;
+    }
+    copt_call call =
+        copt_cl_call(&run->stream, work->sizes, arrays, run->places[work->operand_count].buffer);
+    step->entry(&call);
+    return step->scratch_size ? step->scratch_size(&call) : 0;
+}
+
+COPT_WEAK int copt_cl_rehearse(copt_cl_run *run) {
+    const copt_device_work *work = run->work;
+    for (int i = 0; i < work->operand_count; i++) {
+        if (!(work->operands[i].use & COPT_BY_VALUE)) {
+            run->places[i].region = copt_region_of(&work->operands[i]);
+        }
+    }
+    size_t *scratch = &run->places[work->operand_count].region.span;
+    run->stream.is_rehearsal = true;
+    for (int i = 0; i < work->step_count; i++) {
+        int64_t needed = take_step(run, &work->steps[i]);
+        if (needed < 0) {
+            return COPT_ERROR_MEMORY;
+        }
+        *scratch = (size_t)needed > *scratch ? (size_t)needed : *scratch;
+    }
+    run->stream.is_rehearsal = false;
+    return run->stream.trouble ? COPT_ERROR_NO_DEVICE : 0;
+}
+
+static cl_command_queue ordered_queue(const copt_cl_stream *stream) {
+    return stream->is_unordered ? NULL : stream->queue;
+}
+
+COPT_WEAK bool copt_cl_furnish(copt_cl_run *run) {
+    for (copt_cl_place *p = run->places; p <= run->places + run->work->operand_count; p++) {
+        if (!p->buffer && p->region.span > 0) {
+            p->block =
+                copt_cl_borrow(run->stream.site, p->region.span, ordered_queue(&run->stream));
+            if (!p->block) {
+                return false;
+            }
+            p->buffer = p->block->buffer;
+            run->stream.keeps_events = true;
+        }
+    }
+    return true;
+}
+
+COPT_WEAK bool copt_cl_perform(copt_cl_run *run) {
+    for (int i = 0; i < run->work->step_count; i++) {
+        take_step(run, &run->work->steps[i]);
+    }
+    return !run->stream.trouble;
+}
+
+COPT_WEAK void copt_cl_conclude(copt_cl_run *run) {
+    copt_cl_stream *stream = &run->stream;
+    for (copt_cl_place *p = run->places; p <= run->places + run->work->operand_count; p++) {
+        if (p->block) {
+            copt_cl_give_back(stream->site, p->block, ordered_queue(stream), stream->last);
+        }
+    }
+    copt_cl_stream_end(stream);
+}
+
+COPT_WEAK int copt_device_run(const copt_device_work *work, const copt_device_order *order) {
+    if (!copt_cl_open()) {
+        return COPT_ERROR_NO_DEVICE;
+    }
+    copt_cl_place places[work->operand_count + 1];
+    memset(places, 0, sizeof places);
+    copt_cl_run run = {.work = work, .places = places};
+    return order->has_host_pointers ? copt_cl_run_from_host(&run, order->device_index)
+                                    : copt_cl_run_on_queue(&run, order);
+}

@@ -1,0 +1,220 @@
+#include "tuner/worker/device.h"
+
+#include "tuner/machine/device.h"
+#include "tuner/reference/layout.h"
+
+#include <string.h>
+
+/* The poison is a NaN as either float, so a stray read spoils the result too. */
+enum { POISON = 0xff, MARGIN_BYTES = 16384, CALLS_IN_FLIGHT = 64 };
+
+typedef struct device_copy {
+    const char *name;
+    char *host; /* NULL for the scratch */
+    size_t bytes;
+    cl_mem whole; /* with the margins */
+} device_copy;
+
+static verdict unbuilt(arena *a, const char *log) {
+    /* Some drivers refuse at build time what others refuse at the launch. */
+    bool is_unfit = log && strstr(log, "uses too much shared data");
+    return (verdict){is_unfit ? OUTCOME_UNFIT : OUTCOME_UNCOMPILABLE,
+                     arena_format(a, "the OpenCL driver does not build it:\n%.2000s",
+                                  log ? log : "a launched kernel is missing")};
+}
+
+verdict device_build(arena *a, int device_index, const char *opencl) {
+    copt_cl_site *site = copt_cl_own_site(device_index);
+    copt_cl_built *built =
+        site ? copt_cl_lock_program(site, &(copt_program){.source = opencl}) : NULL;
+    if (!built) {
+        return (verdict){OUTCOME_ABANDONED, "the OpenCL device cannot be opened"};
+    }
+    verdict result = built->handle ? (verdict){OUTCOME_OK, NULL} : unbuilt(a, built->log);
+    pthread_mutex_unlock(&built->lock);
+    copt_cl_drop_programs(site);
+    return result;
+}
+
+static verdict verdict_of(arena *a, const copt_cl_stream *stream) {
+    if (stream->trouble == COPT_CL_UNBUILT) {
+        return unbuilt(a, stream->log);
+    }
+    if (stream->trouble == COPT_CL_UNFIT) {
+        return (verdict){OUTCOME_UNFIT, "the device does not allow its work-group"};
+    }
+    return (verdict){OUTCOME_CRASHED,
+                     arena_format(a, "the device failed with OpenCL error %d", stream->error)};
+}
+
+/* True while nothing has failed. */
+static bool goes_on(device_stage *s, cl_int error) {
+    if (!copt_cl_check(&s->stream, error) && s->verdict.outcome == OUTCOME_OK) {
+        s->verdict = verdict_of(s->arena, &s->stream);
+    }
+    return s->verdict.outcome == OUTCOME_OK;
+}
+
+void device_stage_reload(device_stage *s, int which) {
+    const device_copy *c = &s->copies[which];
+    if (c->whole && c->host && goes_on(s, CL_SUCCESS)) {
+        goes_on(s, copt_cl.EnqueueWriteBuffer(s->stream.queue, c->whole, CL_TRUE, s->margin,
+                                              c->bytes, c->host, 0, NULL, NULL));
+    }
+}
+
+static void place_copy(device_stage *s, int which) {
+    device_copy *c = &s->copies[which];
+    if (c->bytes == 0 || !goes_on(s, CL_SUCCESS)) {
+        return;
+    }
+    cl_int error = CL_SUCCESS;
+    size_t total = c->bytes + (2 * s->margin);
+    c->whole =
+        copt_cl.CreateBuffer(s->stream.site->context, CL_MEM_READ_WRITE, total, NULL, &error);
+    if (!c->whole) {
+        s->verdict = (verdict){OUTCOME_UNFIT,
+                               arena_format(s->arena, "the device has no room for %s", c->name)};
+        return;
+    }
+    cl_buffer_region inside = {s->margin, c->bytes};
+    s->passed[which] =
+        copt_cl.CreateSubBuffer(c->whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &inside, &error);
+    const unsigned char poison = POISON;
+    if (goes_on(s, error)) {
+        goes_on(s, copt_cl.EnqueueFillBuffer(s->stream.queue, c->whole, &poison, 1, 0, total, 0,
+                                             NULL, NULL));
+    }
+    device_stage_reload(s, which);
+}
+
+static void measure_arrays(device_stage *s, const kernel *k, void *const *arrays) {
+    int64_t *scalars = ARENA_NEW(s->arena, int64_t, k->array_count);
+    for (int i = 0; i < s->count; i++) {
+        const array *x = &k->arrays[i];
+        if (x->rank == 0 && x->role == ROLE_INPUT) {
+            s->passed[i] = arrays[i];
+            scalars[i] =
+                type_table[x->type].is_float ? 0 : element_read(x->type, arrays[i], 0).first;
+        }
+    }
+    for (int i = 0; i < s->count; i++) {
+        layout l;
+        if (!s->passed[i] && layout_of(&k->arrays[i], &(bindings){s->sizes, scalars, NULL}, &l)) {
+            s->copies[i] = (device_copy){k->arrays[i].name, arrays[i], layout_bytes(&l), NULL};
+        }
+    }
+    s->copies[s->count].name = "its scratch memory";
+}
+
+static void rehearse(device_stage *s, const device_group *code) {
+    copt_call call = copt_cl_call(&s->stream, s->sizes, s->passed, NULL);
+    s->stream.is_rehearsal = true;
+    code->entry(&call);
+    s->stream.is_rehearsal = false;
+    size_t needed = code->scratch_size ? (size_t)code->scratch_size(&call) : 0;
+    size_t *scratch = &s->copies[s->count].bytes;
+    *scratch = needed > *scratch ? needed : *scratch;
+    *scratch = *scratch > INT64_MAX ? INT64_MAX : *scratch;
+}
+
+device_stage device_stage_open(arena *a, int device_index, const kernel *k, const int64_t *sizes,
+                               void *const *arrays, const device_group *groups, int group_count) {
+    device_stage s = {a, .sizes = sizes, .count = kernel_argument_count(k)};
+    s.passed = ARENA_NEW(a, void *, s.count + 1);
+    s.copies = ARENA_NEW(a, device_copy, s.count + 1);
+    copt_cl_site *site = copt_cl_own_site(device_index);
+    s.stream = (copt_cl_stream){site, .keeps_events = true};
+    s.stream.queue = site ? copt_cl.CreateCommandQueue(site->context, site->device,
+                                                       CL_QUEUE_PROFILING_ENABLE, NULL)
+                          : NULL;
+    if (!s.stream.queue) {
+        s.verdict = (verdict){OUTCOME_ABANDONED, "the OpenCL device cannot be opened"};
+        return s;
+    }
+    /* Oclgrind checks bounds exactly, but only those of whole buffers. */
+    s.margin = strstr(copt_cl_identify(site->device).text, "Oclgrind") ? 0 : MARGIN_BYTES;
+    measure_arrays(&s, k, arrays);
+    for (int i = 0; i < group_count; i++) {
+        rehearse(&s, &groups[i]);
+    }
+    for (int i = 0; i <= s.count; i++) {
+        place_copy(&s, i);
+    }
+    goes_on(&s, CL_SUCCESS);
+    return s;
+}
+
+void device_stage_close(device_stage *s) {
+    if (!s->stream.queue) {
+        return;
+    }
+    copt_cl.Finish(s->stream.queue);
+    for (int i = 0; i <= s->count; i++) {
+        if (s->copies[i].whole && s->passed[i]) {
+            copt_cl.ReleaseMemObject(s->passed[i]);
+        }
+        if (s->copies[i].whole) {
+            copt_cl.ReleaseMemObject(s->copies[i].whole);
+        }
+    }
+    copt_cl.ReleaseCommandQueue(s->stream.queue);
+}
+
+static double run_batch(device_stage *s, const device_group *code, int calls) {
+    copt_cl_stream streams[CALLS_IN_FLIGHT];
+    for (int i = 0; i < calls; i++) {
+        streams[i] = s->stream;
+        copt_call call = copt_cl_call(&streams[i], s->sizes, s->passed, s->passed[s->count]);
+        code->entry(&call);
+        goes_on(s, streams[i].error);
+    }
+    goes_on(s, copt_cl.Finish(s->stream.queue));
+    double seconds = 0;
+    for (int i = 0; i < calls; i++) {
+        seconds += stream_seconds(&streams[i]);
+        goes_on(s, streams[i].error);
+        copt_cl_stream_end(&streams[i]);
+    }
+    return seconds;
+}
+
+double device_stage_run(device_stage *s, const device_group *code, int64_t calls) {
+    double seconds = 0;
+    for (; calls > 0 && goes_on(s, CL_SUCCESS); calls -= CALLS_IN_FLIGHT) {
+        seconds += run_batch(s, code, calls < CALLS_IN_FLIGHT ? (int)calls : CALLS_IN_FLIGHT);
+    }
+    return goes_on(s, CL_SUCCESS) ? seconds : 1;
+}
+
+static bool fetch(device_stage *s, const device_copy *c, size_t from, size_t bytes, void *to) {
+    return goes_on(s, CL_SUCCESS) &&
+           goes_on(s, copt_cl.EnqueueReadBuffer(s->stream.queue, c->whole, CL_TRUE, from, bytes, to,
+                                                0, NULL, NULL));
+}
+
+static void check_margin(device_stage *s, const device_copy *c, size_t from, const char *side) {
+    unsigned char seen[MARGIN_BYTES];
+    if (s->margin > 0 && fetch(s, c, from, s->margin, seen) &&
+        (seen[0] != POISON || memcmp(seen, seen + 1, s->margin - 1) != 0)) {
+        s->verdict =
+            (verdict){OUTCOME_WRONG, arena_format(s->arena, "it writes %s %s", side, c->name)};
+    }
+}
+
+verdict device_run_once(arena *a, int device_index, const kernel *k, const device_group *code,
+                        const int64_t *sizes, void *const *arrays) {
+    device_stage s = device_stage_open(a, device_index, k, sizes, arrays, code, 1);
+    device_stage_run(&s, code, 1);
+    for (const device_copy *c = s.copies; c <= s.copies + s.count; c++) {
+        if (c->whole) {
+            check_margin(&s, c, 0, "before the start of");
+            check_margin(&s, c, s.margin + c->bytes, "past the end of");
+        }
+        if (c->whole && c->host) {
+            fetch(&s, c, s.margin, c->bytes, c->host);
+        }
+    }
+    device_stage_close(&s);
+    return s.verdict;
+}

@@ -1,0 +1,42 @@
+/* Builds, checks and times OpenCL groups in this process. A verdict's detail is in the arena. */
+#pragma once
+
+#include "runtime/opencl/stream.h"
+#include "tuner/worker/worker.h"
+
+/* Builds the source, which leaves its binary in the disk cache for the worker that runs it. */
+verdict device_build(arena *a, int device_index, const char *opencl);
+
+typedef struct {
+    copt_entry entry;
+    copt_scratch_size scratch_size; /* may be NULL */
+} device_group;
+
+/* A group's arrays and scratch on a device, each between two margins of poison. */
+typedef struct {
+    arena *arena;
+    copt_cl_stream stream;
+    const int64_t *sizes;
+    int count;     /* of arrays; the tables below have one more entry, for the scratch */
+    void **passed; /* as a call takes them */
+    struct device_copy *copies;
+    size_t margin;
+    verdict verdict; /* the first failure, after which nothing more is done */
+} device_stage;
+
+/* Builds the groups, and copies the arrays, gaps and all. The scratch serves any of the groups.
+ * Close the stage whatever its verdict. */
+device_stage device_stage_open(arena *a, int device_index, const kernel *k, const int64_t *sizes,
+                               void *const *arrays, const device_group *groups, int group_count);
+void device_stage_close(device_stage *s);
+
+/* Runs the group `calls` times. Gives the seconds that those took, by the device's events. After a
+ * failure it gives a whole second, on which a timer soon stops. */
+double device_stage_run(device_stage *s, const device_group *code, int64_t calls);
+
+/* Copies one array from the host again. */
+void device_stage_reload(device_stage *s, int which);
+
+/* Opens a stage, runs the group once, checks the margins, and copies all arrays back. */
+verdict device_run_once(arena *a, int device_index, const kernel *k, const device_group *code,
+                        const int64_t *sizes, void *const *arrays);
