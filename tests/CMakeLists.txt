@@ -36,6 +36,7 @@ target_link_libraries(random-formulas PRIVATE test_options copt)
 add_dependencies(random-formulas copt-gen)
 add_test(NAME random-formulas COMMAND random-formulas --cases 30)
 add_test(NAME random-plans COMMAND random-formulas --plans --cases 100)
+add_subdirectory(templates)
 
 add_test(NAME test_install
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/relocate.sh ${CMAKE_COMMAND} ${CMAKE_C_COMPILER}

@@ -1,0 +1,19 @@
+# Each spec in a folder here must be accepted by the template that the folder is named after, and
+# match the reference at random parameter points, targets and edge shapes.
+file(GLOB specs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.yaml)
+foreach(spec ${specs})
+  cmake_path(GET spec PARENT_PATH template)
+  cmake_path(GET spec STEM stem)
+  add_test(NAME template_${template}_${stem}
+    COMMAND random-formulas --spec ${CMAKE_CURRENT_SOURCE_DIR}/${spec} --template ${template}
+            --cases 3)
+  set_tests_properties(template_${template}_${stem} PROPERTIES
+    PASS_REGULAR_EXPRESSION " 0 failed.*with ${template}: [1-9]")
+endforeach()
+
+add_test(NAME template_example
+  COMMAND copt-gen ${PROJECT_SOURCE_DIR}/specs/saxpy.yaml --set N=1003 --no-tune -o example
+          --templates ${PROJECT_SOURCE_DIR}/examples/template)
+set_tests_properties(template_example PROPERTIES
+  PASS_REGULAR_EXPRESSION "unrolled vectors=2" FAIL_REGULAR_EXPRESSION "warning|error"
+  ENVIRONMENT COPT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
