@@ -64,7 +64,10 @@ end
 ---@return number
 local function step_cycles(rows, width)
     local tight = rows * width <= 8 and 0.2 or 0 -- no slack beyond the multiply-add's latency
+    -- With 32 registers, a wide tile fills them with fewer loads and row streams than a tall one.
+    local tall = rows * width > 16 and 0.05 * math.max(0, rows - 8) or 0
     return tight
+        + tall
         + math.max(rows * width, 1.1 * (rows + width)) / 2
         + 0.02 * rows
         + 0.06 * width
