@@ -43,7 +43,7 @@ def tuned_trials(
     command += [word for name, value in options.items() for word in (f"-{name}", str(value))]
     folder.mkdir(parents=True, exist_ok=True)
     trials = parse_trials(
-        subprocess.run(command, capture_output=True, text=True, cwd=folder).stdout
+        subprocess.run(command, stdout=subprocess.PIPE, text=True, cwd=folder).stdout
     )
     path.write_text(json.dumps({"version": TUNING_VERSION, "trials": trials}))
     return trials

@@ -4,12 +4,13 @@ import ctypes
 import os
 import time
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from bench.driver.arrays import SharedArrays
 from bench.driver.device.opencl import NO_EVENTS, OpenCl, succeed
-from bench.driver.device.side import Entrant, Host
+from bench.driver.device.side import Call, Entrant, Host
 from bench.driver.kernels import Kernel
 from bench.driver.problem import COPT, BenchError
 from bench.driver.race import LEAST_ROUNDS, TURN_SECONDS, lower_quartile
@@ -19,6 +20,10 @@ from bench.peers import numpy_kernels
 from bench.peers.python_peer import DTYPES, Array
 
 MOST_CALLS = 50  # of a turn: as many as the host can enqueue within its head start
+
+
+def _succeeding(function: Any, arguments: tuple[object, ...]) -> Call:
+    return lambda: succeed(function.__name__, function(*arguments))
 
 
 class Contest:
@@ -43,15 +48,15 @@ class Contest:
 
     @cached_property
     def _for_device(self) -> ctypes.CDLL:
+        # For the call from the host, whatever tuning found. Unlike os.environ, copt-gen is spared.
+        os.putenv("COPT_DEVICE", "opencl")
         return self._library("opencl")
 
     def copt(self) -> Entrant:
         name = f"{self.kernel.name}_cl"
         function = getattr(self._for_device, name)
         arguments = self.device.queue, *map(ctypes.c_float, self.scalars), *self.buffers, *NO_EVENTS
-        return Entrant(
-            COPT, name, self.device, self.buffers, lambda: succeed(name, function(*arguments))
-        )
+        return Entrant(COPT, name, self.device, self.buffers, _succeeding(function, arguments))
 
     def copt_from_host(self, name: str, on_device: bool) -> Entrant:
         """The call that takes host pointers."""
@@ -59,14 +64,7 @@ class Contest:
         function = getattr(library, self.kernel.name)
         pointers = [ctypes.c_void_p(array.ctypes.data) for array in self.arrays]
         arguments = *map(ctypes.c_float, self.scalars), *pointers
-
-        def call() -> None:
-            os.environ["COPT_DEVICE"] = "opencl" if on_device else "cpu"
-            try:
-                succeed(self.kernel.name, function(*arguments))
-            finally:
-                del os.environ["COPT_DEVICE"]
-
+        call = _succeeding(function, arguments)
         return Entrant(name, f"threads: {self.threads}", Host(), self.arrays, call)
 
     def _check(self, entrant: Entrant) -> None:
