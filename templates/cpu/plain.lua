@@ -1,46 +1,9 @@
 -- Plain scalar loops on one thread, a statement at a time. It accepts every group, and is the
 -- yardstick for the speed-ups that copt reports.
 
-local Accumulator = require("lib.accumulator")
 local Unit = require("lib.unit")
 local frame = require("lib.frame")
-local reduce = require("lib.reduce")
-
----A cumsum's other loops, if its own can go inside them.
----@param statement Statement
----@return Index[]?
-local function around_cumsum(statement)
-    local along, others = statement.value.along, {}
-    if not along then
-        return nil
-    end
-    for _, index in ipairs(statement.indices) do
-        if index.start.uses[along.id] or index.stop.uses[along.id] then
-            return nil
-        elseif index ~= along then
-            others[#others + 1] = index
-        end
-    end
-    return others
-end
-
----@param scope Scope
----@param statement Statement
-local function running_sum(scope, statement)
-    local unit, sum = scope.unit, statement.value
-    local term, next_term = sum.indices[1], unit:fresh("next")
-    local accumulator = Accumulator.new(unit, sum, reduce.precision(scope.group, sum))
-    unit:line("i64 %s = %s;", next_term, scope:count(term.start))
-    scope:loops({ sum.along }, function(inner)
-        unit:block(
-            ("for (; %s < %s; %s++)"):format(next_term, inner:count(term.stop), next_term),
-            function()
-                reduce.step(inner:at(term, next_term), sum, accumulator)
-            end
-        )
-        inner:store(statement, accumulator:finish())
-    end)
-end
+local serial = require("lib.serial")
 
 ---@type Template
 return {
@@ -62,13 +25,9 @@ return {
             stores_temporaries = #buffers > 0
             frame.carve(unit, buffers)
             for _, statement in ipairs(group.statements) do
-                local others = around_cumsum(statement)
-                scope:loops(others or statement.indices, function(inner)
-                    if others then
-                        running_sum(inner, statement)
-                    else
-                        inner:store(statement)
-                    end
+                local loops, body = serial.nest(statement)
+                scope:loops(loops, function(inner)
+                    body(inner, statement)
                 end)
                 scope:forget(statement.array)
             end

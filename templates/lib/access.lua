@@ -84,6 +84,8 @@ local function place(scope, load, trusted)
     return offset == 0 and array.name or ("%s + (%s)"):format(array.name, offset), present
 end
 
+access.place = place
+
 ---The address of the first lane's element, which may lie outside the array.
 ---@param scope Scope
 ---@param load Expr

@@ -53,6 +53,9 @@ function Accumulator.new(unit, reduction, accumulate, lanes, brief)
         unit:line("%s %s = %s;", operations.type(unit, name, lanes), variable, start)
         return variable
     end
+    if accumulate == "f64" and unit.target.device and not unit.target.device.has_f64 then
+        accumulate = "compensated"
+    end
     if element.is_float(input) and accumulate == "f64" and (kind == "sum" or kind == "prod") then
         self.type = "f64"
     elseif element.is_float(input) and accumulate == "compensated" and kind == "sum" then

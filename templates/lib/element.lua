@@ -2,6 +2,18 @@
 
 local element = {}
 
+---@class Spelling of the literals in which languages differ
+---@field nan table<TypeName, string>
+---@field inf table<TypeName, string>
+---@field unsigned string the suffix of a u64
+
+---@type Spelling
+local CLANG = {
+    nan = { f32 = '__builtin_nanf("")', f64 = '__builtin_nan("")' },
+    inf = { f32 = "__builtin_inff()", f64 = "__builtin_inf()" },
+    unsigned = "ull",
+}
+
 ---@param name TypeName
 ---@return integer
 function element.bytes(name)
@@ -57,13 +69,14 @@ end
 
 ---@param name TypeName
 ---@param value number
+---@param spelling Spelling
 ---@return string
-local function float_literal(name, value)
+local function float_literal(name, value, spelling)
     local suffix = name == "f32" and "f" or ""
     if value ~= value then
-        return ('__builtin_nan%s("")'):format(suffix)
+        return spelling.nan[name]
     elseif math.abs(value) == math.huge then
-        return ("%s__builtin_inf%s()"):format(value < 0 and "-" or "", suffix)
+        return (value < 0 and "-" or "") .. spelling.inf[name]
     end
     local digits = (name == "f32" and "%.9g" or "%.17g"):format(value)
     return digits .. (digits:find("[.e]") and "" or ".0") .. suffix
@@ -72,15 +85,17 @@ end
 ---A C constant that can stand as an operand.
 ---@param name TypeName
 ---@param value number
+---@param spelling Spelling?
 ---@return string
-function element.literal(name, value)
+function element.literal(name, value, spelling)
+    spelling = spelling or CLANG
     if element.is_float(name) then
-        local text = float_literal(name, value)
+        local text = float_literal(name, value, spelling)
         return text:sub(1, 1) == "-" and "(" .. text .. ")" or text
     elseif name == "bool" or name == "i32" and value >= 0 then
         return ("%d"):format(value)
     elseif value == math.mininteger or name == "u64" then
-        return ("((%s)0x%xull)"):format(name, value)
+        return ("((%s)0x%x%s)"):format(name, value, spelling.unsigned)
     end
     return ("((%s)%d)"):format(name, value)
 end

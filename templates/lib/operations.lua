@@ -38,7 +38,8 @@ end
 ---@param value number
 ---@return string
 function operations.constant(unit, name, lanes, value)
-    return operations.splat(unit, name, lanes, element.literal(name, value))
+    local literal = element.literal(name, value, unit.dialect and unit.dialect.spelling)
+    return operations.splat(unit, name, lanes, literal)
 end
 
 ---C's own conversion, lane by lane.
@@ -241,6 +242,9 @@ end
 ---@return string
 local function bitcast(unit, from, to, lanes, x)
     local function reinterpret(have, want, value)
+        if unit.dialect then
+            return unit.dialect.reinterpret(want, ("(%s)(%s)"):format(have, value))
+        end
         return ("__builtin_bit_cast(%s, (%s)(%s))"):format(
             unit:type(want, lanes),
             unit:type(have, lanes),
@@ -276,7 +280,10 @@ end
 ---@return string
 function operations.apply(unit, op, name, lanes, args)
     local a, b = args[1], args[2]
-    if INFIX[op] then
+    local own = unit.dialect and unit.dialect.apply(unit, op, name, args)
+    if own then
+        return own
+    elseif INFIX[op] then
         return ("%s %s %s"):format(a, INFIX[op], b)
     elseif COMPARISONS[op] or op == "isnan" then
         local test = ("%s %s %s"):format(a, COMPARISONS[op] or "!=", b or a)

@@ -168,9 +168,10 @@ local function run(members)
     local function step(at)
         step_all(members, totals, at)
     end
-    if scope.lane and reduce.unrolled_terms(members[1].reduction) then
+    local fast = scope.lane or scope.unit.dialect
+    if fast and reduce.unrolled_terms(members[1].reduction) then
         unrolled(scope, indices, 1, step)
-    elseif scope.lane and widened and scope.group.numerics.accumulate == "default" then
+    elseif fast and widened and scope.group.numerics.accumulate == "default" then
         in_blocks(members, totals)
     else
         scope:loops(indices, step)

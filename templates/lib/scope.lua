@@ -31,6 +31,7 @@ local shuffle = require("lib.shuffle")
 --- range
 ---@field readers table<integer, fun(scope: Scope): string>? by a load's id: where its vectors are
 --- kept
+---@field serve (fun(scope: Scope, load: Expr): string?)? asked first for the value of any load
 ---@field layouts table<integer, Layout> by array id; shared by all scopes of a function
 ---@field private known table<string, { text: string, block: { open: boolean }, expr: Expr }>
 ---@field private used table<integer, integer[]> the index ids in each expression
@@ -54,6 +55,7 @@ function Scope:copy()
         lane = self.lane,
         inside = self.inside,
         readers = self.readers,
+        serve = self.serve,
         layouts = self.layouts,
         known = self.known,
         used = self.used,
@@ -208,7 +210,8 @@ function Scope:compute(e)
             self.bound[e.index.id]
         )
     elseif e.op == "load" then
-        return (lanes and self.readers and self.readers[e.id] or access.load)(self, e)
+        local reader = lanes and self.readers and self.readers[e.id] or access.load
+        return self.serve and self.serve(self, e) or reader(self, e)
     end
     local args, fuses = {}, e.op == "add" or e.op == "sub"
     for i, arg in ipairs(e.args) do
@@ -222,7 +225,7 @@ end
 ---@return string
 function Scope:value(e)
     if e.op == "const" then
-        return element.literal(e.type, e.value)
+        return operations.constant(self.unit, e.type, nil, e.value)
     elseif e.op == "size" then
         return e.name
     elseif e.op == "index" and not self:varies(e) then

@@ -1,7 +1,16 @@
 -- One C source in the making: its lines, and the types and helpers that they turn out to need.
 
+---How a language other than the CPU's C differs from it. It has scalar values only.
+---@class Dialect
+---@field prelude string
+---@field spelling Spelling
+---@field apply fun(unit: Unit, op: string, name: TypeName, args: string[]): string? nil if as in C
+---@field reinterpret fun(to: TypeName, value: string): string
+
 ---@class Unit
 ---@field target Target
+---@field dialect Dialect?
+---@field counter TypeName of loop variables and counts
 ---@field current { open: boolean } the innermost C block; what it declares is visible while open
 ---@field private helpers string[]
 ---@field private defined table<string, true>
@@ -41,10 +50,13 @@ INLINE i64 greater(i64 a, i64 b) { return a > b ? a : b; }
 ]]
 
 ---@param target Target
+---@param dialect Dialect?
 ---@return Unit
-function Unit.new(target)
+function Unit.new(target, dialect)
     return setmetatable({
         target = target,
+        dialect = dialect,
+        counter = "i64",
         current = { open = true },
         helpers = {},
         defined = {},
@@ -134,7 +146,7 @@ function Unit:count(stem, value)
     if type(value) == "number" or value:match("^[%w_]+$") then
         return value
     end
-    return self:constant("i64", stem, value)
+    return self:constant(self.counter, stem, value)
 end
 
 ---Adds `head {`, what `body` adds, and `}`.
@@ -189,7 +201,7 @@ function Unit:loop(stem, from, to, step, body)
         end
     end
     local name = self:fresh(stem)
-    local head = "for (i64 $v = $from; $v < $to; $v += $step)"
+    local head = "for (" .. self.counter .. " $v = $from; $v < $to; $v += $step)"
     self:block(Unit.fill(head, { v = name, from = from, to = to, step = step }), function()
         body(name)
     end)
@@ -197,7 +209,8 @@ end
 
 ---@return string
 function Unit:source()
-    return PRELUDE .. table.concat(self.helpers, "\n") .. "\n\n" .. table.concat(self.lines, "\n")
+    local prelude = self.dialect and self.dialect.prelude or PRELUDE
+    return prelude .. table.concat(self.helpers, "\n") .. "\n\n" .. table.concat(self.lines, "\n")
 end
 
 return Unit

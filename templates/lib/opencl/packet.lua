@@ -1,0 +1,262 @@
+-- Packets: a few consecutive values of one index in one work-item. Each has its own scalar scope,
+-- and an access that is known to be contiguous and aligned moves the whole packet at once.
+
+local access = require("lib.access")
+local count = require("lib.count")
+local dialect = require("lib.opencl.dialect")
+local element = require("lib.element")
+local expr = require("lib.expr")
+local operations = require("lib.operations")
+
+---@class Packet
+---@field scopes Scope[]
+---@field live Condition whether it is in range. If not, it stands on another's elements.
+---@field private first Count the index's value in the first scope
+---@field private residue integer? of `first`, modulo the width
+local Packet = {}
+Packet.__index = Packet
+
+local BYTES = 16
+
+---The widths that are worth trying: up to one access of the narrowest array.
+---@param group Group
+---@return integer[]
+function Packet.widths(group)
+    local narrowest, widths = 8, { 1 }
+    for _, array in ipairs(group.arrays) do
+        narrowest = #array.extents > 0 and math.min(narrowest, element.bytes(array.type))
+            or narrowest
+    end
+    while widths[#widths] * narrowest < BYTES do
+        widths[#widths + 1] = 2 * widths[#widths]
+    end
+    return widths
+end
+
+---The value of a count modulo `width`, if that is known.
+---@param e Expr
+---@param width integer
+---@param of_index fun(index: Index): integer?
+---@return integer?
+local function residue(e, width, of_index)
+    if e.op == "const" then
+        return math.tointeger(e.value) % width
+    elseif e.op == "index" then
+        return of_index(e.index)
+    elseif e.op ~= "add" and e.op ~= "sub" and e.op ~= "mul" then
+        return nil
+    end
+    local a, b = residue(e.args[1], width, of_index), residue(e.args[2], width, of_index)
+    if e.op == "mul" and (a == 0 or b == 0) then
+        return 0
+    end
+    return a and b and count[e.op](a, b) % width
+end
+
+---@param index Index
+---@param width integer
+---@return integer?
+local function start_residue(index, width)
+    return residue(index.start, width, function() end)
+end
+
+---Whether one aligned access moves a packet of `load` along `index`.
+---@param load Expr
+---@param index Index
+---@param width integer
+---@param first integer? the residue of the index; by default that of its start
+---@return boolean
+function Packet.is_aligned(load, index, width, first)
+    local total = 0
+    local function of_index(other)
+        return other == index and (first or start_residue(index, width)) or nil
+    end
+    for d, subscript in ipairs(load.args) do
+        local stride = residue(load.array.strides[d], width, of_index)
+        local place = not load.outside[d] and residue(subscript, width, of_index)
+        if
+            stride ~= 0 and not (stride and place)
+            or load.outside[d] and subscript.uses[index.id]
+        then
+            return false
+        end
+        total = total + (stride == 0 and 0 or stride * place)
+    end
+    return total % width == 0 and expr.step(load, index) == 1 and load.array.role ~= "temporary"
+end
+
+---The widest packet along `index` that moves any of the loads in one access of at most 16 bytes.
+---@param loads Expr[]
+---@param index Index
+---@return integer
+function Packet.natural(loads, index)
+    local widest, best = 1, 1
+    for _, load in ipairs(loads) do
+        widest = load.uses[index.id] and math.max(widest, element.bytes(load.type)) or widest
+    end
+    for _, load in ipairs(loads) do
+        for _, width in ipairs({ 2, 4, 8, 16 }) do
+            if width * widest <= BYTES and Packet.is_aligned(load, index, width) then
+                best = math.max(best, width)
+            end
+        end
+    end
+    return best
+end
+
+---@param vector string
+---@param width integer
+---@param position integer from 1
+---@return string
+function Packet.component(vector, width, position)
+    return width == 1 and vector or ("%s.s%x"):format(vector, position - 1)
+end
+
+---Reads `width` aligned elements into a new constant.
+---@param unit Unit
+---@param space "__global"|"__local"
+---@param name TypeName
+---@param width integer
+---@param pointer string
+---@return string
+function Packet.read(unit, space, name, width, pointer)
+    local c_type = dialect.vector(name, width)
+    return unit:constant(c_type, "packet", ("*(%s const %s *)(%s)"):format(space, c_type, pointer))
+end
+
+---Writes aligned elements at once.
+---@param unit Unit
+---@param space "__global"|"__local"
+---@param name TypeName
+---@param pointer string
+---@param values string[]
+function Packet.write(unit, space, name, pointer, values)
+    local c_type, list =
+        dialect.vector(name, #values), table.concat(values, (", (%s)"):format(name))
+    unit:line("*(%s %s *)(%s) = (%s)((%s)%s);", space, c_type, pointer, c_type, name, list)
+end
+
+-- What has been read is kept in the scope's table of values under its address, so that loads which
+-- differ only in the names of their indices are one.
+---@param scope Scope
+---@param load Expr
+---@param width integer
+---@return string
+local function fetch(scope, load, width)
+    local unit, stored = scope.unit, element.stored(load.type)
+    local pointer, present = access.place(scope, load)
+    local c_type = dialect.vector(stored, width)
+    local text = ("*(__global const %s *)(%s)"):format(c_type, pointer)
+    if present ~= true then
+        local pad =
+            operations.constant(unit, stored, nil, load.array.pad and load.array.pad.value or 0)
+        text = ("%s ? %s : (%s)((%s)%s)"):format(present, text, c_type, stored, pad)
+    end
+    local address = { id = text, op = "address", args = {}, uses = {} } --[[@as Expr]]
+    if not scope:lookup(address) then
+        scope:define(address, unit:constant(c_type, "packet", text))
+    end
+    return (assert(scope:lookup(address)))
+end
+
+---The index of `load` that stands at `value`, if just one does.
+---@param scope Scope
+---@param load Expr
+---@param value Count
+---@return Index?
+local function mover(scope, load, value)
+    local found
+    for id in pairs(load.uses) do
+        if scope.bound[id] == value then
+            if found then
+                return nil
+            end
+            found = scope.group.indices[id]
+        end
+    end
+    return found
+end
+
+---@private
+---@param position integer
+---@param scope Scope
+---@param load Expr
+---@return string?
+function Packet:serve(position, scope, load)
+    if #load.args == 0 or load.array.role == "temporary" then
+        return nil
+    end
+    local width, index = #self.scopes, mover(scope, load, count.add(self.first, position - 1))
+    local value
+    if index and self.residue and Packet.is_aligned(load, index, width, self.residue) then
+        value = Packet.component(fetch(scope:at(index, self.first), load, width), width, position)
+    else
+        value = fetch(scope, load, 1)
+    end
+    return operations.cast(scope.unit, element.stored(load.type), load.type, nil, value)
+end
+
+---@param scope Scope what it serves itself comes first
+---@param index Index
+---@param first string a multiple of `width` past the index's start. No other index has this text.
+---@param width integer
+---@param live Condition? true by default
+---@return Packet
+function Packet.new(scope, index, first, width, live)
+    local self = setmetatable({ scopes = {}, first = first, live = live == nil or live }, Packet)
+    self.residue = start_residue(index, width)
+    for position = 1, width do
+        local single = scope:at(index, count.add(first, position - 1))
+        function single.serve(at, load)
+            return scope.serve and scope.serve(at, load) or self:serve(position, at, load)
+        end
+        self.scopes[position] = single
+    end
+    return self
+end
+
+---The packet of a single point.
+---@param scope Scope
+---@return Packet
+function Packet.of(scope)
+    return setmetatable({ scopes = { scope }, live = true }, Packet)
+end
+
+---The scopes of all the packets.
+---@param packets Packet[]
+---@return Scope[]
+function Packet.all_scopes(packets)
+    local scopes = {}
+    for _, packet in ipairs(packets) do
+        table.move(packet.scopes, 1, #packet.scopes, #scopes + 1, scopes)
+    end
+    return scopes
+end
+
+---@param e Expr
+---@return string[]
+function Packet:values(e)
+    local values = {}
+    for position, scope in ipairs(self.scopes) do
+        values[position] = scope:value(e)
+    end
+    return values
+end
+
+---Writes the statement's elements.
+---@param statement Statement
+---@param values string[]? by default its own
+function Packet:store(statement, values)
+    values = values or self:values(statement.value)
+    local scope, target = self.scopes[1], statement.target
+    local index = #values > 1 and mover(scope, target, self.first)
+    if index and self.residue and Packet.is_aligned(target, index, #values, self.residue) then
+        local pointer = access.pointer(scope, target)
+        return Packet.write(scope.unit, "__global", element.stored(target.type), pointer, values)
+    end
+    for position, single in ipairs(self.scopes) do
+        access.store(single, target, values[position])
+    end
+end
+
+return Packet

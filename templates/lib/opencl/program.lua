@@ -1,0 +1,156 @@
+-- An OpenCL program in the making: kernels that run one after another, each over a single
+-- dimension of work-groups, and the scratch that they share.
+
+local Scope = require("lib.scope")
+local Unit = require("lib.unit")
+local count = require("lib.count")
+local dialect = require("lib.opencl.dialect")
+local element = require("lib.element")
+local host = require("lib.opencl.host")
+local narrow = require("lib.opencl.narrow")
+
+---@class Kernel
+---@field name string
+---@field size integer work-items in a work-group
+---@field work_groups fun(scope: Scope): Count
+---@field body fun(scope: Scope) `work_group` and `item`, its place in that, are in scope
+
+---@class Program
+---@field private group Group
+---@field private unit Unit
+---@field private kernels Kernel[]
+---@field private scratch (fun(scope: Scope): Buffer[])?
+local Program = {}
+Program.__index = Program
+
+Program.BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
+
+---@param group Group
+---@param target Target
+---@param scratch (fun(scope: Scope): Buffer[])? every kernel has them under their names
+---@return Program
+function Program.new(group, target, scratch)
+    local unit = Unit.new(target, dialect)
+    unit.counter = narrow.suffices(group) and "i32" or "i64"
+    return setmetatable({ group = group, unit = unit, kernels = {}, scratch = scratch }, Program)
+end
+
+---The most work-items that a work-group may have.
+---@param target Target
+---@return integer
+function Program.largest(target)
+    return math.min(target.device.max_work_group, target.device.max_work_items[1])
+end
+
+---The powers of two from `least` to `most` that a work-group may have; at least one.
+---@param target Target
+---@param least integer
+---@param most integer
+---@return integer[]
+function Program.sizes(target, least, most)
+    local sizes, size = {}, math.min(most, count.power_of_two(Program.largest(target) + 1) // 2)
+    repeat
+        table.insert(sizes, 1, size)
+        size = size // 2
+    until size < least
+    return sizes
+end
+
+---@param group Group
+---@return string
+local function parameters(group)
+    local list = {}
+    for i, size in ipairs(group.sizes) do
+        list[i] = "i64 " .. size
+    end
+    for _, array in ipairs(group.arrays) do
+        local pattern = array.role == "output" and "__global %s *restrict %s"
+            or #array.extents > 0 and "__global const %s *restrict %s"
+            or "%s %s"
+        if array.role ~= "temporary" then
+            list[#list + 1] = pattern:format(element.stored(array.type), array.name)
+        end
+    end
+    list[#list + 1] = "__global char *restrict scratch"
+    return table.concat(list, ", ")
+end
+
+---@param unit Unit
+---@param buffers Buffer[]
+local function carve(unit, buffers)
+    local offset = 0 ---@type Count
+    for _, buffer in ipairs(buffers) do
+        local name, bytes = element.stored(buffer.type), element.bytes(buffer.type) --[[@as Count]]
+        unit:line(
+            "__global %s *const %s = (__global %s *)(scratch + %s);",
+            name,
+            buffer.name,
+            name,
+            offset
+        )
+        for _, factor in ipairs(buffer.shape) do
+            bytes = count.mul(bytes, count.known(factor) or ("(i64)(%s)"):format(factor))
+        end
+        offset = count.add(offset, count.round_up(bytes, 64))
+    end
+end
+
+---Adds a kernel, which runs after those before it.
+---@param kernel Kernel
+function Program:add(kernel)
+    local unit = self.unit
+    self.kernels[#self.kernels + 1] = kernel
+    unit:line("__kernel __attribute__((reqd_work_group_size(%d, 1, 1)))", kernel.size)
+    unit:block(("void %s(%s)"):format(kernel.name, parameters(self.group)), function()
+        local scope = Scope.new(unit, self.group)
+        unit:line("const %s work_group = get_group_id(0);", unit.counter)
+        unit:line("const i32 item = get_local_id(0) %% %d;", kernel.size) -- tells its range
+        carve(unit, self.scratch and self.scratch(scope) or {})
+        kernel.body(scope)
+    end)
+end
+
+---Adds a kernel with a work-item for each of some tasks. Its body may not have barriers.
+---@param name string
+---@param size integer
+---@param tasks fun(scope: Scope): Count
+---@param body fun(scope: Scope, task: Count)
+function Program:each(name, size, tasks, body)
+    self:add({
+        name = name,
+        size = size,
+        work_groups = function(scope)
+            return count.ceil_div(tasks(scope), size)
+        end,
+        body = function(scope)
+            local unit, total = scope.unit, tasks(scope)
+            if total ~= 0 then
+                local task = unit:count("task", ("work_group * %d + item"):format(size))
+                if count.mod(total, size) ~= 0 then
+                    unit:line("if (%s >= %s) return;", task, total)
+                end
+                body(scope, task)
+            end
+        end,
+    })
+end
+
+---The text for a template's `emit` to return.
+---@return string
+function Program:emit()
+    return host.emit(self.group, self.unit.target, {
+        source = self.unit:source(),
+        scratch = self.scratch,
+        launches = function(scope, launch)
+            for _, kernel in ipairs(self.kernels) do
+                launch(
+                    kernel.name,
+                    { count.mul(kernel.work_groups(scope), kernel.size) },
+                    { kernel.size }
+                )
+            end
+        end,
+    })
+end
+
+return Program

@@ -1,0 +1,71 @@
+-- Arrays that hold many states of one reduction, in local memory or in scratch.
+
+local count = require("lib.count")
+
+---@class Shelf
+---@field private name string
+---@field private like Accumulator
+local Shelf = {}
+Shelf.__index = Shelf
+
+-- The most that one state takes.
+Shelf.BYTES = 16
+
+---A shelf whose arrays are declared elsewhere, from `buffers`.
+---@param name string
+---@param like Accumulator
+---@return Shelf
+function Shelf.named(name, like)
+    return setmetatable({ name = name, like = like }, Shelf)
+end
+
+---Declares a shelf in local memory, which OpenCL allows only in a kernel's outermost block.
+---@param like Accumulator
+---@param length integer
+---@return Shelf
+function Shelf.shared(like, length)
+    local self = Shelf.named(like.unit:fresh("shelf"), like)
+    for _, buffer in ipairs(self:buffers({ length })) do
+        like.unit:line("__local %s %s[%d];", buffer.type, buffer.name, length)
+    end
+    return self
+end
+
+---@param shape Count[]
+---@return Buffer[]
+function Shelf:buffers(shape)
+    local buffers = {}
+    for i, each in ipairs(self.like:fields()) do
+        buffers[i] = { name = self.name .. each.field, type = each.type, shape = shape }
+    end
+    return buffers
+end
+
+---@param at Count
+---@param state Accumulator
+function Shelf:put(at, state)
+    for _, each in ipairs(state:fields()) do
+        state.unit:line("%s%s[%s] = %s;", self.name, each.field, at, state[each.field])
+    end
+end
+
+---@param at Count
+---@return Accumulator
+function Shelf:get(at)
+    return self.like:derive(nil, function(field)
+        return ("%s%s[%s]"):format(self.name, field, at)
+    end)
+end
+
+---Merges into `state` those at `origin + i * pitch`, for each `i` of a loop.
+---@param state Accumulator
+---@param origin Count
+---@param pitch Count
+---@param loop Count[] from, to and step
+function Shelf:merge_into(state, origin, pitch, loop)
+    state.unit:loop("other", loop[1], loop[2], loop[3], function(other)
+        state:merge(self:get(count.add(origin, count.mul(other, pitch))))
+    end)
+end
+
+return Shelf

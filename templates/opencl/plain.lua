@@ -1,0 +1,41 @@
+-- A launch for each statement and a work-item for each element. It accepts every group.
+
+local Program = require("lib.opencl.program")
+local frame = require("lib.frame")
+local grid = require("lib.opencl.grid")
+local serial = require("lib.serial")
+
+---@type Template
+return {
+    priority = 0,
+    fallback = true,
+
+    accepts = function()
+        return true
+    end,
+
+    space = function(_, target)
+        return {
+            parameters = { { name = "size", values = Program.sizes(target, 16, 256) } },
+            guesses = { { size = 128 }, { size = 16 } },
+        }
+    end,
+
+    emit = function(group, target, point)
+        local stores_temporaries = group.arrays[#group.arrays].role == "temporary"
+        local program = Program.new(group, target, stores_temporaries and frame.temporaries or nil)
+        for i, statement in ipairs(group.statements) do
+            local loops, body = serial.nest(statement)
+            local parallel, ragged = grid.split(loops, grid.is_sized)
+            parallel = grid.by_step(parallel, { statement.target })
+            program:each("statement" .. i, point.size, function(scope)
+                return grid.points(scope, parallel)
+            end, function(scope, task)
+                grid.enter(scope, parallel, task):loops(ragged, function(inner)
+                    body(inner, statement)
+                end)
+            end)
+        end
+        return program:emit()
+    end,
+}
