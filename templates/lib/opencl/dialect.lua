@@ -44,8 +44,8 @@ end
 
 -- Bodies of helpers over `a` and `b` of type $T, whose unsigned twin is $U.
 local FLOAT = {
-    min = "return (a < b) | (a != a) ? a : b;",
-    max = "return (a > b) | (a != a) ? a : b;",
+    min = "return a < b || a != a ? a : b;",
+    max = "return a > b || a != a ? a : b;",
     sigmoid = [[const $T e = exp(-fabs(a));
     return (a < 0 ? e : ($T)1) / (1 + e);]],
     mod = [[const $T r = fmod(a, b);

@@ -1,6 +1,7 @@
 -- Arrays that hold many states of one reduction, in local memory or in scratch.
 
 local count = require("lib.count")
+local grid = require("lib.opencl.grid")
 
 ---@class Shelf
 ---@field private name string
@@ -62,9 +63,16 @@ end
 ---@param origin Count
 ---@param pitch Count
 ---@param loop Count[] from, to and step
-function Shelf:merge_into(state, origin, pitch, loop)
+---@param below Count? a further bound on `i`, which may differ among work-items. PoCL goes wrong
+--- if a loop's own bounds do so within a loop that has barriers.
+function Shelf:merge_into(state, origin, pitch, loop, below)
     state.unit:loop("other", loop[1], loop[2], loop[3], function(other)
-        state:merge(self:get(count.add(origin, count.mul(other, pitch))))
+        state.unit:choose({
+            not below or grid.below(other, below),
+            function()
+                state:merge(self:get(count.add(origin, count.mul(other, pitch))))
+            end,
+        })
     end)
 end
 
