@@ -1,7 +1,8 @@
 -- Sums of products in which filters slide over an image: convolutions of any dimension and layout,
 -- with stride, padding, dilation and groups, and element-wise work on the operands and the result.
 -- Each thread copies a padded band of the image, and register tiles run over it with vectors along
--- either the filters or the points.
+-- either the filters or the points. It takes depthwise convolutions too where they run along the
+-- lines of the image, and those are short and padded.
 
 local Nest = require("lib.convolution.nest")
 local Spots = require("lib.convolution.spots")
@@ -59,6 +60,7 @@ return {
                     and guess.suits(l, target, point.spots, point.filters)
                     and (point.pack == "ahead" or guess.reads_in_place(l))
                     and (point.pack ~= "fused" or not l.planar)
+                    and (#l.filters.indices > 0 or point.pack == "no" and point.prefetch == 0)
                     and (point.seamless == 0 or Spots.can_be_seamless(l))
             end,
         }

@@ -38,7 +38,8 @@ end
 ---@param target Target
 ---@return integer # how many a tile could have
 local function filters_of(l, target)
-    local extent = form.last(l.filters.indices).extent or LARGE
+    local index = form.last(l.filters.indices)
+    local extent = not index and 1 or index.extent or LARGE
     return l.planar and extent or math.ceil(extent / expr.lanes(target, l.form.type))
 end
 
@@ -131,7 +132,8 @@ local function blockings(l, machine)
         taps = taps * (window.tap and window.tap.extent or 1)
     end
     local all_depth = choices.fixed(l.depth) or LARGE
-    local pack = l.planar and form.is_plain(l.filters) and "no" or "ahead"
+    local alone = #l.filters.indices == 0
+    local pack = (alone or l.planar and form.is_plain(l.filters)) and "no" or "ahead"
     local function blocking(depth, points)
         depth = depth * 4 // bytes
         depth = 2 * all_depth <= 3 * depth and 2 * depth or depth
@@ -141,6 +143,9 @@ local function blockings(l, machine)
     -- A planar tile reads a few cache lines of each channel, which should stay in L1.
     local depth = l.planar and math.max(144, 32 * taps) or math.max(288, math.min(64 * taps, 800))
     local usual = blocking(depth, 512)
+    if alone then
+        return { blocking(depth, 1024), blocking(depth, 4096), blocking(depth, 256) }
+    end
     -- Few points make little use of each filter, so fetching them must overlap the arithmetic.
     local streaming = choices.with(blocking(288, 512), {
         filter_block = 1,

@@ -17,7 +17,7 @@ local form = require("lib.contraction.form")
 ---@field form Form
 ---@field planar boolean whether vectors run along the last window; else along the filters
 ---@field image Side
----@field filters Side
+---@field filters Side with no indices if it is depthwise
 ---@field windows Window[] in the image's order in memory, as are the channels
 ---@field points Index[] the windows' indices
 ---@field channels Index[]
@@ -25,7 +25,7 @@ local form = require("lib.contraction.form")
 
 local layer = {}
 
-local LONGEST_LINE, FEWEST_POINTS = 128, 32
+local LONGEST_LINE, FEWEST_POINTS, FEW_TAPS = 128, 32, 3
 
 ---The place of `index` among the subscripts of the first load that has it, from the slowest.
 ---@param loads Expr[]
@@ -115,11 +115,7 @@ end
 local function cast(f, planar)
     local image, filters = planar and f.columns or f.rows, planar and f.rows or f.columns
     local points, free = in_memory_order(image.indices, image), in_memory_order(f.depth, image)
-    if
-        #points == 0
-        or #filters.indices == 0
-        or planar and form.last(points) ~= form.last(image.indices)
-    then
+    if #points == 0 or planar and form.last(points) ~= form.last(image.indices) then
         return nil
     end
     local windows, channels = {}, {}
@@ -141,33 +137,63 @@ local function cast(f, planar)
     }
 end
 
----Whether some window has a tap, or else the points are planes: a plain contraction would tile each
----of their short lines apart.
+---Whether the lines of points are short, or likely to be: those of a batch of images with planes.
+---@param l Layer
+---@param dimensions integer that an image has beyond its points
+---@return boolean
+local function has_short_lines(l, dimensions)
+    local line, all = l.points[#l.points].extent, choices.fixed(l.points) or math.huge
+    if line then
+        return line <= LONGEST_LINE and all > line and all >= FEWEST_POINTS
+    end
+    return #l.points + dimensions > 2
+end
+
+---Whether a band pays when one filter alone reads it, as in a depthwise convolution: if the lines
+---are mostly padded edge, and `map` could not settle each edge's checks in a little code.
+---@param l Layer
+---@return boolean
+local function pays_alone(l)
+    local last = l.windows[#l.windows]
+    if not (l.planar and last.stride) or expr.step(l.form.statement.target, last.index) ~= 1 then
+        return false
+    end
+    local padded = false
+    for _, load in ipairs(expr.find(l.image.factors, "load")) do
+        padded = padded or expr.may_leave(load)
+    end
+    local unrolls = last.index.extent and (last.tap.extent or math.huge) <= FEW_TAPS
+    return padded and not unrolls and has_short_lines(l, #l.form.batch - 1)
+end
+
+---Filters that share an image need no window if it has short lines, which a plain contraction would
+---tile one by one.
 ---@param l Layer
 ---@return boolean
 local function is_convolution(l)
+    if #l.filters.indices == 0 then
+        return pays_alone(l)
+    end
     for _, window in ipairs(l.windows) do
         if window.tap then
             return true
         end
     end
-    local line, all = l.points[#l.points].extent, choices.fixed(l.points) or math.huge
-    local short_lines = line and line <= LONGEST_LINE and all > line or not line and #l.points > 2
-    return short_lines and all >= FEWEST_POINTS and #l.filters.indices == 1
+    return has_short_lines(l, 0) and #l.filters.indices == 1
 end
 
 ---Every way to see a group as a convolution.
 ---@param group Group
 ---@return Layer[] layers, string? reason if there are none
 function layer.of_group(group)
-    local layers, forms, reason = {}, form.of_group(group)
+    local layers, forms = {}, form.of_group(group)
     for _, f in ipairs(forms) do
         for _, planar in ipairs({ false, true }) do
             local l = cast(f, planar)
             layers[#layers + 1] = l and is_convolution(l) and l or nil
         end
     end
-    return layers, reason or #layers == 0 and "no operand is an image that filters share" or nil
+    return layers, #layers == 0 and "it has no image that is worth copying into bands" or nil
 end
 
 ---A product as text that does not depend on the order of its factors.

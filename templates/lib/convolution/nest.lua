@@ -249,11 +249,18 @@ end
 ---@param from Count
 ---@param to Count
 ---@param stale Condition whether the panels do not hold these filters from the last box
-function Nest:box(scope, number, from, to, stale)
+---@param first_box string whether it is the task's first
+function Nest:box(scope, number, from, to, stale, first_box)
     local unit, blocks = scope.unit, self.terms.boxes
     local corner, points = self.boxes:enter(scope, number)
     local spots = unit:count("spots", self.spots:count(points))
-    self.spots:list(corner, points, self.band)
+    unit:choose({
+        count.at_least(self.boxes.count, 2) == true
+            or ("%s > 1 || %s"):format(self.boxes.count, first_box),
+        function()
+            self.spots:list(corner, points, self.band)
+        end,
+    })
     unit:loop("block", 0, blocks.count, 1, function(block)
         local at, lengths = blocks:enter(corner, block)
         local some = true ---@type Condition
@@ -311,7 +318,14 @@ function Nest:run(scope)
             done,
             count.add(from, tiles)
         )
-        self:box((self.batch:enter(scope, count.div(number, boxes))), box, first, last, stale)
+        self:box(
+            (self.batch:enter(scope, count.div(number, boxes))),
+            box,
+            first,
+            last,
+            stale,
+            ("%s <= %s"):format(done, from)
+        )
     end)
 end
 

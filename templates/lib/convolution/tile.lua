@@ -70,14 +70,14 @@ end
 ---@param at Scope at the trip's first term
 ---@param run integer
 local function prefetch(patch, at, run)
-    local l, index, terms = patch.nest.layer, patch.nest.filters.index, patch.nest.terms
+    local l, index = patch.nest.layer, patch.nest.filters.index
     for _, moved in ipairs({ index, table.unpack(l.depth) }) do
         at = at:shift(moved, patch.ahead[moved.id])
     end
     local width = patch.filters * (l.planar and 1 or expr.lanes(at.unit.target, l.form.type))
     local across, lines, span = index, width, 1
     if form.contiguous(l.filters, index) then
-        across, lines, span = terms.index, run, width
+        across, lines, span = patch.nest.terms.index, run, width
     end
     for line = 0, lines - 1, patch.turns do
         for column = 0, span - 1, 64 // element.bytes(l.form.type) do
@@ -85,6 +85,26 @@ local function prefetch(patch, at, run)
             products.prefetch(place, { side = l.filters, axis = patch.nest.filters }, 2)
         end
     end
+end
+
+---@param patch Patch
+---@param at Scope at the term
+---@param steps Lengths
+---@param corners string[] where each spot lies in the band
+---@param sums string[][]
+local function take_term(patch, at, steps, corners, sums)
+    local unit, l = at.unit, patch.nest.layer
+    local name, lanes = l.form.type, expr.lanes(unit.target, l.form.type)
+    local offset = unit:count("offset", patch.nest.band:offset(steps))
+    local function row(i)
+        local pointer = tostring(count.add(corners[i], offset))
+        return l.planar and memory.load(unit, name, lanes, pointer)
+            or operations.splat(unit, name, lanes, ("*(%s)"):format(pointer))
+    end
+    local function column(j)
+        return filter_vector(patch, at, steps, j)
+    end
+    products.take(at, l.form, lanes, sums, { row = row, column = column })
 end
 
 ---@param patch Patch
@@ -111,16 +131,7 @@ local function accumulate(patch)
                 prefetch(patch, at, run)
             end,
         })
-        local offset = unit:count("offset", nest.band:offset(steps))
-        local function row(i)
-            local pointer = tostring(count.add(corners[i], offset))
-            return nest.layer.planar and memory.load(unit, name, lanes, pointer)
-                or operations.splat(unit, name, lanes, ("*(%s)"):format(pointer))
-        end
-        local function column(j)
-            return filter_vector(patch, at, steps, j)
-        end
-        products.take(at, nest.layer.form, lanes, sums, { row = row, column = column })
+        take_term(patch, at, steps, corners, sums)
         if unroll > 1 then
             memory.settle(unit, all)
         end
