@@ -38,6 +38,12 @@ add_test(NAME random-formulas COMMAND random-formulas --cases 30)
 add_test(NAME random-plans COMMAND random-formulas --plans --cases 100)
 add_subdirectory(templates)
 
+foreach(kernels neon portable)
+  add_test(NAME emulated-${kernels}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/emulated/run.sh $<TARGET_FILE:copt-gen> ${kernels})
+  set_tests_properties(emulated-${kernels} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+
 add_test(NAME test_install
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/relocate.sh ${CMAKE_COMMAND} ${CMAKE_C_COMPILER}
           ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
