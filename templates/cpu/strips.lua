@@ -36,7 +36,7 @@ local function route_for(f, target, point)
         pack_columns = "whole",
     })
     if point.packs == 0 and form.contiguous(f.columns, form.last(f.columns.indices)) then
-        route.pack_columns, route.prefetch_depth = "no", point.prefetch
+        route.pack_columns, route.prefetch_depth = "no", point.prefetch --[[@as integer]]
     elseif point.packs == 0 and form.contiguous(f.columns, depth) then
         route.kind, route.width = "dot", math.min(point.width --[[@as integer]], s.lanes, s.columns)
         route.pack_rows, route.pack_columns = in_place and "no" or "lines", "no"

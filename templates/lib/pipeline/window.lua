@@ -1,6 +1,6 @@
 -- Computes one tile of a pipeline. Tiles overlap: each computes all that its outputs need. Within a
 -- tile a window slides along one dimension, a step at a time. Each stage runs ahead of the outputs
--- by its high margin, and its buffer is a ring of the step and the earlier slices that are still read.
+-- by its high margin, and its buffer is a ring of the step and the slices that are still read.
 
 local ahead = require("lib.rows.ahead")
 local count = require("lib.count")
