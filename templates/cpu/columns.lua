@@ -18,6 +18,8 @@ local space = require("lib.rows.space")
 local strip = require("lib.rows.strip")
 local sweep = require("lib.map.sweep")
 
+local MOST_TILE_ROWS = 8
+
 ---@class Division
 ---@field axes Axis[] the other outer indices, and the strips
 ---@field threads Count
@@ -75,8 +77,20 @@ local function emit_pass(scope, s, pass, totals, streams)
             end
         end,
     }
-    scope:loops(pass.indices, function(at)
-        sweep.emit(stores, at, {}, { first, s.width })
+    -- A few values of the last loop share a tile, in which strided accesses become shuffles.
+    local around, rows = { table.unpack(pass.indices) }, {}
+    local last = around[#around]
+    if
+        last
+        and last.uniform
+        and (last.extent or math.huge) <= MOST_TILE_ROWS
+        and last.extent > 0
+    then
+        stores.row, stores.rows, stores.vectors = table.remove(around), last.extent, 1
+        rows = { scope:count(last.start), last.extent }
+    end
+    scope:loops(around, function(at)
+        sweep.emit(stores, at, rows, { first, s.width })
     end)
 end
 

@@ -1,6 +1,9 @@
 -- Rows that are reduced, mapped, or both in turn, with vectors along each row: softmax, layer norm,
 -- row sums, argmax, sparse rows, distances. Threads share the rows. A group with no kept index is
 -- a single row.
+--
+-- The parameters are those of a RowsStyle, and: `ways`, the distant runs of rows that take turns;
+-- `block`, the batches of rows that stay in the cache while the other outer indices run.
 
 local Axis = require("lib.axis")
 local Form = require("lib.rows.form")
@@ -14,6 +17,8 @@ local frame = require("lib.frame")
 local memory = require("lib.memory")
 local space = require("lib.rows.space")
 local stages = require("lib.rows.stages")
+
+local LONG_ROW = 1 << 14 -- so long that its parts are streams of their own
 
 ---The likely length of a row's longest vector loop.
 ---@param f RowsForm
@@ -59,52 +64,67 @@ end
 
 ---@param f RowsForm
 ---@param machine Machine
----@return Point[]
-local function guesses_for(f, machine)
-    local length, written = row_length(f), space.written(f.group, f.outer)
-    local large = 4 * length * choices.typical(f.outer) > machine.l2
-    local base = { rows = 1, vectors = 4, block = 16, level = 1, ways = 1, grain = space.GRAIN }
-    base.prefetch, base.next_rows, base.streams, base.one_pass = 0, "no", 0, 1
-    local changes
-    if #f.outer > 1 and f.flat or length <= 16 * f.lanes then
-        changes = {
+---@return Point[] # what each guess changes of the plainest point, the best first
+local function changes_for(f, machine)
+    local length, rows = row_length(f), choices.typical(f.outer)
+    local row_bytes, light = 4 * length, is_light(f)
+    local distant = light and row_bytes * rows > machine.l3 / 4
+    if #f.outer > 1 and f.flat or length <= (light and 16 or 8) * f.lanes then
+        local interleaved = { rows = 4, vectors = 1, ways = 4, prefetch = 1024 }
+        return {
+            distant and #f.outer == 1 and interleaved or { rows = 8, vectors = 1 },
             { rows = 8, vectors = 1 },
-            { rows = 4, vectors = 1, ways = 4, prefetch = 1024 },
             { rows = 4, vectors = 2 },
             { rows = 2, vectors = 2 },
+            interleaved,
         }
-        if large and #f.outer == 1 then
-            changes[1], changes[2] = changes[2], changes[1]
-        end
-    elseif #f.passes == 1 or f.flat and is_light(f) then
-        changes = {
-            { rows = 4, vectors = 1 },
-            { rows = 4, vectors = 2 },
-            { vectors = 4, one_pass = 0 },
+    end
+    local streams = space.written(f.group, f.outer) > machine.l3 / 4 and 1 or 0
+    if row_bytes > machine.l2 / 2 then
+        local parts = { parts = 4, vectors = 2, one_pass = 1, streams = streams }
+        return { parts, choices.with(parts, { parts = 1, vectors = 4 }), { parts = 4, vectors = 1 } }
+    elseif #f.passes == 1 or f.flat and light then
+        local several = { rows = 4, vectors = 1, one_pass = distant and 1 or 0 }
+        return {
+            rows >= 4 and several or {},
+            { rows = 4, vectors = 2, one_pass = 1 },
             { ways = 4, prefetch = 1024 },
             { rows = 2 },
             { vectors = 8 },
         }
-    else
-        base.next_rows = large and "all" or "no"
-        base.level = 16 * length > machine.l1 and 2 or 1
-        base.streams = written > machine.l3 / 4 and 1 or 0
-        base.vectors, base.one_pass = is_light(f) and 8 or 4, base.level - 1
-        changes = {
-            {},
-            { streams = 1 - base.streams },
-            { vectors = 12 - base.vectors },
-            { rows = 4, vectors = 2, next_rows = "no" },
-            { ways = 4 },
-        }
     end
-    if choices.typical(f.outer) < 4 then
-        table.insert(changes, 1, {})
-    end
-    for _, vectors in ipairs({ 4, 2, 1 }) do
-        changes[#changes + 1] = { rows = 1, vectors = vectors }
-    end
-    return space.variations(base, changes)
+    local spills = 4 * row_bytes > machine.l1
+    local base = { streams = streams, vectors = light and 8 or 4, level = spills and 2 or 1 }
+    base.next_rows = row_bytes * rows > machine.l2 and "all" or "no"
+    base.one_pass = spills and 1 or 0
+    return space.variations(base, {
+        {},
+        { streams = 1 - streams },
+        { vectors = light and 4 or 8 },
+        { rows = 4, vectors = 2, next_rows = "no" },
+        { ways = 4 },
+    })
+end
+
+---@param f RowsForm
+---@param machine Machine
+---@return Point[]
+local function guesses_for(f, machine)
+    local changes = changes_for(f, machine)
+    table.move({ {}, { vectors = 2 }, { vectors = 1 } }, 1, 3, #changes + 1, changes)
+    return space.variations({
+        rows = 1,
+        vectors = 4,
+        parts = 1,
+        ways = 1,
+        block = 16,
+        prefetch = 0,
+        next_rows = "no",
+        level = 1,
+        one_pass = 0,
+        streams = 0,
+        grain = space.GRAIN,
+    }, changes)
 end
 
 ---@param scope Scope
@@ -180,6 +200,7 @@ return {
                     name = "next_rows",
                     values = looks_ahead and { "no", "inputs", "all" } or { "no" },
                 },
+                { name = "parts", values = row_length(f) >= LONG_ROW and { 1, 2, 4 } or { 1 } },
                 { name = "ways", values = row and { 1, 2, 4 } or { 1 } },
                 { name = "one_pass", values = variance and { 0, 1 } or { 0 } },
                 { name = "level", values = looks_ahead and { 1, 2 } or { 1 } },
@@ -188,7 +209,7 @@ return {
             },
             guesses = guesses_for(f, machine),
             valid = function(point)
-                return space.fits(target, point.rows * point.vectors, code)
+                return space.fits(target, point.rows * point.vectors * point.parts, code)
             end,
         }
     end,

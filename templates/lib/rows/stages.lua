@@ -22,6 +22,7 @@ local stages = {}
 ---@field row Index? the bound index that tells the rows apart
 ---@field rows integer? a power of two, at most `lanes`, from the bound row on; 1 if any range of the
 --- statements depends on the row
+---@field parts integer? of a long row, that a reduction reads side by side
 ---@field prefetch integer? bytes ahead, in the first pass
 ---@field next_rows ("no"|"inputs"|"all")? what is prefetched of the rows to come
 ---@field level integer? the cache that those go to
@@ -91,6 +92,7 @@ end
 ---@param fetch Fetch?
 local function reduce_rows(batch, pass, prefetch, fetch)
     local style = { lanes = batch.style.lanes, vectors = batch.style.vectors, prefetch = prefetch }
+    style.ways = batch.style.parts
     function style.rider(step)
         for _, row in ipairs(fetch and step.main and batch.rows or {}) do
             assert(fetch)(row, step.at, #step.lives * step.lanes)
