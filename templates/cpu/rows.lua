@@ -82,7 +82,7 @@ local function changes_for(f, machine)
     local streams = space.written(f.group, f.outer) > machine.l3 / 4 and 1 or 0
     if row_bytes > machine.l2 / 2 then
         local parts = { parts = 4, vectors = 2, one_pass = 1, streams = streams }
-        return { parts, choices.with(parts, { parts = 1, vectors = 4 }), { parts = 4, vectors = 1 } }
+        return space.variations(parts, { {}, { parts = 1, vectors = 4 }, { vectors = 1 } })
     elseif #f.passes == 1 or f.flat and light then
         local several = { rows = 4, vectors = 1, one_pass = distant and 1 or 0 }
         return {

@@ -1,5 +1,5 @@
--- Long reductions with few results: a whole array's sum, argmax or variance, a dot product, the sums
--- of a few columns. Threads take pieces of the reduced range, and the pieces are merged in order.
+-- Long reductions with few results: a whole array's sum, argmax or variance, a dot product, the
+-- sums of a few columns. Threads take pieces of the reduced range, which are merged in order.
 -- Under `deterministic` the pieces follow from the sizes alone.
 
 local Form = require("lib.rows.form")

@@ -201,7 +201,7 @@ function Accumulator:step(term, position)
 end
 
 ---Takes in the terms of another accumulator of the same reduction and lanes, which may be narrower.
----@param other Accumulator
+---@param other { type: TypeName, value: string, error: string?, position: string? }
 function Accumulator:merge(other)
     local unit = self.unit
     local value = "("

@@ -219,7 +219,8 @@ function frame.each_tile(scope, axes, order, threads, body, ways)
     end
     local from, to = frame.share(unit, total, frame.tasks(threads), "task")
     local function visit(number)
-        local at, ranges, outside = scope, {}, { 1 }
+        local at, ranges = scope, {}
+        local outside = { 1 } ---@type Count[]
         for i, place in ipairs(order) do
             outside[i + 1] = count.mul(outside[i], axes[place].tiles)
         end

@@ -23,7 +23,7 @@ local along = {}
 ---@class AlongStyle
 ---@field lanes integer at least those of any scope that is passed in
 ---@field vectors integer accumulators for each result
----@field ways integer? distant parts of a long range to read side by side, which memory serves faster
+---@field ways integer? distant parts of a long range to read side by side
 ---@field prefetch integer? bytes ahead
 ---@field rider fun(step: Step)? more work for each step of the outermost reductions
 ---@field narrow (fun(index: Index): Index)? cuts the range of a reduction's outermost loop

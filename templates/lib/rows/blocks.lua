@@ -56,9 +56,8 @@ function blocks.follow(scope, indices, at, leaders)
 end
 
 ---Sorts reductions into those that can share their loops.
----@generic T: { scope: Scope, indices: Index[] }
----@param members T[]
----@return T[][]
+---@param members { scope: Scope, indices: Index[] }[]
+---@return table[][] # the same members
 function blocks.by_range(members)
     local batches, by_key = {}, {}
     for _, member in ipairs(members) do

@@ -10,7 +10,7 @@ local shuffle = require("lib.shuffle")
 ---@field reduction Expr
 ---@field parts Accumulator[] one for each vector of a step
 ---@field private unit Unit
----@field private lanes integer
+---@field lanes integer
 local Partial = {}
 Partial.__index = Partial
 
@@ -62,7 +62,6 @@ function Partial:step(scopes, offset)
     end
 end
 
----@private
 ---@return string # the vector that combines the values of all parts
 function Partial:value()
     local values, first = {}, self.parts[1]
@@ -77,7 +76,6 @@ function Partial:value()
     return values[#values]
 end
 
----@private
 ---@param best string a scalar: the best value of all lanes
 ---@return string # in each lane, the first offset in the block that has it, or a huge one
 function Partial:first_offsets(best)
@@ -120,7 +118,7 @@ local function flush_compensated(partials, total)
             partial.parts[1]:merge(partial.parts[j])
         end
     end
-    unit:loop("lane", 0, partials[1].parts[1].lanes --[[@as integer]], 1, function(lane)
+    unit:loop("lane", 0, partials[1].lanes, 1, function(lane)
         total:merge(total:derive(rows, function(field)
             local values = collect(partials, rows or 1, function(partial)
                 return ("%s[%s]"):format(partial.parts[1][field], lane)
@@ -149,7 +147,7 @@ function Partial.flush(partials, total, offset)
     end)
     if not total.position then
         local sign = first.type == "bool" and not rows and "-" or ""
-        return total:merge({ type = first.type, value = sign .. value } --[[@as Accumulator]])
+        return total:merge({ type = first.type, value = sign .. value })
     end
     local _, within = fold(first.position_type, function(partial, i)
         return partial:first_offsets(("%s[%d]"):format(folded, i - 1))
@@ -158,7 +156,7 @@ function Partial.flush(partials, total, offset)
     end)
     local position = count.add(operations.convert(unit, "i64", rows, within), offset)
     position = unit:constant(unit:type("i64", rows), "position", position)
-    total:merge({ type = first.type, value = value, position = position } --[[@as Accumulator]])
+    total:merge({ type = first.type, value = value, position = position })
 end
 
 return Partial

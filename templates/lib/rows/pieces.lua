@@ -77,7 +77,9 @@ end
 ---@param scope Scope
 ---@param index Index
 ---@param ways integer
----@return Index first, Count[] shifts of each part from the first, Index rest
+---@return Index first
+---@return Count[] shifts of each part from the first
+---@return Index rest
 function pieces.ways(scope, index, ways)
     local extent, start, shifts = scope:extent(index), scope:count(index.start), {}
     local length = count.mul(count.div(extent, ways * WAY_ALIGNMENT), WAY_ALIGNMENT)

@@ -63,7 +63,8 @@ function Split.new(scope, f, point)
     self.threads, self.pieces = pieces.count(scope, f:work(scope), point.grain --[[@as integer]])
     self.tasks = count.mul(self.lines.tiles, self.pieces)
     if column and point.fold > 0 then
-        self.folded = count.round_up(count.ceil_div(point.fold, assert(column.extent)), f.lanes) --[[@as integer]]
+        local rows = count.ceil_div(point.fold, assert(column.extent))
+        self.folded = count.known(count.round_up(rows, f.lanes))
     end
     for number, pass in ipairs(f.passes) do
         local reductions = direction.outermost(passes.values(pass.statements))

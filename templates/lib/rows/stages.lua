@@ -20,8 +20,8 @@ local stages = {}
 ---@field lanes integer
 ---@field vectors integer for each row, in one step
 ---@field row Index? the bound index that tells the rows apart
----@field rows integer? a power of two, at most `lanes`, from the bound row on; 1 if any range of the
---- statements depends on the row
+---@field rows integer? a power of two, at most `lanes`, from the bound row on; 1 if a range of
+--- the statements depends on the row
 ---@field parts integer? of a long row, that a reduction reads side by side
 ---@field prefetch integer? bytes ahead, in the first pass
 ---@field next_rows ("no"|"inputs"|"all")? what is prefetched of the rows to come
@@ -46,7 +46,8 @@ local function plan(batch)
     for _, pass in ipairs(passes.cut(batch.statements, is_bound)) do
         local fuses = #list > 0 and passes.consumes(list[#list], pass)
         for _, reduction in ipairs(direction.outermost(passes.values(pass.statements))) do
-            fuses = fuses and direction.along(reduction, lane and lane.index, batch.style.lanes)
+            local order = direction.along(reduction, lane and lane.index, batch.style.lanes)
+            fuses = fuses and order ~= nil
         end
         pass.producer = fuses and table.remove(list) or nil
         list[#list + 1] = pass

@@ -9,7 +9,8 @@ local passes = require("lib.rows.passes")
 
 local upcoming = {}
 
-local SHARES = 8
+local SHARE_BITS = 3
+local SHARES = 1 << SHARE_BITS
 
 ---Prefetches from where a loop along `row` stands, which takes `elements` a step.
 ---@alias Fetch fun(row: Scope, at: Count, elements: integer)
@@ -34,7 +35,7 @@ end
 
 ---@param list Pass[]
 ---@param style RowsStyle
----@return { load: Expr, index: Index }[] # one for each array whose rows are read or written in order
+---@return { load: Expr, index: Index }[] # one for each array that is taken in order
 local function streams_of(list, style)
     local found, seen = {}, {}
     for _, pass in ipairs(list) do
@@ -61,7 +62,7 @@ local function fetcher(style, streams, first, shares)
             local start = row:count(each.index.start)
             local before = count.mul(first, row:extent(each.index))
             local scaled = count.add(before, count.mul(shares, count.sub(at, start)))
-            local place = count.add(start, ("((%s) >> %d)"):format(scaled, math.log(SHARES, 2) // 1))
+            local place = count.add(start, ("((%s) >> %d)"):format(scaled, SHARE_BITS))
             local there = row:shift(style.row, style.rows or 1):at(each.index, place)
             local length = (elements * shares + SHARES - 1) // SHARES
             ahead.fetch(there, each.load, each.index, length, 0, style.level)
