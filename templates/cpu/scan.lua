@@ -146,10 +146,10 @@ return {
                 or group.numerics.deterministic
             ) and expr.step(f.statement.target, f.kept) == 1
         local lines = choices.typical(f.lines)
-        local base = { vectors = 2, depth = 8, grain = space.GRAIN, prefetch = 1024 }
+        local base = { vectors = 2, depth = 4, grain = space.GRAIN, prefetch = 1024 }
         base.width = column and math.floor(math.min(4096, column.typical * lines / machine.threads))
         base.streams = written > machine.l3 / 2 and f.kept.typical >= 256 and 1 or 0
-        base.split = splits and lines < machine.threads and "pieces" or "lines"
+        base.split = splits and 2 * lines < machine.threads and "pieces" or "lines"
         return {
             parameters = {
                 { name = "vectors", values = { 1, 2, 4 } },
@@ -162,9 +162,9 @@ return {
             },
             guesses = space.variations(base, {
                 {},
-                { streams = 1 - base.streams, depth = 4 },
+                { streams = 1 - base.streams, depth = 8 },
                 { vectors = 4, prefetch = 0 },
-                { vectors = 1, split = "lines" },
+                { vectors = 1, split = base.split == "lines" and splits and "pieces" or "lines" },
             }),
         }
     end,

@@ -163,10 +163,16 @@ function Accumulator:take(condition, value, position)
         self.value,
         operations.select(unit, self.type, lanes, taken, value, self.value)
     )
+    local name = self.position_type
+    if self.brief and name == "i32" then
+        -- Positions rise, so a mask and a maximum will do, which leave the float units free.
+        local masked = ("(%s & %s)"):format(taken, position)
+        return unit:line("%s = %s;", self.position, self:apply("max", name, self.position, masked))
+    end
     unit:line(
         "%s = %s;",
         self.position,
-        operations.select(unit, self.position_type, lanes, taken, position, self.position)
+        operations.select(unit, name, lanes, taken, position, self.position)
     )
 end
 

@@ -41,32 +41,39 @@ local function moved(sums, from)
     end)
 end
 
----Turns a vector of terms into their running sums, within 128 bits first, where moves are cheap.
----@param sums Accumulator
----@return Accumulator whole the sum of all, in every lane
-local function sum_within(sums)
-    local lanes = assert(sums.lanes)
-    local square, distance = shuffle.square(sums.type, lanes), 1
+---Turns each vector of terms into its running sums, within 128 bits first, where moves are cheap.
+---The vectors advance in step, so that their chains of additions overlap.
+---@param vectors Accumulator[]
+---@return Accumulator[] wholes for each, the sum of all its terms in every lane
+local function sum_within(vectors)
+    local lanes, wholes = assert(vectors[1].lanes), {}
+    local square, distance = shuffle.square(vectors[1].type, lanes), 1
     while distance < square do
-        sums:merge(moved(sums, function(lane)
-            return lane % square >= distance and lane - distance or nil
-        end))
+        for _, sums in ipairs(vectors) do
+            sums:merge(moved(sums, function(lane)
+                return lane % square >= distance and lane - distance or nil
+            end))
+        end
         distance = 2 * distance
     end
-    local whole = moved(sums, function(lane)
-        return lane | (square - 1)
-    end)
-    while distance < lanes do
-        local other = moved(whole, function(lane)
-            return lane ~ distance
+    for j, sums in ipairs(vectors) do
+        wholes[j] = moved(sums, function(lane)
+            return lane | (square - 1)
         end)
-        sums:merge(moved(other, function(lane)
-            return lane & distance ~= 0 and lane or nil
-        end))
-        whole:merge(other)
+    end
+    while distance < lanes do
+        for j, whole in ipairs(wholes) do
+            local other = moved(whole, function(lane)
+                return lane ~ distance
+            end)
+            vectors[j]:merge(moved(other, function(lane)
+                return lane & distance ~= 0 and lane or nil
+            end))
+            whole:merge(other)
+        end
         distance = 2 * distance
     end
-    return whole
+    return wholes
 end
 
 ---@param style PrefixStyle
@@ -84,12 +91,15 @@ local function take_step(style, scope, statement, step, carry, base)
         end
     end
     along.evaluate({ lanes = lanes, vectors = 1 }, terms, sum.args)
-    for j, at in ipairs(results) do
-        local term = operations.cast(unit, sum.type, carry.type, lanes, Partial.term(terms[j], sum))
-        local sums = carry:derive(lanes, function(field)
+    local vectors = {}
+    for j, at in ipairs(terms) do
+        local term = operations.cast(unit, sum.type, carry.type, lanes, Partial.term(at, sum))
+        vectors[j] = carry:derive(lanes, function(field)
             return field == "value" and term or "0"
         end)
-        local whole = sum_within(sums)
+    end
+    for j, whole in ipairs(sum_within(vectors)) do
+        local at, sums = results[j], vectors[j]
         sums:merge(carry)
         carry:merge(whole)
         if base then
