@@ -5,7 +5,6 @@
 
 local Variance = require("lib.rows.variance")
 local abreast = require("lib.abreast")
-local ahead = require("lib.rows.ahead")
 local along = require("lib.rows.along")
 local direction = require("lib.rows.direction")
 local expr = require("lib.expr")
