@@ -1,5 +1,6 @@
 #include "libcopt/generate.h"
 
+#include "gen/compile/device.h"
 #include "libcopt/dump.h"
 #include "libcopt/inputs.h"
 #include "libcopt/outputs.h"
@@ -42,6 +43,7 @@ static bool open_session(session *s, const generate_request *request, const inpu
     s->worker_program = request->tools.worker;
     s->machine = machine_describe(s->arena);
     s->machine.threads = threads_to_tune_for(request, in, s->machine.cores);
+    s->device = in->targets[0]->device ? device_identity(s->arena, in->targets[0]->device) : NULL;
     s->kernel_budget = total_budget(request) / in->spec_count;
     s->store = store_open(request->emit == EMIT_LIBRARY ? request->cache_folder : NULL);
     s->crew = crew_create(s->worker_program, s->machine.cores);
@@ -71,6 +73,9 @@ static bool run_stages(session *s, const generate_request *request, const inputs
         if (!roster_add(s, &r, in->specs[i], in->targets, in->target_count)) {
             return false;
         }
+    }
+    for (job *j = r.jobs; j < r.jobs + r.job_count; j++) {
+        j->is_stand_in = in->cpu_is_implied && !j->work.target->device;
     }
     if (request->emit != EMIT_LIBRARY) {
         result->dump = choose_all(s, &r, &in->lock, 0) ? dump_stage(s, &r, request->emit) : NULL;

@@ -1,5 +1,6 @@
 #include "libcopt/inputs.h"
 
+#include "gen/compile/device.h"
 #include "tuner/verify/files.h"
 
 #include <string.h>
@@ -22,7 +23,7 @@ static bool add_target(arena *a, inputs *in, const char *name, diag *d) {
             return diag_fail(d, FAULT_USAGE, "the targets %s and %s are of two architectures",
                              earlier->name, t->name);
         }
-        if ((earlier->features & ~t->features) == 0) {
+        if (!earlier->device && (earlier->features & ~t->features) == 0) {
             return diag_fail(d, FAULT_USAGE,
                              "the target %s would never be chosen, since its CPUs all run %s; "
                              "list the best target first",
@@ -31,6 +32,60 @@ static bool add_target(arena *a, inputs *in, const char *name, diag *d) {
     }
     ARENA_PUSH(a, in->targets, in->target_count, t);
     return true;
+}
+
+/* On a host without the device, a lock's name for it stands in. */
+static const target *resolve_device(arena *a, const lock *known, const char *name, diag *d) {
+    diag asked = diag_new(a);
+    const target *t = target_resolve(a, name, &asked);
+    const char *start = arena_format(a, "%s+", name);
+    const char *locked = NULL;
+    for (int i = 0; asked.fault == FAULT_ENVIRONMENT && i < known->entry_count; i++) {
+        const char *other = known->entries[i].target_name;
+        if (strncmp(other, start, strlen(start)) != 0) {
+            continue;
+        }
+        if (locked && strcmp(locked, other) != 0) {
+            diag_fail(d, FAULT_USAGE,
+                      "this host has no such OpenCL device, and the lock has both %s and %s; give "
+                      "one as the target",
+                      locked, other);
+            return NULL;
+        }
+        locked = other;
+    }
+    return t ? t : target_resolve(a, locked ? locked : name, d);
+}
+
+static bool add_device(arena *a, inputs *in, const char *name, diag *d) {
+    const target *t = resolve_device(a, &in->lock, name, d);
+    if (!t) {
+        return false;
+    }
+    if (in->target_count == 0) {
+        ARENA_PUSH(a, in->targets, in->target_count, t);
+    }
+    return strcmp(in->targets[0]->name, t->name) == 0 ||
+           diag_fail(d, FAULT_USAGE,
+                     "a library is tuned for one OpenCL device; COPT_DEVICE or the queue picks "
+                     "another at run time");
+}
+
+static bool add_targets(arena *a, const generate_request *request, inputs *in, diag *d) {
+    const string_list *names = &request->targets;
+    bool ok = true;
+    for (int i = 0; ok && i < names->count; i++) {
+        ok = !device_is_named(names->items[i]) || add_device(a, in, names->items[i], d);
+    }
+    int device_count = in->target_count;
+    for (int i = 0; ok && i < names->count; i++) {
+        ok = device_is_named(names->items[i]) || add_target(a, in, names->items[i], d);
+    }
+    if (ok && request->emit == EMIT_OPENCL && device_count == 0) {
+        return diag_fail(d, FAULT_USAGE, "--emit opencl needs --target opencl");
+    }
+    in->cpu_is_implied = in->target_count == 1 && device_count == 1;
+    return ok && (in->target_count > device_count || add_target(a, in, "native", d));
 }
 
 static bool add_spec(arena *a, const generate_request *request, inputs *in, const char *path,
@@ -62,11 +117,9 @@ static bool check_name(const generate_request *request, diag *d) {
 
 bool inputs_read(arena *a, const generate_request *request, inputs *result, diag *d) {
     *result = (inputs){0};
-    bool ok = check_name(request, d);
-    ok = ok && (request->targets.count > 0 || add_target(a, result, "native", d));
-    for (int i = 0; ok && i < request->targets.count; i++) {
-        ok = add_target(a, result, request->targets.items[i], d);
-    }
+    bool ok = check_name(request, d) &&
+              (!request->lock_path || lock_read(a, request->lock_path, &result->lock, d)) &&
+              add_targets(a, request, result, d);
     for (int i = 0; ok && i < request->specs.count; i++) {
         ok = add_spec(a, request, result, request->specs.items[i], d);
     }
@@ -78,5 +131,5 @@ bool inputs_read(arena *a, const generate_request *request, inputs *result, diag
         return false;
     }
     result->name = request->name ? request->name : result->specs[0]->kernel->name;
-    return !request->lock_path || lock_read(a, request->lock_path, &result->lock, d);
+    return true;
 }

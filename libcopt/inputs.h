@@ -8,6 +8,7 @@ typedef struct {
     const char *name; /* of the library */
     int spec_count;
     const spec **specs;
+    bool cpu_is_implied; /* an OpenCL target, which comes first, was the only one given */
     int target_count;
     const target **targets;
     lock lock;

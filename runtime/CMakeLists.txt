@@ -9,14 +9,22 @@ target_include_directories(copt_options INTERFACE ${PROJECT_BINARY_DIR}/generate
 
 # The objects that ship inside generated libraries. Their flags are fixed, so that they are the same
 # bytes whatever the build type, compiler or folder of copt itself. objects.inc lists them.
-file(GLOB shipped CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.c)
+file(GLOB_RECURSE shipped CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.c)
 list(REMOVE_ITEM shipped runtime/symbols.c)
 list(TRANSFORM shipped REPLACE "runtime/(.*)\\.c" "\"\\1.o\"," OUTPUT_VARIABLE object_names)
 list(JOIN object_names "" object_names)
+string(REPLACE "/" "-" object_names "${object_names}")
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/runtime/objects.inc
      CONTENT "${object_names}\n")
-file(GLOB headers CONFIGURE_DEPENDS *.h)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h)
+
+# OpenCL's headers serve every architecture, unlike the C library's that may lie beside them.
+set(opencl_headers ${PROJECT_BINARY_DIR}/generated/opencl)
+file(MAKE_DIRECTORY ${opencl_headers})
+file(CREATE_LINK ${COPT_OPENCL_HEADERS}/CL ${opencl_headers}/CL SYMBOLIC)
+target_include_directories(copt_options SYSTEM INTERFACE ${opencl_headers})
 set(flags -std=c17 -O2 -fPIC -fno-ident -fno-addrsig -fno-stack-protector
+          -isystem ${opencl_headers}
           -Wall -Wextra -I. -D_GNU_SOURCE "-DCOPT_VERSION=\"${PROJECT_VERSION}\"")
 set(flags_aarch64 -mno-outline-atomics)
 
@@ -33,7 +41,8 @@ foreach(architecture x86_64 aarch64)
   endif()
   set(folder lib/copt/runtime/${architecture})
   foreach(source ${shipped})
-    get_filename_component(name ${source} NAME_WE)
+    string(REGEX REPLACE "runtime/(.*)\\.c" "\\1" name ${source})
+    string(REPLACE "/" "-" name ${name})
     set(object ${PROJECT_BINARY_DIR}/${folder}/${name}.o)
     add_custom_command(OUTPUT ${object}
       COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/${folder}

@@ -42,12 +42,15 @@ void console_tell(void *context, message_kind kind, const char *message) {
     }
 }
 
-static void print_speed(arena *a, const speed *v, bool with_shape) {
+static void print_speed(arena *a, const speed *v, bool on_device, bool with_shape) {
     printf("  %s%s%s", with_shape ? v->shape : "", with_shape ? ": " : "",
            seconds_text(a, v->seconds));
     printf(", %.1f %s", (v->memory_bound ? v->bytes : v->operations) / v->seconds / 1e9,
            v->memory_bound ? "GB/s" : "GFLOP/s");
-    if (v->roofline_share > 0) {
+    if (v->roofline_share > 0 && on_device) {
+        printf(", %.0f%% of the device's %s", 100 * v->roofline_share,
+               v->memory_bound ? "copy rate" : "peak");
+    } else if (v->roofline_share > 0) {
         printf(", %.0f%% of the %s of %d thread%s", 100 * v->roofline_share,
                v->memory_bound ? "bandwidth" : "peak", v->threads, v->threads == 1 ? "" : "s");
     }
@@ -55,7 +58,22 @@ static void print_speed(arena *a, const speed *v, bool with_shape) {
         printf(", %.*fx plain loops%s", v->speed_up < 10, v->speed_up,
                v->speed_up_is_estimate ? " (estimated)" : "");
     }
+    if (v->host_call.on_cpu > 0) {
+        printf(", %.3gx the CPU kernel (%.3gx with transfers)", v->host_call.on_cpu / v->seconds,
+               v->host_call.on_cpu / v->host_call.on_device);
+    }
     printf("\n");
+}
+
+static void print_offload(const char *from) {
+    printf("  calls with host pointers ");
+    if (!from || strcmp(from, "never") == 0) {
+        printf("stay on the CPU%s\n", from ? "" : ", since they were not timed");
+    } else if (strcmp(from, "always") == 0) {
+        printf("use the device\n");
+    } else {
+        printf("use the device from %s up\n", from);
+    }
 }
 
 static const char *origin_of(const variant_summary *v) {
@@ -85,9 +103,12 @@ static void print_variant(arena *a, const variant_summary *v) {
                v->group_count > 1 ? "some of these groups" : "this kernel");
     }
     for (int i = 0; i < v->speed_count; i++) {
-        print_speed(a, &v->speeds[i],
+        print_speed(a, &v->speeds[i], v->on_device,
                     !strstr(v->name, v->speeds[i].shape) &&
                         strchr(v->speeds[i].shape, '=') != NULL);
+    }
+    if (v->on_device) {
+        print_offload(v->offload);
     }
 }
 

@@ -3,9 +3,11 @@
  * Public functions get their names through asm labels, and parameters get a prefix, so no name of
  * the user's can meet a keyword, a macro or a name of ours. */
 #include "gen/package/checked.h"
+#include "gen/package/device.h"
 #include "gen/package/signature.h"
 #include "gen/package/variant.h"
 #include "runtime/linkage.h"
+#include "runtime/opencl/device.h"
 #include "runtime/public.h"
 
 #include <inttypes.h>
@@ -58,8 +60,9 @@ typedef struct {
 } parameters;
 
 static parameters parameters_of(arena *a, const kernel *k, bool sizes_only) {
-    return (parameters){parameter_list(a, k, (list_form){NAMES_DRIVER, sizes_only, false}),
-                        parameter_list(a, k, (list_form){NAMES_DRIVER, sizes_only, true})};
+    return (parameters){
+        parameter_list(a, k, (list_form){NAMES_DRIVER, sizes_only, .as_call = false}),
+        parameter_list(a, k, (list_form){NAMES_DRIVER, sizes_only, .as_call = true})};
 }
 
 /* Octal escapes, unlike hexadecimal ones, cannot swallow the character that follows. */
@@ -84,7 +87,8 @@ static void write_variant(const tuned_kernel *k, int number, text *out) {
             text_format(out, "HIDDEN int64_t %s(const copt_call *);\n", v->objects[g].scratch);
         }
     }
-    text_format(out, "INLINE int copt_variant_%d(%s) {\n", number,
+    text_format(out, "INLINE int copt_variant_%d(%s%s) {\n", number,
+                v->target->device ? "const copt_device_order *order, " : "",
                 parameters_of(a, k->kernel, false).declared);
     variant_write_body(k, v, out);
     text_add(out, "}\n");
@@ -109,14 +113,17 @@ static void write_condition(const kernel *k, const variant *v, text *out) {
 }
 
 /* The last variant serves every call but one with a negative size. */
-static void write_choice(const tuned_kernel *k, text *out) {
+static void write_choice(const tuned_kernel *k, bool on_device, text *out) {
     parameters sizes = parameters_of(out->arena, k->kernel, true);
-    text_format(out, "\nINLINE int copt_choose(%s%suint64_t features) {\n",
-                k->kernel->size_count ? sizes.declared : "", k->kernel->size_count ? ", " : "");
+    text_format(out, "\nINLINE int copt_choose%s(%s%suint64_t features) {\n",
+                on_device ? "_device" : "", k->kernel->size_count ? sizes.declared : "",
+                k->kernel->size_count ? ", " : "");
     for (int i = 0; i < k->variant_count; i++) {
-        text_add(out, "    if (");
-        write_condition(k->kernel, &k->variants[i], out);
-        text_format(out, ") return %d;\n", i);
+        if ((k->variants[i].target->device != NULL) == on_device) {
+            text_add(out, "    if (");
+            write_condition(k->kernel, &k->variants[i], out);
+            text_format(out, ") return %d;\n", i);
+        }
     }
     text_add(out, "    return -1;\n}\n");
 }
@@ -156,9 +163,14 @@ static void write_entry(const tuned_kernel *k, text *out) {
                     "    if (RARELY(!features)) return copt_first_call(%s);\n",
                     all.passed);
     }
+    if (driver_device(k)) {
+        device_write_offload(k, out);
+    }
     write_switch(k, "features", out);
     for (int i = 0; i < k->variant_count; i++) {
-        text_format(out, "    case %d: return copt_variant_%d(%s);\n", i, i, all.passed);
+        if (!k->variants[i].target->device) {
+            text_format(out, "    case %d: return copt_variant_%d(%s);\n", i, i, all.passed);
+        }
     }
     text_format(out, "    default: return %d;\n    }\n}\n", COPT_ERROR_SIZE);
 }
@@ -176,23 +188,42 @@ static void write_refusals(const kernel *k, text *out) {
     checked_close(&scope);
 }
 
+/* The cases and the end of a switch. */
+static void write_descriptions(const tuned_kernel *k, bool on_device, text *out) {
+    for (int i = 0; i < k->variant_count; i++) {
+        if ((k->variants[i].target->device != NULL) == on_device) {
+            text_format(out, "    case %d: return %s;\n", i,
+                        string_literal(out->arena, k->variants[i].description));
+        }
+    }
+    text_add(out, "    default: return \"refused: a size is negative\";\n    }\n");
+}
+
 static void write_describer(const tuned_kernel *k, text *out) {
     parameters sizes = parameters_of(out->arena, k->kernel, true);
     text_format(out, "\nconst char *copt_describe(%s) __asm__(\"%s_variant\");\n", sizes.declared,
                 k->kernel->name);
     text_format(out, "const char *copt_describe(%s) {\n", sizes.declared);
     write_refusals(k->kernel, out);
-    write_switch(k, "copt_cpu_features()", out);
-    for (int i = 0; i < k->variant_count; i++) {
-        text_format(out, "    case %d: return %s;\n", i,
-                    string_literal(out->arena, k->variants[i].description));
+    if (driver_device(k)) {
+        device_write_inquiry(k, out);
+        write_descriptions(k, true, out);
+        text_add(out, "    }\n");
     }
-    text_add(out, "    default: return \"refused: a size is negative\";\n    }\n}\n");
+    write_switch(k, "copt_cpu_features()", out);
+    write_descriptions(k, false, out);
+    text_add(out, "}\n");
 }
 
-static void write_test_entry(const kernel *k, text *out) {
-    text_format(out, "\nHIDDEN int %s(const copt_call *call) {\n    return copt_entry(",
-                driver_test_entry(out->arena, k));
+static void write_test_entry(const kernel *k, bool on_device, text *out) {
+    text_format(out, "\nHIDDEN int %s(const copt_call *call) {\n    return ",
+                driver_test_entry(out->arena, k, on_device));
+    if (on_device) {
+        text_format(out, "copt_on_device(&(copt_device_order){%d, copt_wish.index}, ",
+                    COPT_ORDER_HOST);
+    } else {
+        text_add(out, "copt_entry(");
+    }
     for (int i = 0; i < k->size_count; i++) {
         text_format(out, "call->sizes[%d], ", i);
     }
@@ -206,19 +237,27 @@ static void write_test_entry(const kernel *k, text *out) {
     text_add(out, ");\n}\n");
 }
 
-const char *driver_test_entry(arena *a, const kernel *k) {
-    return arena_format(a, "copt_through_%s", k->name);
+const char *driver_test_entry(arena *a, const kernel *k, bool on_device) {
+    return arena_format(a, "copt_%s_%s", on_device ? "offloaded" : "through", k->name);
 }
 
 const char *driver_source(arena *a, const tuned_kernel *k) {
     text out = text_new(a);
     text_format(&out, "/* The driver of %s. */\n%s%s", k->kernel->name, prelude, checked_prelude);
+    if (driver_device(k)) {
+        device_write_prelude(k, &out);
+    }
     for (int i = 0; i < k->variant_count; i++) {
         write_variant(k, i, &out);
     }
-    write_choice(k, &out);
+    if (driver_device(k)) {
+        write_choice(k, true, &out);
+        device_write_entries(k, &out);
+        write_test_entry(k->kernel, true, &out);
+    }
+    write_choice(k, false, &out);
     write_entry(k, &out);
     write_describer(k, &out);
-    write_test_entry(k->kernel, &out);
+    write_test_entry(k->kernel, false, &out);
     return out.data;
 }

@@ -1,5 +1,5 @@
 /* What a user's build reads: the header and the pkg-config file. */
-#include "gen/package/package.h"
+#include "gen/package/device.h"
 #include "gen/package/signature.h"
 
 #include <string.h>
@@ -72,6 +72,21 @@ static void write_tuned_shapes(const tuned_kernel *k, text *out) {
     }
 }
 
+/* The parameters that are not the user's have no names, since the user's may be the same. */
+static void write_enqueue(const kernel *k, text *out) {
+    text_format(
+        out,
+        "\n/* The same on a cl_command_queue and cl_mem buffers, with no copy and no wait. It "
+        "starts\n"
+        " * after the cl_events of the wait list. Any event that it gives is the caller's to "
+        "release. */\n"
+        "int %s_cl(struct _cl_command_queue * /* queue */, %s,\n"
+        "    uint32_t /* wait_count */, struct _cl_event *const * /* wait_list */,\n"
+        "    struct _cl_event ** /* event */);\n",
+        k->name,
+        parameter_list(out->arena, k, (list_form){.style = NAMES_HEADER, .as_buffers = true}));
+}
+
 static void write_kernel(const tuned_kernel *tuned, text *out) {
     arena *a = out->arena;
     const kernel *k = tuned->kernel;
@@ -83,9 +98,12 @@ static void write_kernel(const tuned_kernel *tuned, text *out) {
                   " * Returns 0, or a negative COPT_ERROR_ status with no output touched. */\n");
     text_format(out, "int %s(%s);\n", k->name,
                 parameter_list(a, k, (list_form){.style = NAMES_HEADER}));
-    text_add(out, "\n/* Which kernel that call runs on this CPU, in static text. */\n");
+    text_add(out, "\n/* Which kernel that call runs on this machine, in static text. */\n");
     text_format(out, "const char *%s_variant(%s);\n", k->name,
                 parameter_list(a, k, (list_form){.style = NAMES_HEADER, .sizes_only = true}));
+    if (driver_device(tuned)) {
+        write_enqueue(k, out);
+    }
 }
 
 const char *library_header(arena *a, const library *l) {
@@ -97,6 +115,11 @@ const char *library_header(arena *a, const library *l) {
                 "#ifndef %s\n#define %s\n\n#include <stdbool.h>\n#include <stdint.h>\n\n"
                 "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n%s\n",
                 guard, guard, public_interface);
+    if (driver_device(l->kernels)) {
+        text_add(&out, "/* What OpenCL's handles point to, so that CL/cl.h may come before, after "
+                       "or not at all. */\n"
+                       "struct _cl_command_queue;\nstruct _cl_event;\nstruct _cl_mem;\n\n");
+    }
     name_set names = parameter_names(a, l);
     text_add(&out, "/* Any macro with a parameter's name is set aside until the end. */\n");
     for (int i = 0; i < names.count; i++) {

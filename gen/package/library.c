@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "gen/package/archive.h"
-#include "gen/package/package.h"
+#include "gen/package/device.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -50,6 +50,10 @@ static bool add_runtime(collection *c, const library *l, diag *d) {
     for (int i = 0; i < COUNT_OF(runtime_objects); i++) {
         const char *path = arena_format(c->arena, "%s/%s", folder, runtime_objects[i]);
         bytes code;
+        if (strncmp(runtime_objects[i], "opencl-", strlen("opencl-")) == 0 &&
+            !driver_device(l->kernels)) {
+            continue;
+        }
         if (!file_exists(path)) {
             return diag_fail(d, FAULT_ENVIRONMENT,
                              "%s is missing; copt builds a runtime only for architectures whose C "

@@ -11,10 +11,13 @@ typedef struct {
     const plan *plan;
     const object *objects;   /* one for each group */
     const char *description; /* what NAME_variant returns */
+    /* For an OpenCL target: the least sizes at which NAME uses the device, or NULL for none. */
+    const shape *offload_from;
 } variant;
 
 /* A call runs the first variant whose target the CPU has and whose rule matches. The last is the
- * general one for the portable target. */
+ * general one for the portable target. Those of the one OpenCL target, if there is any, come first,
+ * and end in a general one too. */
 typedef struct {
     const kernel *kernel;
     int threads; /* tuned for */
@@ -22,13 +25,14 @@ typedef struct {
     const variant *variants;
 } tuned_kernel;
 
-/* Freestanding C, to compile for the portable target, that defines NAME and NAME_variant: size
- * checks, dispatch, scratch memory and the order of groups. */
+/* Freestanding C, to compile for the portable target, that defines NAME, NAME_variant and any
+ * NAME_cl: size checks, dispatch, scratch memory and the order of groups. */
 const char *driver_source(arena *a, const tuned_kernel *k);
 
 /* The driver's hidden `int SYMBOL(const copt_call *)`, which calls NAME with the call's sizes and
- * arrays, so that the verifier can run the very code that ships. */
-const char *driver_test_entry(arena *a, const kernel *k);
+ * arrays, so that the verifier can run the very code that ships. With `on_device`, the one that
+ * sends the call to the OpenCL device whatever its sizes. */
+const char *driver_test_entry(arena *a, const kernel *k, bool on_device);
 
 typedef struct {
     const char *name;

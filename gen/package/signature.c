@@ -57,7 +57,10 @@ const char *parameter_list(arena *a, const kernel *k, list_form form) {
         add_parameter(&list, k, form, "int64_t ", k->size_names[i]);
     }
     for (int i = 0; !form.sizes_only && i < kernel_argument_count(k); i++) {
-        add_parameter(&list, k, form, declared_type(a, &k->arrays[i]), k->arrays[i].name);
+        const array *x = &k->arrays[i];
+        bool is_buffer = form.as_buffers && !is_passed_by_value(x);
+        add_parameter(&list, k, form, is_buffer ? "struct _cl_mem *" : declared_type(a, x),
+                      x->name);
     }
     return list.size || form.as_call ? list.data : "void";
 }

@@ -15,6 +15,7 @@ typedef struct {
     naming style;
     bool sizes_only; /* as NAME_variant takes them */
     bool as_call;    /* the names alone, without types */
+    bool as_buffers; /* arrays are OpenCL's, as NAME_cl takes them */
 } list_form;
 
 /* "int64_t M, const float *X, float *Y". An empty declaration is "void". */

@@ -2,6 +2,7 @@
 
 #include "gen/package/checked.h"
 #include "gen/package/signature.h"
+#include "runtime/opencl/device.h"
 #include "runtime/public.h"
 
 enum { SCRATCH_ALIGNMENT = 64, STACK_SCRATCH_BYTES = 8192 };
@@ -84,7 +85,9 @@ static void write_pointer_checks(writer *w) {
         }
     }
     int writes = checked_value(&w->scope, any_output);
-    text_format(w->out, "    if (RARELY(!v%d)) return 0;\n", writes);
+    bool on_device = w->variant->target->device != NULL;
+    text_format(w->out, "    if (RARELY(!v%d)) return %s;\n", writes,
+                on_device ? "copt_device_run(&(copt_device_work){0}, order)" : "0");
     for (int i = 0; i < w->argument_count; i++) {
         const array *x = &w->kernel->arrays[i];
         if (is_passed_by_value(x)) {
@@ -94,7 +97,9 @@ static void write_pointer_checks(writer *w) {
         const char *name = argument(w, x->name);
         text_format(w->out, "    if (RARELY(!%s", name);
         if (x->alignment > type_table[x->type].bytes) {
-            text_format(w->out, " || (uint64_t)%s %% %d", name, x->alignment);
+            text_format(w->out, " || (%s(uint64_t)%s %% %d)",
+                        on_device ? arena_format(a, "order->kind != %d && ", COPT_ORDER_QUEUE) : "",
+                        name, x->alignment);
         }
         text_format(w->out, ") && v%d) return %d;\n", filled, COPT_ERROR_POINTER);
     }
@@ -145,6 +150,18 @@ static const expr *span_in_bytes(arena *a, const array *x) {
     return expr_where(a, has_elements(a, x), span, expr_i64(a, 0));
 }
 
+static const expr *slot_bytes(const writer *w, int slot) {
+    const plan *p = w->variant->plan;
+    const expr *largest = expr_i64(w->arena, 0);
+    for (int i = w->argument_count; i < p->array_count; i++) {
+        if (p->slots[i] == slot) {
+            largest =
+                expr_binary(w->arena, OP_MAX, largest, span_in_bytes(w->arena, &p->arrays[i]));
+        }
+    }
+    return largest;
+}
+
 /* Where each slot starts in the scratch block, and lastly where the groups' own part does. */
 static const int *write_offsets(writer *w) {
     arena *a = w->arena;
@@ -153,13 +170,7 @@ static const int *write_offsets(writer *w) {
     const expr *end = expr_i64(a, 0);
     offsets[0] = checked_value(&w->scope, end);
     for (int slot = 0; slot < p->slot_count; slot++) {
-        const expr *largest = expr_i64(a, 0);
-        for (int i = w->argument_count; i < p->array_count; i++) {
-            if (p->slots[i] == slot) {
-                largest = expr_binary(a, OP_MAX, largest, span_in_bytes(a, &p->arrays[i]));
-            }
-        }
-        end = expr_binary(a, OP_ADD, end, largest);
+        end = expr_binary(a, OP_ADD, end, slot_bytes(w, slot));
         end = expr_binary(a, OP_ADD, end, expr_i64(a, SCRATCH_ALIGNMENT - 1));
         end = expr_binary(a, OP_BITAND, end, expr_i64(a, -SCRATCH_ALIGNMENT));
         offsets[slot + 1] = checked_value(&w->scope, end);
@@ -207,6 +218,103 @@ static void write_scratch(writer *w) {
     }
 }
 
+static void write_cpu_work(writer *w, int threads) {
+    const variant *v = w->variant;
+    if (any_group_is_threaded(v)) {
+        text_format(w->out, "    const int threads = copt_threads(%d);\n",
+                    threads > 1 ? threads : 1);
+    }
+    for (int g = 0; g < v->plan->group_count; g++) {
+        write_call(w, g);
+    }
+    if (needs_scratch(v)) {
+        write_scratch(w);
+    }
+    for (int g = 0; g < v->plan->group_count; g++) {
+        text_format(w->out, "    %s(&call%d);\n", v->objects[g].entry, g);
+    }
+    if (needs_scratch(v)) {
+        text_add(w->out, "    if (block) copt_shared.scratch_release(block);\n");
+    }
+    text_add(w->out, "    return 0;\n");
+}
+
+static bool spans_dimension(const kernel *k, const statement *s, int d) {
+    const loop *l = s->loops;
+    while (l->index != s->subscripts[d]) {
+        l++;
+    }
+    return expr_is_integer(l->start, 0) && expr_equal(l->end, k->arrays[s->array].extents[d]);
+}
+
+/* Whether the kernel gives each element of an output a value without reading the old ones. */
+static bool overwrites(const kernel *k, int output) {
+    bool covers = !kernel_reads_old_values(k, output);
+    for (const statement *s = k->statements; s < k->statements + k->statement_count; s++) {
+        for (int d = 0; s->array == output && d < s->loop_count; d++) {
+            covers = covers && spans_dimension(k, s, d);
+        }
+    }
+    return covers;
+}
+
+static const char *value_list(writer *w, const expr *const *values, int count) {
+    text list = text_new(w->arena);
+    for (int i = 0; i < count; i++) {
+        text_format(&list, "v%d, ", checked_value(&w->scope, values[i]));
+    }
+    return arena_format(w->arena, "(const int64_t[]){%s0}", list.data);
+}
+
+/* Defines the values that it needs, and gives the initialisers. */
+static const char *operand_list(writer *w) {
+    text list = text_new(w->arena);
+    for (int i = 0; i < w->argument_count; i++) {
+        const array *x = &w->kernel->arrays[i];
+        int use = is_passed_by_value(x) ? COPT_BY_VALUE : COPT_READ;
+        if (x->role == ROLE_OUTPUT) {
+            use = COPT_WRITTEN | (overwrites(w->kernel, i) ? 0 : COPT_READ);
+        }
+        const char *extents = value_list(w, x->extents, x->rank);
+        const char *strides = value_list(w, x->strides, x->rank);
+        text_format(&list, "        {(void *)%s%s, %d, %d, %d, %s, %s},\n",
+                    is_passed_by_value(x) ? "&" : "", argument(w, x->name), use,
+                    type_table[x->type].bytes, x->rank, extents, strides);
+    }
+    for (int slot = 0; slot < w->variant->plan->slot_count; slot++) {
+        int bytes = checked_value(&w->scope, slot_bytes(w, slot));
+        text_format(w->out, "    if (RARELY(over%d)) return %d;\n", bytes, COPT_ERROR_MEMORY);
+        text_format(&list, "        {0, 0, 1, 1, (const int64_t[]){v%d}, (const int64_t[]){1}},\n",
+                    bytes);
+    }
+    return list.data;
+}
+
+static void write_device_work(writer *w) {
+    const plan *p = w->variant->plan;
+    const char *operands = operand_list(w);
+    text_format(
+        w->out,
+        "    const copt_operand operands[] = {\n%s    };\n    const copt_step steps[] = {\n",
+        operands);
+    for (int g = 0; g < p->group_count; g++) {
+        const object *code = &w->variant->objects[g];
+        int count = kernel_argument_count(p->groups[g].kernel);
+        text_format(w->out, "        {%s, %s, %d, (const int[]){", code->entry,
+                    code->scratch ? code->scratch : "0", count);
+        for (int i = 0; i < count; i++) {
+            int number = p->groups[g].arrays[i];
+            text_format(w->out, "%d, ",
+                        number < w->argument_count ? number : w->argument_count + p->slots[number]);
+        }
+        text_add(w->out, "}},\n");
+    }
+    text_format(w->out,
+                "    };\n    return copt_device_run(&(copt_device_work){sizes, %d, %d, operands, "
+                "steps}, order);\n",
+                w->argument_count + p->slot_count, p->group_count);
+}
+
 void variant_write_body(const tuned_kernel *k, const variant *v, text *out) {
     arena *a = out->arena;
     const kernel *special = kernel_specialise(a, k->kernel, &v->rule);
@@ -216,22 +324,10 @@ void variant_write_body(const tuned_kernel *k, const variant *v, text *out) {
     list_form sizes = {.style = NAMES_DRIVER, .sizes_only = true, .as_call = true};
     text_format(out, "    const int64_t sizes[] = {%s};\n",
                 special->size_count ? parameter_list(a, special, sizes) : "0");
-    if (any_group_is_threaded(v)) {
-        text_format(out, "    const int threads = copt_threads(%d);\n",
-                    k->threads > 1 ? k->threads : 1);
+    if (v->target->device) {
+        write_device_work(&w);
+    } else {
+        write_cpu_work(&w, k->threads);
     }
-    for (int g = 0; g < v->plan->group_count; g++) {
-        write_call(&w, g);
-    }
-    if (needs_scratch(v)) {
-        write_scratch(&w);
-    }
-    for (int g = 0; g < v->plan->group_count; g++) {
-        text_format(out, "    %s(&call%d);\n", v->objects[g].entry, g);
-    }
-    if (needs_scratch(v)) {
-        text_add(out, "    if (block) copt_shared.scratch_release(block);\n");
-    }
-    text_add(out, "    return 0;\n");
     checked_close(&w.scope);
 }

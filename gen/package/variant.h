@@ -4,5 +4,6 @@
 #include "gen/package/package.h"
 
 /* Writes the body of a function that takes the kernel's parameters and returns its status. The
- * call's sizes already match the variant's rule, and none that it leaves free is negative. */
+ * call's sizes already match the variant's rule, and none that it leaves free is negative. The
+ * function of an OpenCL variant also has a copt_device_order, `order`. */
 void variant_write_body(const tuned_kernel *k, const variant *v, text *out);

@@ -29,9 +29,14 @@ typedef struct {
     const copt_step *steps;
 } copt_device_work;
 
-/* Where the work goes: on `queue` as NAME_cl describes, or if `has_host_pointers` to a device. */
+typedef enum {
+    COPT_ORDER_QUEUE,   /* as NAME_cl: the data are `cl_mem`s */
+    COPT_ORDER_HOST,    /* they are host pointers, and the work goes to the device of that index */
+    COPT_ORDER_INQUIRY, /* whether that would be refused; nothing runs */
+} copt_order_kind;
+
 typedef struct {
-    int has_host_pointers, device_index;
+    int kind, device_index;
     void *queue;
     uint32_t wait_count;
     const void *wait_list;

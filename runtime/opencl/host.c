@@ -95,12 +95,7 @@ static void await_kernels(copt_cl_stream *stream) {
     }
 }
 
-COPT_WEAK int copt_cl_run_from_host(copt_cl_run *run, int device_index) {
-    copt_cl_lane *lane = copt_cl_lane_take(device_index);
-    if (!lane) {
-        return COPT_ERROR_NO_DEVICE;
-    }
-    run->stream = (copt_cl_stream){lane->site, lane->queue, .keeps_events = true};
+static int carry_out(copt_cl_run *run, copt_cl_lane *lane) {
     int status = prepare(run, lane);
     if (status == 0 && copt_cl_perform(run) && move_arrays(run, lane, COPT_WRITTEN)) {
         await_kernels(&run->stream);
@@ -112,6 +107,21 @@ COPT_WEAK int copt_cl_run_from_host(copt_cl_run *run, int device_index) {
         }
     }
     copt_cl_conclude(run);
-    copt_cl_lane_leave(lane);
     return status == 0 && run->stream.trouble ? COPT_ERROR_DEVICE : status;
+}
+
+static int inquire(copt_cl_run *run, const copt_cl_lane *lane) {
+    int status = copt_cl_rehearse(run);
+    return status == 0 && !lane->shares_memory && !fits_under_cap(run) ? COPT_ERROR_MEMORY : status;
+}
+
+COPT_WEAK int copt_cl_run_from_host(copt_cl_run *run, const copt_device_order *order) {
+    copt_cl_lane *lane = copt_cl_lane_take(order->device_index);
+    if (!lane) {
+        return COPT_ERROR_NO_DEVICE;
+    }
+    run->stream = (copt_cl_stream){lane->site, lane->queue, .keeps_events = true};
+    int status = order->kind == COPT_ORDER_INQUIRY ? inquire(run, lane) : carry_out(run, lane);
+    copt_cl_lane_leave(lane);
+    return status;
 }

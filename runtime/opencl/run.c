@@ -82,6 +82,6 @@ COPT_WEAK int copt_device_run(const copt_device_work *work, const copt_device_or
     copt_cl_place places[work->operand_count + 1];
     memset(places, 0, sizeof places);
     copt_cl_run run = {.work = work, .places = places};
-    return order->has_host_pointers ? copt_cl_run_from_host(&run, order->device_index)
-                                    : copt_cl_run_on_queue(&run, order);
+    return order->kind == COPT_ORDER_QUEUE ? copt_cl_run_on_queue(&run, order)
+                                           : copt_cl_run_from_host(&run, order);
 }

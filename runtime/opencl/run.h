@@ -34,4 +34,5 @@ void copt_cl_conclude(copt_cl_run *run) COPT_INNER(copt_cl_conclude);
 /* queue.c and host.c: copt_device_run for the two kinds of order. */
 int copt_cl_run_on_queue(copt_cl_run *run, const copt_device_order *order)
     COPT_INNER(copt_cl_run_on_queue);
-int copt_cl_run_from_host(copt_cl_run *run, int device_index) COPT_INNER(copt_cl_run_from_host);
+int copt_cl_run_from_host(copt_cl_run *run, const copt_device_order *order)
+    COPT_INNER(copt_cl_run_from_host);

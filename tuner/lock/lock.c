@@ -35,6 +35,9 @@ static void write_entry(text *out, const lock_entry *e) {
                 e->kernel_name, e->shape_name, e->target_name, e->threads);
     text_format(out, "    hash: \"%s\"\n    timed: %s\n    verified: %s\n", e->hash,
                 e->is_timed ? "true" : "false", e->is_verified ? "true" : "false");
+    if (e->offload) {
+        text_format(out, "    offload: %s\n", e->offload);
+    }
     text_format(out, "    plan: %s\n    groups:%s\n", e->plan_name, e->group_count ? "" : " []");
     for (int i = 0; i < e->group_count; i++) {
         const lock_group *g = &e->groups[i];

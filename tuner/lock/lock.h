@@ -19,6 +19,7 @@ typedef struct {
     const char *hash; /* of the kernel */
     const char *plan_name;
     bool is_timed, is_verified;
+    const char *offload; /* of an OpenCL target: "never", "always" or least sizes; else NULL */
     int group_count;
     const lock_group *groups;
     position at;

@@ -61,7 +61,7 @@ static void check_key_count(reader *r, const yaml_node_t *map, int count) {
 }
 
 static bool is_name(const char *string) {
-    return strspn(string, WORD) > 0 && string[strspn(string, WORD ".+")] == '\0';
+    return strspn(string, WORD) > 0 && string[strspn(string, WORD ".+:/")] == '\0';
 }
 
 static bool is_shape(const char *string) {
@@ -151,6 +151,10 @@ static lock_entry read_entry(reader *r, const yaml_node_t *map) {
     e.is_timed = read_flag(r, map, "timed");
     e.is_verified = read_flag(r, map, "verified");
     e.plan_name = read_name(r, map, "plan");
+    if (find_field(r, map, "offload")) {
+        e.offload =
+            read_string(r, map, "offload", is_shape, "never, always or sizes such as M=512");
+    }
 
     const yaml_node_item_t *items = NULL;
     e.group_count = read_list(r, map, "groups", &items);
@@ -159,7 +163,7 @@ static lock_entry read_entry(reader *r, const yaml_node_t *map) {
         groups[i] = read_group(r, yaml_document_get_node(&r->document, items[i]));
     }
     e.groups = groups;
-    check_key_count(r, map, 9);
+    check_key_count(r, map, e.offload ? 10 : 9);
     return e;
 }
 

@@ -26,7 +26,7 @@ typedef struct {
     pthread_t thread;
 } lane;
 
-static void describe(arena *a, task *t) {
+static void describe(const session *s, arena *a, task *t) {
     const check *c = t->check;
     text all = text_new(a);
     kernel_encode(c->problem.kernel, &all);
@@ -36,6 +36,7 @@ static void describe(arena *a, task *t) {
     }
     for (int i = 0; i < c->code.object_count; i++) {
         wire_put_bytes(&all, c->code.objects[i].code);
+        text_add(&all, c->code.objects[i].for_device && s->device ? s->device : "");
     }
     t->key = session_key("verified %d %d %s", c->depth, c->problem.threads,
                          digest_of(all.data, all.size).hex);
@@ -122,7 +123,7 @@ bool checks_run(session *s, check *checks, int count) {
     for (check *c = checks; c < checks + count; c++) {
         c->verdict = (verdict){OUTCOME_OK, NULL};
         tasks[task_count].check = c;
-        describe(scratch, &tasks[task_count]);
+        describe(s, scratch, &tasks[task_count]);
         double passed = 0;
         if (!store_number(s->store, tasks[task_count].key, &passed)) {
             task_count++;

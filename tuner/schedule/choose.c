@@ -3,12 +3,16 @@
 #include "base/clock.h"
 #include "tuner/schedule/budget.h"
 #include "tuner/schedule/locking.h"
+#include "tuner/schedule/offload.h"
 #include "tuner/schedule/routes.h"
 
 #include <math.h>
 
 /* What timing two plans of a job whole takes, unless its calls are long. */
 static const double ROUTES_SECONDS = 0.7;
+
+/* The same for timing a job with transfers beside the CPU, at one shape. */
+static const double OFFLOAD_SECONDS = 1;
 
 static bool search_all(session *s, const open_job *open, int count, double budget) {
     double deadline = clock_seconds() + budget;
@@ -27,20 +31,42 @@ static bool search_all(session *s, const open_job *open, int count, double budge
     return true;
 }
 
+static bool lacks_offload(const job *j) {
+    return j->work.target->device && j->runs_here &&
+           !(j->from_lock && j->is_timed && j->offload.is_known);
+}
+
+static double offload_reserve(const roster *r) {
+    double seconds = 0;
+    for (const job *j = r->jobs; j < r->jobs + r->job_count; j++) {
+        seconds += lacks_offload(j) ? OFFLOAD_SECONDS * j->work.shape_count : 0;
+    }
+    return seconds;
+}
+
 bool choose_all(session *s, roster *r, const lock *known, double budget) {
     open_job *open = NULL;
     int open_count = 0;
     for (job *j = r->jobs; j < r->jobs + r->job_count; j++) {
         const lock_entry *entry = job_find_entry(s, j, known);
         bool adopted = entry && job_adopt_entry(s, j, entry);
-        bool searchable = budget > 0 && j->runs_here && !j->is_last_resort;
+        bool searchable = budget > 0 && j->runs_here && !j->is_last_resort && !j->is_stand_in;
         if (searchable && !(adopted && entry->is_timed)) {
             ARENA_PUSH(s->arena, open, open_count, (open_job){j, entry});
         } else if (!adopted && !job_choose(s, j, job_likeliest_route(j))) {
             return false;
         }
     }
-    return search_all(s, open, open_count, budget);
+    double deadline = clock_seconds() + budget;
+    if (!search_all(s, open, open_count, budget - fmin(offload_reserve(r), 0.3 * budget))) {
+        return false;
+    }
+    for (job *j = r->jobs; j < r->jobs + r->job_count && budget > 0; j++) {
+        if (lacks_offload(j)) {
+            offload_measure(s, r, j, deadline);
+        }
+    }
+    return !s->diag->fault;
 }
 
 void record_choices(const session *s, const roster *r, lock *l) {

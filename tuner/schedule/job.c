@@ -1,5 +1,6 @@
 #include "tuner/schedule/job.h"
 
+#include "gen/plan/device.h"
 #include "tuner/machine/memory.h"
 #include "tuner/verify/shapes.h"
 
@@ -69,14 +70,17 @@ static bool add_job(session *s, roster *r, const kernel *k, const target *t, sha
                                      : arena_format(a, "%s %s for %s", k->name,
                                                     shape_rule_text(a, k, &rule), t->name);
     j.work.kernel = kernel_specialise(a, k, &rule);
-    j.work.shape_count = shapes_for_timing(a, k, &rule, &j.work.shapes, s->diag);
+    bool is_gpu = t->device && t->device->is_gpu;
+    j.work.shape_count =
+        (is_gpu ? shapes_for_gpu : shapes_for_timing)(a, k, &rule, &j.work.shapes, s->diag);
     if (j.work.shape_count == 0 || (j.runs_here && !check_memory(s, &j))) {
         return false;
     }
     const plan *plans = NULL;
     int plan_count = plan_kernel(a, j.work.kernel, j.work.shapes, &plans);
     for (int i = 0; i < plan_count; i++) {
-        if (!add_route(s, r, &j, &plans[i], plan_count == 1)) {
+        const plan *p = t->device ? plan_for_device(a, &plans[i]) : &plans[i];
+        if (!add_route(s, r, &j, p, plan_count == 1)) {
             return false;
         }
     }
@@ -106,9 +110,29 @@ static bool is_reachable(const spec *wanted, int which) {
     return !rule_covers(k, &wanted->rules[which], &general);
 }
 
+static const expr *note_f64(arena *a, const expr *e, void *found) {
+    (void)a;
+    *(bool *)found |= e->type == TYPE_F64;
+    return e;
+}
+
+static bool check_device(session *s, const kernel *k, const target *t) {
+    if (!t->device || t->device->has_f64) {
+        return true;
+    }
+    bool needs_f64 = k->numerics.accumulate == ACCUMULATE_F64;
+    kernel_rewrite(s->arena, k, note_f64, &needs_f64);
+    return !needs_f64 ||
+           diag_fail_at(s->diag, k->at, "%s computes in f64, which the OpenCL device lacks (%s)",
+                        k->name, t->name);
+}
+
 bool roster_add(session *s, roster *r, const spec *wanted, const target *const *targets,
                 int target_count) {
     const kernel *k = wanted->kernel;
+    if (!check_device(s, k, targets[0])) {
+        return false;
+    }
     for (int t = 0; t < target_count; t++) {
         for (int i = 0; i < wanted->rule_count; i++) {
             if (is_reachable(wanted, i) && !add_job(s, r, k, targets[t], wanted->rules[i])) {
@@ -183,7 +207,7 @@ variant job_variant(arena *a, const job *j) {
     const char *description =
         arena_format(a, "%s %s: %s", j->work.target->name,
                      shape_rule_text(a, j->whole, &j->work.rule), job_picks_text(a, j));
-    return (variant){j->work.target, j->work.rule, p, objects, description};
+    return (variant){j->work.target, j->work.rule, p, objects, description, j->offload.from};
 }
 
 fault job_blame(const job *j) {
@@ -201,10 +225,10 @@ compile_job driver_job(const session *s, arena *a, const tuned_kernel *k) {
                          .source = driver_source(a, k)};
 }
 
-program driver_program(arena *a, const tuned_kernel *k, object driver) {
+program driver_program(arena *a, const tuned_kernel *k, object driver, bool on_device) {
     object *objects = NULL;
     int count = 0;
-    driver.entry = driver_test_entry(a, k->kernel);
+    driver.entry = driver_test_entry(a, k->kernel, on_device);
     ARENA_PUSH(a, objects, count, driver);
     for (int v = 0; v < k->variant_count; v++) {
         for (int g = 0; g < k->variants[v].plan->group_count; g++) {
@@ -219,4 +243,27 @@ program driver_program(arena *a, const tuned_kernel *k, object driver) {
         }
     }
     return (program){count, objects, true};
+}
+
+program job_program(session *s, const job *j, double deadline) {
+    program none = {0};
+    int count = j->chosen->plan->group_count;
+    bool built = trials_build(s, j->picks, count, deadline);
+    for (int g = 0; g < count; g++) {
+        built = built && j->picks[g]->object.code.data;
+    }
+    if (!built) {
+        return none;
+    }
+    variant only = job_variant(s->arena, j);
+    only.rule = shape_rule_general();
+    tuned_kernel k = {j->work.kernel, s->machine.threads, 1, &only};
+    compile_job driver = driver_job(s, s->arena, &k);
+    object compiled;
+    verdict result;
+    if (!session_compile(s, &driver, 1, deadline, &compiled, &result) ||
+        result.outcome != OUTCOME_OK) {
+        return none;
+    }
+    return driver_program(s->arena, &k, compiled, j->work.target->device != NULL);
 }

@@ -12,17 +12,31 @@ typedef struct {
     double plain_share; /* of the work, in groups that only the plain loops accept */
 } route;
 
+/* Seconds of a call with host pointers, transfers counted; both 0 if they were not measured. */
+typedef struct {
+    double on_cpu, on_device;
+} host_call_times;
+
+/* Which of an OpenCL job's calls with host pointers go to the device. */
+typedef struct {
+    bool is_known;
+    const shape *from;            /* the least sizes, or NULL for no call */
+    const host_call_times *times; /* for each timing shape, or NULL */
+} offload;
+
 typedef struct {
     const kernel *whole; /* as the spec has it */
     workload work;       /* the kernel is specialised for the rule */
     bool runs_here;
     bool is_last_resort; /* the portable variant that no target asked for, and is never searched */
+    bool is_stand_in;    /* for the CPU beside a lone OpenCL target; it is not searched either */
     int route_count;
     route *routes;
 
     const route *chosen;
     trial **picks; /* for each group of the chosen route */
     bool from_lock, is_timed, is_verified;
+    offload offload;
 } job;
 
 /* All the jobs of a command, each kernel's in the order of dispatch. Equal groups share a unit. */
@@ -34,7 +48,7 @@ typedef struct {
 } roster;
 
 /* Adds a job for each target and rule of the spec, and a portable one. Fails if a shape does not
- * fit in memory. */
+ * fit in memory, or a device lacks the f64 that the spec needs. An OpenCL target comes first. */
 bool roster_add(session *s, roster *r, const spec *wanted, const target *const *targets,
                 int target_count);
 
@@ -56,5 +70,9 @@ fault job_blame(const job *j);
 /* The job that compiles the kernel's driver. */
 compile_job driver_job(const session *s, arena *a, const tuned_kernel *k);
 
-/* The compiled driver, with each object that it calls once. */
-program driver_program(arena *a, const tuned_kernel *k, object driver);
+/* The compiled driver, with each object that it calls once. `on_device` picks its test entry. */
+program driver_program(arena *a, const tuned_kernel *k, object driver, bool on_device);
+
+/* The job's picks behind a driver of their own. It has no objects if any did not compile in time.
+ */
+program job_program(session *s, const job *j, double deadline);

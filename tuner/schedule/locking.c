@@ -1,5 +1,7 @@
 #include "tuner/schedule/locking.h"
 
+#include "tuner/schedule/offload.h"
+
 #include <string.h>
 
 static const char *short_hash(arena *a, digest hash) {
@@ -73,6 +75,9 @@ bool job_adopt_entry(session *s, job *j, const lock_entry *entry) {
     j->from_lock = true;
     j->is_timed = entry->is_timed;
     j->is_verified = entry->is_verified;
+    if (entry->offload && j->work.target->device) {
+        offload_parse(s->arena, j, entry->offload);
+    }
     return true;
 }
 
@@ -81,6 +86,7 @@ lock_entry job_entry(const session *s, const job *j) {
     entry.plan_name = j->chosen->plan->name;
     entry.is_timed = j->is_timed;
     entry.is_verified = j->is_verified;
+    entry.offload = offload_text(s->arena, j);
     entry.group_count = j->chosen->plan->group_count;
     lock_group *groups = ARENA_NEW(s->arena, lock_group, entry.group_count);
     for (int g = 0; g < entry.group_count; g++) {

@@ -36,28 +36,11 @@ const route *job_fastest_route(const job *j, const route *except) {
 
 /* The job behind a driver of its own, verified. It has no objects if any step did not succeed. */
 static program whole_program(session *s, const job *j, const problem *p, double deadline) {
-    program none = {0};
-    int count = j->chosen->plan->group_count;
-    bool built = trials_build(s, j->picks, count, deadline);
-    for (int g = 0; g < count; g++) {
-        built = built && j->picks[g]->object.code.data;
-    }
-    if (!built) {
-        return none;
-    }
-    variant only = job_variant(s->arena, j);
-    only.rule = shape_rule_general();
-    tuned_kernel k = {j->work.kernel, s->machine.threads, 1, &only};
-    compile_job driver = driver_job(s, s->arena, &k);
-    object compiled;
+    program code = job_program(s, j, deadline);
     verdict result;
-    if (!session_compile(s, &driver, 1, deadline, &compiled, &result) ||
-        result.outcome != OUTCOME_OK) {
-        return none;
-    }
-    program code = driver_program(s->arena, &k, compiled);
-    bool ran = crew_verify(s->crew, s->arena, p, &code, CHECK_QUICK, 0, deadline, &result, s->diag);
-    return ran && result.outcome == OUTCOME_OK ? code : none;
+    bool ran = code.objects &&
+               crew_verify(s->crew, s->arena, p, &code, CHECK_QUICK, 0, deadline, &result, s->diag);
+    return ran && result.outcome == OUTCOME_OK ? code : (program){0};
 }
 
 /* The rival's time over the leader's, or 1 if they could not be timed. */
@@ -93,7 +76,9 @@ bool job_choose_fastest(session *s, job *j, double deadline) {
     if (!job_choose(s, j, first)) {
         return false;
     }
-    if (!second || route_seconds(second) > CLOSE_ROUTES * route_seconds(first)) {
+    /* A device's groups add up, and transfers would only blur the times of whole calls. */
+    if (!second || j->work.target->device ||
+        route_seconds(second) > CLOSE_ROUTES * route_seconds(first)) {
         return true;
     }
     if (!job_choose(s, &rival, second)) {

@@ -147,13 +147,14 @@ bool ship_groups(session *s, roster *r) {
 /* The driver at a shape of each variant that it can choose here, and at the edges of free sizes. */
 static void list_driver(checklist *list, job *jobs, const tuned_kernel *k, object driver) {
     arena *a = list->session->arena;
-    program code = driver_program(a, k, driver);
     const target *serving = NULL;
     for (job *j = jobs; j < jobs + k->variant_count; j++) {
-        serving = !serving && j->runs_here ? j->work.target : serving;
-        if (j->work.target != serving) {
+        bool on_device = j->work.target->device != NULL;
+        serving = !serving && j->runs_here && !on_device ? j->work.target : serving;
+        if (on_device ? !j->runs_here : j->work.target != serving) {
             continue;
         }
+        program code = driver_program(a, k, driver, on_device);
         check c = {{k->kernel, 1, j->work.shapes, 0}, code, CHECK_QUICK, .owner = j};
         add_check(list, c);
         if (leaves_sizes_free(&j->work)) {

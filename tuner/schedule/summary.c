@@ -1,6 +1,7 @@
 #include "tuner/schedule/summary.h"
 
 #include "tuner/schedule/baseline.h"
+#include "tuner/schedule/offload.h"
 #include "tuner/search/roofline.h"
 
 /* Plain loops over the planner's first plan, if that means fewer groups to time. */
@@ -34,6 +35,10 @@ static speed speed_at(session *s, const job *j, int which) {
     roofline roof = roofline_of(s, &query);
     result.memory_bound = roof.memory_bound;
     result.roofline_share = roof.seconds / result.seconds;
+    if (j->work.target->device) {
+        result.host_call = j->offload.times ? j->offload.times[which] : (host_call_times){0};
+        return result;
+    }
     baseline plain = job_baseline(s, j, at);
     result.speed_up = plain.seconds / result.seconds;
     result.speed_up_is_estimate = plain.is_estimate;
@@ -50,7 +55,9 @@ variant_summary job_summary(session *s, const job *j) {
                          .from_lock = j->from_lock,
                          .is_timed = j->is_timed,
                          .is_verified = j->is_verified,
-                         .is_last_resort = j->is_last_resort};
+                         .is_last_resort = j->is_last_resort,
+                         .on_device = j->work.target->device != NULL,
+                         .offload = offload_text(s->arena, j)};
     bool has_pace = p->group_count > 0;
     for (int g = 0; g < p->group_count; g++) {
         v.choices[g] = trial_text(s->arena, j->picks[g]);

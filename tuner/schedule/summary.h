@@ -12,6 +12,7 @@ typedef struct {
     double roofline_share; /* of the measured peak, or bandwidth if it is memory-bound */
     double speed_up;       /* over plain loops on one thread */
     bool speed_up_is_estimate;
+    host_call_times host_call; /* of an OpenCL variant, which has no `speed_up` */
 } speed;
 
 typedef struct {
@@ -21,7 +22,9 @@ typedef struct {
     const char **choices; /* for each group, "template name=value ..." */
     bool has_plain_group; /* one that only the plain loops accept */
     bool from_lock, is_timed, is_verified, is_last_resort;
-    int speed_count; /* 0 unless this command, or the same one earlier, timed it */
+    bool on_device;
+    const char *offload; /* as offload_text gives it */
+    int speed_count;     /* 0 unless this command, or the same one earlier, timed it */
     speed *speeds;
 } variant_summary;
 

@@ -20,7 +20,7 @@ static value_type peak_type(const kernel *k) {
 static double peak(session *s, const roofline_query *q, bool again) {
     value_type type = peak_type(q->kernel);
     digest key = session_key("peak %s %s %d\n%s", q->target->name, type_table[type].name,
-                             q->threads, s->machine.name);
+                             q->threads, session_hardware(s, q->target));
     double rate = 0;
     if ((!store_number(s->store, key, &rate) || again) && !session_cancelled(s)) {
         rate = fmax(rate, machine_peak(s->clang, q->target, type, q->threads));
@@ -35,7 +35,7 @@ static double bandwidth(session *s, const roofline_query *q, double footprint) {
     /* One figure serves a power of two, from within any first cache to well past any last. */
     double rounded = fmin(fmax(exp2(floor(log2(footprint))), 0x1p13), 0x1p28);
     digest key = session_key("bandwidth %s %.0f %d\n%s", q->target->name, rounded, q->threads,
-                             s->machine.name);
+                             session_hardware(s, q->target));
     double rate = 0;
     if (!store_number(s->store, key, &rate) && !session_cancelled(s)) {
         rate = machine_bandwidth(s->clang, q->target, rounded, q->threads);

@@ -19,6 +19,11 @@ bool session_cancelled(const session *s) {
     return s->observer.cancelled && s->observer.cancelled(s->observer.context);
 }
 
+const char *session_hardware(const session *s, const target *t) {
+    return t->device && s->device ? arena_format(s->arena, "%s\n%s", s->machine.name, s->device)
+                                  : s->machine.name;
+}
+
 const char *seconds_text(arena *a, double seconds) {
     static const char *const UNITS[] = {"s", "ms", "us", "ns"};
     int scale = 0;

@@ -24,6 +24,7 @@ typedef struct {
     template_set *templates;
     const char *clang, *worker_program;
     machine machine;
+    const char *device; /* the OpenCL target's device and driver, if it is here; else NULL */
     observer observer;
     double kernel_budget; /* seconds; how long a search goes on without gains grows with it */
     diag *diag;           /* for faults that end the command */
@@ -33,6 +34,9 @@ void session_tell(const session *s, message_kind kind, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 bool session_cancelled(const session *s);
+
+/* What runs the code of `t`, for keys of measurements. */
+const char *session_hardware(const session *s, const target *t);
 
 /* "12.3 us": three digits and a fitting unit. */
 const char *seconds_text(arena *a, double seconds);

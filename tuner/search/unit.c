@@ -12,8 +12,9 @@ digest workload_key(const session *s, const workload *work) {
     for (int i = 0; i < work->shape_count; i++) {
         text_format(&shapes, ", %s", shape_text(shapes.arena, work->kernel, &work->shapes[i]));
     }
-    digest key = session_key("unit %s\n%s\n%s %d\n%s", kernel_digest(work->kernel).hex, shapes.data,
-                             work->target->name, s->machine.threads, s->machine.name);
+    digest key =
+        session_key("unit %s\n%s\n%s %d\n%s", kernel_digest(work->kernel).hex, shapes.data,
+                    work->target->name, s->machine.threads, session_hardware(s, work->target));
     arena_destroy(shapes.arena);
     return key;
 }

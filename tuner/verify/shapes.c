@@ -171,17 +171,18 @@ static bool follow_files(arena *a, const kernel *k, shape_rule *rule, diag *d) {
     return true;
 }
 
-int shapes_for_timing(arena *a, const kernel *k, const shape_rule *rule, const shape **shapes,
-                      diag *d) {
+/* `factor` scales the work. */
+static int timing_shapes(arena *a, const kernel *k, const shape_rule *rule, double factor,
+                         const shape **shapes, diag *d) {
     shape_rule narrowed = *rule;
     if (!follow_files(a, k, &narrowed, d)) {
         return 0;
     }
     picker p = picker_of(a, k, &narrowed);
-    const double large = scale_for(&p.sizing, 7e-3, largest_scale(&p.sizing));
-    const double medium = scale_for(&p.sizing, 0.5e-3, large / 1.5);
+    const double large = scale_for(&p.sizing, factor * 7e-3, largest_scale(&p.sizing));
+    const double medium = scale_for(&p.sizing, factor * 0.5e-3, large / 1.5);
     add_scaled(&p, medium);
-    add_scaled(&p, scale_for(&p.sizing, 20e-6, medium / 1.5));
+    add_scaled(&p, scale_for(&p.sizing, factor * 20e-6, medium / 1.5));
     add_scaled(&p, large);
     if (p.count == 0) {
         diag_fail_at(d, rule->at.source ? rule->at : k->at,
@@ -190,6 +191,16 @@ int shapes_for_timing(arena *a, const kernel *k, const shape_rule *rule, const s
     }
     *shapes = p.shapes;
     return p.count;
+}
+
+int shapes_for_timing(arena *a, const kernel *k, const shape_rule *rule, const shape **shapes,
+                      diag *d) {
+    return timing_shapes(a, k, rule, 1, shapes, d);
+}
+
+int shapes_for_gpu(arena *a, const kernel *k, const shape_rule *rule, const shape **shapes,
+                   diag *d) {
+    return timing_shapes(a, k, rule, 16, shapes, d);
 }
 
 /* A rough model of a thorough check: the reference up to its budget, the data, and the calls. */

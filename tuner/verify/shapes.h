@@ -9,6 +9,10 @@
 int shapes_for_timing(arena *a, const kernel *k, const shape_rule *rule, const shape **shapes,
                       diag *d);
 
+/* The same with more work, enough to fill a GPU. */
+int shapes_for_gpu(arena *a, const kernel *k, const shape_rule *rule, const shape **shapes,
+                   diag *d);
+
 /* Cheap shapes that try the edges of what the rule leaves free: 0, 1, primes, strides with gaps,
  * and just below, at and above each of `tiles` (the numbers among a candidate's parameters). */
 int shapes_for_checking(arena *a, const kernel *k, const shape_rule *rule, const int64_t *tiles,

@@ -5,6 +5,7 @@
 
 #include <llvm-c/ErrorHandling.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -30,6 +31,9 @@ int main(void) {
     /* A parent that died before this line has closed the channel, which ends the worker too. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     forbid_core_dumps();
+    /* The crew says where a driver runs. */
+    unsetenv("COPT_DEVICE");
+    unsetenv("COPT_DEVICE_MEMORY");
     LLVMInstallFatalErrorHandler(report_fatal_error);
     return serve(WORKER_CHANNEL) ? FAULT_NONE : FAULT_USAGE;
 }

@@ -72,7 +72,7 @@ variant whole_variant(const kernel *k, const target *t, const char *extra, const
 library library_of(const kernel *k, int threads, const variant *variants, int count) {
     tuned_kernel tuned = {k, threads, count, arena_copy(a, variants, sizeof(variant) * count)};
     object driver = compiled(variants[count - 1].target, driver_source(a, &tuned), NULL);
-    driver.entry = driver_test_entry(a, k);
+    driver.entry = driver_test_entry(a, k, false);
     return (library){k->name, 1, arena_copy(a, &tuned, sizeof tuned),
                      arena_copy(a, &driver, sizeof driver), COPT_BUILD_DIR "/lib/copt/runtime"};
 }

@@ -115,7 +115,7 @@ static program driver_of(program group_code) {
                        NULL, STAGE_OBJECT};
     object *objects = ARENA_NEW(a, object, 2);
     cr_assert(compile(a, &job, &objects[0], &fixture.diag), "%s", fixture.diag.error.data);
-    objects[0].entry = driver_test_entry(a, k);
+    objects[0].entry = driver_test_entry(a, k, false);
     objects[1] = group_code.objects[0];
     return (program){2, objects, true};
 }
