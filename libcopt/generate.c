@@ -44,6 +44,9 @@ static bool open_session(session *s, const generate_request *request, const inpu
     s->machine = machine_describe(s->arena);
     s->machine.threads = threads_to_tune_for(request, in, s->machine.cores);
     s->device = in->targets[0]->device ? device_identity(s->arena, in->targets[0]->device) : NULL;
+    if (s->device && request->emit == EMIT_LIBRARY) {
+        session_tell(s, MESSAGE_NOTE, "the OpenCL device is %s", s->device);
+    }
     s->kernel_budget = total_budget(request) / in->spec_count;
     s->store = store_open(request->emit == EMIT_LIBRARY ? request->cache_folder : NULL);
     s->crew = crew_create(s->worker_program, s->machine.cores);

@@ -66,9 +66,11 @@ static bool add_route(session *s, roster *r, job *j, const plan *p, bool is_only
 static bool add_job(session *s, roster *r, const kernel *k, const target *t, shape_rule rule) {
     arena *a = s->arena;
     job j = {.whole = k, .work = {.target = t, .rule = rule}, .runs_here = target_runs_here(t)};
-    j.work.name = k->size_count == 0 ? arena_format(a, "%s for %s", k->name, t->name)
+    /* A device's full name is long, and a library has only one. */
+    const char *where = t->device ? arena_strndup(a, t->name, strcspn(t->name, "+")) : t->name;
+    j.work.name = k->size_count == 0 ? arena_format(a, "%s for %s", k->name, where)
                                      : arena_format(a, "%s %s for %s", k->name,
-                                                    shape_rule_text(a, k, &rule), t->name);
+                                                    shape_rule_text(a, k, &rule), where);
     j.work.kernel = kernel_specialise(a, k, &rule);
     bool is_gpu = t->device && t->device->is_gpu;
     j.work.shape_count =

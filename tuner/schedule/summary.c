@@ -64,7 +64,8 @@ variant_summary job_summary(session *s, const job *j) {
         has_pace = has_pace && j->picks[g] == j->picks[g]->unit->best;
     }
     for (int i = 0; has_pace && i < j->work.shape_count; i++) {
-        session_tell(s, MESSAGE_STATUS, "timing plain loops beside %s", j->work.name);
+        session_tell(s, MESSAGE_STATUS, "timing %s beside %s",
+                     v.on_device ? "the device's limits" : "plain loops", j->work.name);
         ARENA_PUSH(s->arena, v.speeds, v.speed_count, speed_at(s, j, i));
     }
     return v;

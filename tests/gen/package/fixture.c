@@ -65,8 +65,12 @@ variant whole_variant(const kernel *k, const target *t, const char *extra, const
     plan p = {.array_count = count, .arrays = k->arrays, .slots = slots, .group_count = 1};
     p.groups = arena_copy(a, &only, sizeof only);
     object code = group_object(t, extra, body);
-    return (variant){t, shape_rule_general(), arena_copy(a, &p, sizeof p),
-                     arena_copy(a, &code, sizeof code), "general"};
+    return (variant){t,
+                     shape_rule_general(),
+                     arena_copy(a, &p, sizeof p),
+                     arena_copy(a, &code, sizeof code),
+                     "general",
+                     NULL};
 }
 
 library library_of(const kernel *k, int threads, const variant *variants, int count) {

@@ -138,8 +138,12 @@ static variant chain(const kernel *k) {
     plan p = {"stored", 4, arena_copy(a, arrays, sizeof arrays), slots,
               2,        3, arena_copy(a, groups, sizeof groups)};
     object steps[] = {step, step, step};
-    return (variant){portable(), shape_rule_general(), arena_copy(a, &p, sizeof p),
-                     arena_copy(a, steps, sizeof steps), "chain"};
+    return (variant){portable(),
+                     shape_rule_general(),
+                     arena_copy(a, &p, sizeof p),
+                     arena_copy(a, steps, sizeof steps),
+                     "chain",
+                     NULL};
 }
 
 Test(driver, temporaries_and_groups_get_separate_scratch) {

@@ -109,8 +109,9 @@ static program driver_of(program group_code) {
     plan_kernel(a, k, &fixture.problem.shapes[1], &plans);
     const target *native = target_resolve(a, "native", &fixture.diag);
     const target *portable = target_portable(a, native->architecture);
-    variant variants[] = {{native, shape_rule_general(), plans, group_code.objects, "native"},
-                          {portable, shape_rule_general(), plans, group_code.objects, "portable"}};
+    variant variants[] = {
+        {native, shape_rule_general(), plans, group_code.objects, "native", NULL},
+        {portable, shape_rule_general(), plans, group_code.objects, "portable", NULL}};
     compile_job job = {COPT_CLANG, portable, driver_source(a, &(tuned_kernel){k, 2, 2, variants}),
                        NULL, STAGE_OBJECT};
     object *objects = ARENA_NEW(a, object, 2);
