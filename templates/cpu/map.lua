@@ -16,6 +16,7 @@ local tile = require("lib.map.tile")
 
 local WHOLE = 1 << 16 -- the largest block
 local GRAIN = 1 << 15 -- instructions, were they scalar
+local WIDE_STENCIL = 4 -- accesses an array, beyond which rows gain by sharing their loads
 local MOST_CODE = 2500 -- vector instructions in a tile
 
 ---@class Orientation
@@ -169,6 +170,9 @@ local function guesses_for(group, o, lanes, machine)
         }
         if bytes > 4 * machine.l3 then
             changes[1], changes[2] = changes[2], changes[1]
+        end
+        if #accesses > WIDE_STENCIL * #group.arrays then
+            table.insert(changes, 1, { rows = 4, prefetch = 1024 })
         end
     end
     local points = {}
