@@ -122,6 +122,7 @@ local function guesses_for(group, o, lanes, machine)
         row_block = 16,
         column_block = 4096,
         prefetch = 0,
+        ways = 1,
         streams = 0,
         order = "blocks_inside",
         grain = GRAIN,
@@ -164,7 +165,6 @@ local function guesses_for(group, o, lanes, machine)
             { prefetch = 2048, row_block = 32, order = "blocks_outside" },
             { streams = 1, prefetch = 1024 },
             { vectors = 4, prefetch = 512 },
-            { rows = 2, streams = 1 },
             { rows = 2 },
             { vectors = 1 },
         }
@@ -174,6 +174,12 @@ local function guesses_for(group, o, lanes, machine)
         if #accesses > WIDE_STENCIL * #group.arrays then
             table.insert(changes, 1, { rows = 4, prefetch = 1024 })
         end
+    end
+    if bytes > 4 * machine.l2 and not transposes and not rows_share then
+        -- Memory serves a few distant streams faster than one.
+        local spread = { ways = 2, row_block = 1, column_block = o.row and 4096 or 64 }
+        table.insert(changes, 2, spread)
+        table.insert(changes, 3, choices.with(spread, { streams = 1, prefetch = 1024 }))
     end
     local points = {}
     for i, change in ipairs(changes) do
@@ -270,7 +276,7 @@ return {
                 { name = "vectors", values = { 1, 2, 3, 4, 6, 8 } },
                 {
                     name = "row_block",
-                    values = #indices > 1 and { 4, 16, 32, 64, 128, 256, 1024, WHOLE } or { 1 },
+                    values = #indices > 1 and { 1, 4, 16, 32, 64, 128, 256, 1024, WHOLE } or { 1 },
                 },
                 { name = "column_block", values = { 16, 32, 64, 128, 256, 1024, 4096, WHOLE } },
                 {
@@ -279,6 +285,7 @@ return {
                         or { "blocks_inside" },
                 },
                 { name = "prefetch", values = { 0, 256, 512, 1024, 2048, 4096 } },
+                { name = "ways", values = { 1, 2, 4 } },
                 { name = "streams", values = { 0, 1 } },
                 {
                     name = "grain",
@@ -320,7 +327,7 @@ return {
             frame.each_tile(scope, axes, order, threads, function(at, ranges)
                 local columns = ranges[3] or { at:count(o.column.start), at:extent(o.column) }
                 sweep.emit(s, at, ranges[2], columns)
-            end)
+            end, point.ways --[[@as integer]])
             if s.streams then
                 memory.fence(unit)
             end

@@ -166,9 +166,9 @@ double search_floor(session *s, const search *h) {
     return mean_roofline(s, h->unit, false).seconds;
 }
 
-/* How many proposals may bring no gain: 32 with the default budget. */
+/* How many proposals may bring no gain: 40 with the default budget. */
 static double patience(const session *s) {
-    return fmax(16, 32 * pow(s->kernel_budget / 30, 0.75));
+    return fmax(16, 40 * pow(s->kernel_budget / 30, 0.75));
 }
 
 static const char *find_ending(session *s, search *h) {
