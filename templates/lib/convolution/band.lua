@@ -154,7 +154,8 @@ local function lay_out(l, sizes, seamless)
         phases[#phases + 1], points[i] = dimensions_of(window, sizes, kind or nil)
     end
     local all = {}
-    for _, part in ipairs(l.planar and { channels, phases, points } or { phases, points, channels }) do
+    local parts = l.planar and { channels, phases, points } or { phases, points, channels }
+    for _, part in ipairs(parts) do
         table.move(part, 1, #part, #all + 1, all)
     end
     return all, l.planar and #all or #all - #channels
@@ -195,6 +196,12 @@ function Band.new(scope, l, sizes, seamless)
     }, Band)
 end
 
+---@param offset Count
+---@return string pointer
+function Band:at(offset)
+    return ("%s + %s"):format(self.name, offset)
+end
+
 ---Where the band has the image for a term at a point: the sum of this for the steps of each.
 ---@param steps Lengths from the corner, of either the points or the terms
 ---@return Count
@@ -218,7 +225,7 @@ function Band:copy_run(scope, offset, length)
     local function copy(at, live)
         local value =
             form.value(f, self.layer.image, scope:shift(index, at):across(index, lanes, live))
-        memory.store(unit, f.type, lanes, count.add(self.name, count.add(offset, at)), value)
+        memory.store(unit, f.type, lanes, self:at(count.add(offset, at)), value)
     end
     length = unit:count("length", length)
     unit:choose({
@@ -304,7 +311,7 @@ function Band:fill(scope, lengths)
         offset = unit:count("offset", count.add(offset, count.mul(first, dimension.stride)))
         if level == self.line then
             if self.layer.planar then -- dead lanes would be slow on stale subnormals
-                local past = count.add(self.name, count.add(offset, length))
+                local past = self:at(count.add(offset, length))
                 memory.store(unit, f.type, self.lanes, past, "0")
             end
             self:copy_line(at, offset, length, function(pixel, place)

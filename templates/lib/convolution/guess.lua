@@ -21,10 +21,11 @@ local STRADDLING = 0.02
 ---@param l Layer
 ---@param target Target
 ---@param seamless boolean
----@return integer spots of one image, at most a box's; number waste, the lanes for each point
+---@return integer spots
+---@return number waste lanes for each point
 local function spots_of(l, target, seamless)
     local last, lanes = l.points[#l.points], expr.lanes(target, l.form.type)
-    local points = math.tointeger(math.min(choices.fixed(l.points) or LARGE, LARGE))
+    local points = math.floor(math.min(choices.fixed(l.points) or LARGE, LARGE))
     if not l.planar then
         return points, 1
     end
@@ -39,7 +40,7 @@ end
 ---@return integer # how many a tile could have
 local function filters_of(l, target)
     local index = form.last(l.filters.indices)
-    local extent = not index and 1 or index.extent or LARGE
+    local extent = index and (index.extent or LARGE) or 1
     return l.planar and extent or math.ceil(extent / expr.lanes(target, l.form.type))
 end
 
@@ -78,12 +79,9 @@ local function tiles(l, target, all_spots)
             then
                 local across = math.ceil(all_spots / spots)
                 local tall = math.max(0, all_spots - across * (spots - 1))
+                local short = math.max(1, spots - 1)
                 local cycles = tall * model.cycles(spots, filters, spots, all_filters)
-                if tall < across then
-                    cycles = cycles
-                        + (across - tall)
-                            * model.cycles(spots - 1, filters, spots - 1, all_filters)
-                end
+                    + (across - tall) * model.cycles(short, filters, short, all_filters)
                 -- Vectors are the dearer loads: they come from further, or straddle cache lines.
                 local vectors = (l.planar and spots or filters) / (spots * filters)
                 local cost = cycles / (all_spots * all_filters) + 0.05 * vectors
@@ -144,7 +142,7 @@ local function blockings(l, machine)
     local depth = l.planar and math.max(144, 32 * taps) or math.max(288, math.min(64 * taps, 800))
     local usual = blocking(depth, 512)
     if alone then
-        return { blocking(depth, 1024), blocking(depth, 4096), blocking(depth, 256) }
+        return { blocking(depth, 4096), blocking(depth, 1024), blocking(depth, 256) }
     end
     -- Few points make little use of each filter, so fetching them must overlap the arithmetic.
     local streaming = choices.with(blocking(288, 512), {

@@ -10,7 +10,7 @@ local form = require("lib.contraction.form")
 ---@class Window one dimension of the points
 ---@field index Index
 ---@field tap Index?
----@field stride integer? with `dilation`, if the image is a function of stride * index + dilation * tap
+---@field stride integer? if the image is a function of stride * index + dilation * tap
 ---@field dilation integer?
 
 ---@class Layer

@@ -14,12 +14,12 @@ local Boxes = require("lib.convolution.box")
 local Panels = require("lib.contraction.pack")
 local Spots = require("lib.convolution.spots")
 local Terms = require("lib.convolution.terms")
+local block = require("lib.convolution.block")
 local choices = require("lib.choices")
 local count = require("lib.count")
 local expr = require("lib.expr")
 local finish = require("lib.contraction.finish")
 local frame = require("lib.frame")
-local tile = require("lib.convolution.tile")
 
 ---@class ConvolutionRoute
 ---@field spots integer of a tile
@@ -44,16 +44,13 @@ local tile = require("lib.convolution.tile")
 ---@field threads Count
 ---@field tasks Count
 ---@field buffers Buffer[]
----@field private route ConvolutionRoute
+---@field route ConvolutionRoute
 ---@field private batch Axis
 ---@field private boxes Boxes
 ---@field private block integer tiles of filters
 ---@field private carries boolean whether sums wait in scratch between blocks of terms
 local Nest = {}
 Nest.__index = Nest
-
--- This many tiles of spots take turns at asking for the next filters.
-local MOST_TURNS = 4
 
 ---@private
 ---@param sizes Lengths
@@ -94,7 +91,14 @@ function Nest.new(scope, l, route)
         (route.filter_block + width - 1) // width
     )
     self.panels = route.pack ~= "no"
-            and Panels.new(f, l.filters, self.filters, self.terms, "interleaved", "panels")
+            and Panels.new(
+                f,
+                l.filters,
+                self.filters,
+                self.terms --[[@as Depth]],
+                "interleaved",
+                "panels"
+            )
         or nil
     self.carries = self.terms.boxes.count ~= 1 and not finish.sums_in_output(f)
     for _, indices in ipairs({ f.statement.indices, f.depth }) do
@@ -118,180 +122,61 @@ function Nest:carried(spot, filter)
         or nil
 end
 
----Writes `body` for the tiles of a box's spots. They differ by one spot at most, so none is thin.
----@private
----@param unit Unit
----@param total Count
----@param body fun(first: Count, size: integer, present: Count, number: Count)
-function Nest:each_spot_tile(unit, total, body)
-    local height = self.route.spots
-    local tiles = unit:count("tiles", count.ceil_div(total, height))
-    local tall = count.max(0, count.sub(total, count.mul(tiles, height - 1)))
-    local middle = unit:count("middle", count.mul(tall, height))
-    local function tiles_of(size, before, from, to, exact)
-        unit:loop("spot", from, to, size, function(first)
-            local present = exact and size
-                or unit:count("present", count.min(size, count.sub(to, first)))
-            body(first, size, present, count.add(before, count.div(count.sub(first, from), size)))
-        end)
-    end
-    tiles_of(height, 0, 0, middle, true)
-    if height > 1 then
-        tiles_of(
-            height - 1,
-            tall,
-            middle,
-            total,
-            count.mod(count.sub(total, middle), height - 1) == 0
-        )
-    end
-end
-
----One tile of spots by one of filters.
----@private
----@param patch Patch with all but its filters
----@param first Count the tile of filters in the first panel
----@param number Count
----@param fresh Condition whether it has to fill its panel
-function Nest:tile(patch, first, number, fresh)
-    local unit, filters = patch.scope.unit, self.filters
-    local at, left = filters:enter(patch.scope, number)
-    local function compute(offset, size, live, filling)
-        tile.compute(choices.with(patch, {
-            scope = at:shift(filters.index, offset),
-            filter = count.add(count.mul(number, filters.tile), offset),
-            panel = count.sub(number, first),
-            offset = offset,
-            filters = size,
-            live = live,
-            filling = filling,
-            edge = size ~= self.route.filters,
-            unroll = self.route.unroll,
-        }))
-    end
-    local function fill()
-        self.panels:fill(patch.scope, patch.lengths, first, number, count.add(number, 1))
-    end
-    local whole = count.at_least(left, filters.tile)
-    unit:choose({
-        count.both(fresh, whole),
-        function()
-            compute(0, self.route.filters, nil, true)
-        end,
-    }, {
-        true,
-        function()
-            unit:choose({ whole ~= true and fresh, fill })
-            if self.layer.planar then
-                filters:pieces(unit, left, compute)
-            else
-                filters:vectors(unit, left, expr.lanes(unit.target, self.layer.form.type), compute)
-            end
-        end,
-    })
-end
-
----The tiles of a box for one block of terms and one of filters.
----@private
----@param block Patch with what the tiles share
----@param spots Count
----@param from Count
----@param to Count
----@param stale Condition
-function Nest:block_product(block, spots, from, to, stale)
-    local unit, pack = block.scope.unit, self.route.pack
-    local tiles = count.known(count.ceil_div(spots, self.route.spots))
-    local turns = math.min(MOST_TURNS, tiles or MOST_TURNS)
-    unit:choose({
-        pack == "ahead" and stale,
-        function()
-            self.panels:fill(block.scope, block.lengths, from, from, to)
-        end,
-    })
-    self:each_spot_tile(unit, spots, function(first, size, present, place)
-        local turn = block.ahead and unit:count("turn", count.mod(place, turns))
-        local patch = choices.with(
-            block,
-            { spot = first, spots = size, present = present, turn = turn, turns = turns }
-        )
-        local fresh = pack == "fused" and count.both(stale, count.at_least(0, place))
-        unit:loop("filter_tile", from, to, 1, function(number)
-            self:tile(patch, from, number, fresh)
-        end)
-    end)
-end
-
 ---How far the next block of filters is: along them, or after the last in the next block of terms.
 ---@private
----@param scope Scope at the corner of a block of terms
----@param block Count its number
----@param back Count tiles from this block of filters to the first
----@param last string whether this block of filters is the last
+---@param b ConvolutionBlock
+---@param number Count of its block of terms
+---@param share Count[] the box's tiles of filters
 ---@return Lengths
-function Nest:ahead(scope, block, back, last)
-    local following, filters, distances =
-        self.terms.boxes:enter(scope, count.add(block, 1)), self.filters, {}
+function Nest:ahead(b, number, share)
+    local following = self.terms.boxes:enter(b.scope, count.add(number, 1))
+    local filters, distances = self.filters, {}
     local function set(index, wrapping, along)
-        distances[index.id] = wrapping == along and along
-            or scope.unit:count("ahead", ("%s ? %s : %s"):format(last, wrapping, along))
+        local choice = ("%s >= %s ? %s : %s"):format(b.to, share[2], wrapping, along)
+        distances[index.id] = b.scope.unit:count("ahead", wrapping == along and along or choice)
     end
+    local back = count.sub(share[1], b.from)
     set(filters.index, count.mul(back, filters.tile), count.mul(self.block, filters.tile))
     for _, index in ipairs(self.layer.depth) do
-        set(index, count.sub(following.bound[index.id], scope.bound[index.id]), 0)
+        set(index, count.sub(following.bound[index.id], b.scope.bound[index.id]), 0)
     end
     return distances
 end
 
----Computes the tiles of filters `from` to `to` for one box.
 ---@private
----@param scope Scope with the batch bound
----@param number Count
----@param from Count
----@param to Count
+---@param corner Scope of a box
+---@param points Lengths of the box
+---@param share Count[] its tiles of filters, from and to
 ---@param stale Condition whether the panels do not hold these filters from the last box
----@param first_box string whether it is the task's first
-function Nest:box(scope, number, from, to, stale, first_box)
-    local unit, blocks = scope.unit, self.terms.boxes
-    local corner, points = self.boxes:enter(scope, number)
+function Nest:box(corner, points, share, stale)
+    local unit, blocks = corner.unit, self.terms.boxes
     local spots = unit:count("spots", self.spots:count(points))
-    unit:choose({
-        count.at_least(self.boxes.count, 2) == true
-            or ("%s > 1 || %s"):format(self.boxes.count, first_box),
-        function()
-            self.spots:list(corner, points, self.band)
-        end,
-    })
-    unit:loop("block", 0, blocks.count, 1, function(block)
-        local at, lengths = blocks:enter(corner, block)
-        local some = true ---@type Condition
+    unit:loop("block", 0, blocks.count, 1, function(number)
+        local at, lengths = blocks:enter(corner, number)
+        local has_terms = true ---@type Condition
         for _, index in ipairs(self.layer.depth) do
-            some = count.both(some, index.extent ~= nil or count.at_least(lengths[index.id], 1))
+            local some = index.extent ~= nil or count.at_least(lengths[index.id], 1)
+            has_terms = count.both(has_terms, some)
         end
-        unit:choose({
-            some,
-            function()
-                self.band:fill(at, choices.with(points, lengths))
-            end,
-        })
-        unit:loop("first", from, to, self.block, function(first)
-            local past = unit:count(
-                "past",
-                self.block == 1 and count.add(first, 1)
-                    or count.min(count.add(first, self.block), to)
-            )
-            self:block_product({
+        local function fill()
+            self.band:fill(at, choices.with(points, lengths))
+        end
+        unit:choose({ has_terms, fill })
+        unit:loop("first", share[1], share[2], self.block, function(from)
+            local to = count.add(from, self.block)
+            ---@type ConvolutionBlock
+            local b = {
                 nest = self,
                 scope = at,
                 lengths = lengths,
-                ahead = self.route.prefetch == 1 and self:ahead(
-                    at,
-                    block,
-                    count.sub(from, first),
-                    ("%s >= %s"):format(past, to)
-                ) or nil,
-                first = count.at_least(0, block),
-                last = count.at_least(count.add(block, 1), blocks.count),
-            } --[[@as Patch]], spots, first, past, stale)
+                first = count.at_least(0, number),
+                last = count.at_least(count.add(number, 1), blocks.count),
+                from = from,
+                to = unit:count("to", self.block == 1 and to or count.min(to, share[2])),
+                stale = stale,
+            }
+            b.ahead = self.route.prefetch == 1 and self:ahead(b, number, share) or nil
+            block.compute(b, spots)
         end)
     end)
 end
@@ -302,30 +187,23 @@ function Nest:run(scope)
     local unit, tiles, boxes = scope.unit, self.filters.tiles, self.boxes.count
     local total = count.mul(count.mul(self.batch.tiles, boxes), tiles)
     local from, to = frame.share(unit, total, self.tasks, "task")
-    local past =
-        unit:count("past", ("%s < %s ? %s : 0"):format(from, to, count.ceil_div(to, tiles)))
+    local past = ("%s < %s ? %s : 0"):format(from, to, count.ceil_div(to, tiles))
     frame.carve(unit, self.buffers)
-    unit:loop("box", count.div(from, tiles), past, 1, function(number)
-        local done = count.mul(number, tiles)
-        local first = unit:count("first", count.max(0, count.sub(from, done)))
-        local last = unit:count("past", count.min(tiles, count.sub(to, done)))
-        local box = unit:count("box", count.mod(number, boxes))
-        local stale = ("%s > 1 || %s > %d || %s == 0 || %s < %s"):format(
-            self.terms.boxes.count,
-            tiles,
-            self.block,
-            box,
-            done,
-            count.add(from, tiles)
-        )
-        self:box(
-            (self.batch:enter(scope, count.div(number, boxes))),
-            box,
-            first,
-            last,
-            stale,
-            ("%s <= %s"):format(done, from)
-        )
+    unit:loop("box", count.div(from, tiles), unit:count("past", past), 1, function(number)
+        local done, box = count.mul(number, tiles), unit:count("box", count.mod(number, boxes))
+        local share = {
+            unit:count("from", count.max(0, count.sub(from, done))),
+            unit:count("to", count.min(tiles, count.sub(to, done))),
+        }
+        local corner, points =
+            self.boxes:enter((self.batch:enter(scope, count.div(number, boxes))), box)
+        unit:block(("if (%s > 1 || %s <= %s)"):format(boxes, done, from), function()
+            self.spots:list(corner, points, self.band)
+        end)
+        -- The panels last if they hold all the filters, and this task filled them for this batch.
+        local several = ("%s > 1 || %s > %d"):format(self.terms.boxes.count, tiles, self.block)
+        local unfilled = ("%s == 0 || %s < %s"):format(box, done, count.add(from, tiles))
+        self:box(corner, points, share, several .. " || " .. unfilled)
     end)
 end
 

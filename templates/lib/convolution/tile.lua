@@ -9,10 +9,7 @@ local memory = require("lib.memory")
 local operations = require("lib.operations")
 local products = require("lib.contraction.tile")
 
----@class Patch one tile
----@field nest ConvolutionNest
----@field scope Scope at its first filter and the block's corner
----@field lengths Lengths of the block
+---@class Patch: ConvolutionBlock one tile, whose scope is at its first filter
 ---@field spot Count the number of its first
 ---@field spots integer
 ---@field present Count how many of them exist; the others repeat the last, and are not stored
@@ -22,12 +19,7 @@ local products = require("lib.contraction.tile")
 ---@field filters integer vectors of them, or in a planar layer single ones
 ---@field live Count? the lanes in the last such vector, if not all
 ---@field filling boolean? it reads the filters, and fills the panel for the tiles that follow
----@field edge boolean whether it has fewer filters than a whole tile
----@field unroll integer
----@field first Condition of the block
----@field last Condition
----@field ahead Lengths? how far each index is from the filters that will be needed next
----@field turn Count this tile asks for one in `turns` of their cache lines, from this one
+---@field turn Count it asks for one in `turns` of the next filters' cache lines, from this one
 ---@field turns integer
 
 local tile = {}
@@ -115,7 +107,7 @@ local function accumulate(patch)
     local lanes = expr.lanes(unit.target, name)
     memory.vacate(unit)
     for i = 1, patch.spots do
-        local pointer = count.add(nest.band.name, nest.spots:offset(spot_of(patch, i - 1)))
+        local pointer = nest.band:at(nest.spots:offset(spot_of(patch, i - 1)))
         corners[i], sums[i] = unit:constant(("const %s *"):format(name), "corner", pointer), {}
         for j = 1, patch.filters do
             sums[i][j] = unit:fresh("sum")
@@ -123,7 +115,7 @@ local function accumulate(patch)
         end
         unit:line("%s %s = 0;", unit:type(name, lanes), table.concat(sums[i], " = 0, "))
     end
-    local unroll = patch.edge and 1 or patch.unroll
+    local unroll = patch.filters == nest.route.filters and nest.route.unroll or 1
     nest.terms:each(patch.scope, patch.lengths, unroll, function(at, steps, leads, run)
         unit:choose({
             patch.ahead ~= nil and leads,
@@ -186,10 +178,11 @@ end
 
 ---@param patch Patch
 function tile.compute(patch)
-    local unit, spots, sums = patch.scope.unit, patch.nest.spots, accumulate(patch)
+    local unit, nest, sums = patch.scope.unit, patch.nest, accumulate(patch)
+    local spots, edge = nest.spots, patch.filters < nest.route.filters
     local whole = count.at_least(patch.present, patch.spots)
-    if patch.nest.layer.planar and patch.edge and not count.known(patch.nest.filters.extent) then
-        whole = false
+    if nest.layer.planar and edge and not count.known(nest.filters.extent) then
+        whole = false -- each of several rare shapes would add long code
     end
     for i = 0, patch.spots - 1 do
         local live = whole and spots:live(unit, spot_of(patch, i))
