@@ -9,17 +9,13 @@ local Packet = require("lib.opencl.packet")
 local Program = require("lib.opencl.program")
 local Shelf = require("lib.opencl.shelf")
 local Tile = require("lib.opencl.product.tile")
-local cost = require("lib.cost")
 local count = require("lib.count")
-local element = require("lib.element")
 local form = require("lib.opencl.product.form")
 local grid = require("lib.opencl.grid")
 local guess = require("lib.opencl.product.guess")
-local operations = require("lib.operations")
+local results = require("lib.opencl.product.results")
+local space = require("lib.opencl.product.space")
 
-local MOST_WORDS = 128 -- of results in a work-item
-local MOST_STAGED = 32 -- elements that it fetches for a slab
-local MOST_INSTRUCTIONS = 12000
 local MOST_SPLIT_RESULTS = 1 << 25
 local BAND = 8 -- rows of tiles that run together, and so share their columns in the cache
 
@@ -39,49 +35,32 @@ local BAND = 8 -- rows of tiles that run together, and so share their columns in
 ---@param point ProductPoint
 ---@return ProductLayout
 local function layout_of(scope, product, point)
-    local unit, points, tiles, results = scope.unit, {}, {}, 1 ---@type Unit, table, table, Count
+    local unit, points, tiles, total = scope.unit, {}, {}, 1 ---@type Unit, table, table, Count
+    local lengths =
+        { batch = 1, rows = point.rows * point.down, columns = point.columns * point.across }
     for _, side in ipairs({ "batch", "rows", "columns" }) do
         points[side] = grid.points(scope, product[side])
-        tiles[side] = unit:count("tiles", count.ceil_div(points[side], point[side] or 1))
-        results = count.mul(results, points[side])
+        tiles[side] = unit:count("tiles", count.ceil_div(points[side], lengths[side]))
+        total = count.mul(total, points[side])
     end
     local terms = grid.points(scope, product.depth)
     local layout = {
         points = points,
         tiles = tiles,
-        results = results,
+        results = total,
         terms = terms,
         parts = 1,
         length = terms,
     }
     if point.split > 1 then
-        local most = count.max(
-            1,
-            count.min(point.split, count.div(MOST_SPLIT_RESULTS, count.max(results, 1)))
-        )
+        local most =
+            count.max(1, count.min(point.split, count.div(MOST_SPLIT_RESULTS, count.max(total, 1))))
         local some = count.max(terms, 1)
         layout.length =
-            unit:count("length", count.round_up(count.ceil_div(some, most), point.depth))
+            unit:count("length", count.round_up(count.ceil_div(some, most), Tile.depth(point)))
         layout.parts = unit:count("parts", count.ceil_div(some, layout.length))
     end
     return layout
-end
-
----@param packet Packet
----@param product Product
----@param states Accumulator[] one for each of its elements
-local function store(packet, product, states)
-    for position, single in ipairs(packet.scopes) do
-        local value = operations.cast(
-            single.unit,
-            product.type,
-            product.reduction.type,
-            nil,
-            states[position].value
-        )
-        single:define(product.reduction, "(" .. value .. ")")
-    end
-    packet:store(product.statement)
 end
 
 ---@param scope Scope
@@ -96,36 +75,31 @@ local function multiply(scope, product, point)
     local line, column = grid.divide(unit, rest, layout.tiles.columns)
     local matrix, bands = grid.divide(unit, line, count.div(layout.tiles.rows, band))
     local part, batch = grid.divide(unit, matrix, layout.points.batch)
+    local at, tile = grid.enter(scope, product.batch, batch), Tile.new(unit, { product }, point)
     local corner = {
-        rows = unit:count("top", count.mul(count.add(count.mul(bands, band), in_band), point.rows)),
-        columns = unit:count("left", count.mul(column, point.columns)),
+        rows = unit:count(
+            "top",
+            count.mul(count.add(count.mul(bands, band), in_band), tile.rows.length)
+        ),
+        columns = unit:count("left", count.mul(column, tile.columns.length)),
     }
     local from = point.split > 1 and unit:count("from", count.mul(part, layout.length)) or 0
     local to = unit:count("to", count.min(count.add(from, layout.length), layout.terms))
-    local at, tile = grid.enter(scope, product.batch, batch), Tile.new(unit, { product }, point)
-    local results = tile:start(product)
-    tile:multiply(at, product, corner, from, to, results)
-    tile:merge_slices(results)
-    if point.slices > 1 then
-        unit:line("if (%s > 0) return;", tile.slice)
-    end
-    tile:each_result(at, product, corner, function(packet, row, first, numbers)
-        local states, values = { table.unpack(results[row], first, first + #packet.scopes - 1) }, {}
+    local done = {
+        tile = tile,
+        scope = at,
+        product = product,
+        corner = corner,
+        states = tile:start(product),
+    }
+    tile:multiply(at, product, corner, from, to, done.states)
+    results.each(done, function(packet, values, numbers)
         if point.split == 1 then
-            return store(packet, product, states)
-        end
-        for position, state in ipairs(states) do
-            values[position] = state.value
+            return packet:store(product.statement, results.finish(product, packet, values))
         end
         local offset = count.add(count.mul(matrix, layout.points.rows), numbers[1])
         offset = count.add(count.mul(offset, layout.points.columns), numbers[2])
-        Packet.write(
-            unit,
-            "__global",
-            product.type,
-            ("partialvalue + (%s)"):format(offset),
-            values
-        )
+        Packet.write(unit, "__global", product.type, ("partialvalue + (%s)"):format(offset), values)
     end)
 end
 
@@ -142,7 +116,8 @@ local function merge_parts(scope, product, point, task)
         rest, number = grid.divide(scope.unit, rest, layout.points[side])
         scope = grid.enter(scope, product[side], number)
     end
-    store(Packet.of(scope), product, { total })
+    local packet = Packet.of(scope)
+    packet:store(product.statement, results.finish(product, packet, { total.value }))
 end
 
 ---@type Template
@@ -154,40 +129,19 @@ return {
             return false, "it has several statements"
         end
         local product, reason = form.of(group.statements[1], group.numerics)
-        if product and product.type == "bool" then
-            return false, "it reduces truth values"
-        elseif product and product.type == "f64" and not target.device.has_f64 then
-            return false, "the device has no f64"
-        end
-        return product ~= nil, reason
+        reason = product and space.objection(product, target) or reason
+        return reason == nil, reason
     end,
 
     space = function(group, target)
         local product = assert(form.of(group.statements[1], group.numerics))
-        local words = element.bytes(product.type) / 4
-        local code = product.source.pairwise and cost.code(product.reduction.args) or 1
         local function valid(point)
-            local size, own = Tile.size(point), point.item_rows * point.item_columns
-            return point.item_rows <= point.rows
-                and point.item_columns <= point.columns
-                and point.slices <= point.depth // 2
-                and size <= math.min(Program.largest(target), own * words > 32 and 256 or 512)
-                and size >= math.min(32, Program.largest(target) // 64)
-                and own * words <= MOST_WORDS
-                and (own == 1 or own * code * point.depth // point.slices <= MOST_INSTRUCTIONS)
-                and (point.rows + point.columns) * point.depth <= MOST_STAGED * size
-                and select(2, Tile.slabs(product, point)) <= target.device.local_bytes
+            return space.fits(product, target, point, 0)
         end
-        local sides = { 4, 8, 16, 32, 64, 128, 256 }
         return {
             parameters = {
-                { name = "rows", values = sides },
-                { name = "columns", values = sides },
-                { name = "depth", values = { 4, 8, 16, 32, 64, 128 } },
-                { name = "item_rows", values = { 1, 2, 4, 8, 16 } },
-                { name = "item_columns", values = { 1, 2, 4, 8, 16 } },
-                { name = "slices", values = { 1, 2, 4, 8, 16 } },
                 { name = "split", values = guess.SPLITS },
+                table.unpack(space.PARAMETERS),
             },
             guesses = guess.points(product, target, valid),
             valid = valid,

@@ -87,7 +87,11 @@ return {
 
     accepts = function(group)
         local f, reason = form.of(group)
-        if f and siblings.of(group) and is_windows(f) then
+        if f and #f.levels == 0 then
+            return false, "no reduction gives one value a row"
+        elseif f and form.repeats_lines(f, group) then
+            return false, "it would compute a line of reductions many times over"
+        elseif f and siblings.of(group) and is_windows(f) then
             return false, "its reductions are short"
         end
         return f ~= nil, reason

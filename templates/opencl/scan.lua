@@ -87,8 +87,9 @@ local function each_packet(job, place, step, index, body)
     local even = count.mod(scope:extent(job.sum.along), point.team * each) == 0
     for done = 0, each - 1, point.width do
         local offset = count.add(step, count.add(count.mul(place.team.lane, each), done))
-        unit:choose({
-            count.both(place.alive, even or grid.below(offset, place.to)),
+        grid.when(
+            unit,
+            { count.both(place.alive, even or grid.below(offset, place.to)) },
             function()
                 local first = unit:constant(
                     unit.counter,
@@ -96,8 +97,8 @@ local function each_packet(job, place, step, index, body)
                     count.add(scope:count(index.start), offset)
                 )
                 body(Packet.new(scope, index, first, point.width), done)
-            end,
-        })
+            end
+        )
     end
 end
 
@@ -186,21 +187,27 @@ local function scan(job, scope)
     end
     local like = Accumulator.new(unit, job.sum, accumulate)
     local shelves = { Shelf.shared(like, point.size), Shelf.shared(like, point.size) }
-    unit:loop("step", place.from, place.to, point.team * point.width * point.unroll, function(step)
-        local terms, total = read(job, place, step)
-        local running = Accumulator.new(unit, job.sum, accumulate)
-        local before = Accumulator.new(unit, job.sum, accumulate)
-        running:merge(carry)
-        share(team, shelves, total, before, carry)
-        running:merge(before)
-        for i, term in ipairs(terms) do
-            running:step(term)
-            terms[i] = running:finish()
+    Program.rounds(
+        unit,
+        place.from,
+        place.to,
+        point.team * point.width * point.unroll,
+        function(step)
+            local terms, total = read(job, place, step)
+            local running = Accumulator.new(unit, job.sum, accumulate)
+            local before = Accumulator.new(unit, job.sum, accumulate)
+            running:merge(carry)
+            share(team, shelves, total, before, carry)
+            running:merge(before)
+            for i, term in ipairs(terms) do
+                running:step(term)
+                terms[i] = running:finish()
+            end
+            each_packet(job, place, step, job.sum.along, function(packet, done)
+                packet:store(job.statement, { table.unpack(terms, done + 1, done + point.width) })
+            end)
         end
-        each_packet(job, place, step, job.sum.along, function(packet, done)
-            packet:store(job.statement, { table.unpack(terms, done + 1, done + point.width) })
-        end)
-    end)
+    )
 end
 
 ---@type Template

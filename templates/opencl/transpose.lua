@@ -129,17 +129,14 @@ local function turn(scope, form, point)
     end)
     unit:line(Program.BARRIER)
     cover(scope, point.size, written, read, function(packet, line, place)
-        unit:choose({
-            packet.live,
-            function()
-                for i, load in ipairs(form.turned) do
-                    for position, single in ipairs(packet.scopes) do
-                        single:define(load, cell(i, count.add(place, position - 1), line))
-                    end
+        grid.when(unit, { packet.live }, function()
+            for i, load in ipairs(form.turned) do
+                for position, single in ipairs(packet.scopes) do
+                    single:define(load, cell(i, count.add(place, position - 1), line))
                 end
-                siblings.store(scope.group, { packet }, packet.scopes, form.values)
-            end,
-        })
+            end
+            siblings.store(scope.group, { packet }, packet.scopes, form.values)
+        end)
     end)
 end
 

@@ -140,4 +140,16 @@ function grid.below(a, b)
     return ("%s < %s"):format(a, b)
 end
 
+---Adds `body` under all the conditions.
+---@param unit Unit
+---@param conditions Condition[]
+---@param body fun()
+function grid.when(unit, conditions, body)
+    local all = true ---@type Condition
+    for _, condition in ipairs(conditions) do
+        all = count.both(all, condition)
+    end
+    unit:choose({ all, body })
+end
+
 return grid

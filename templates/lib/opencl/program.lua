@@ -56,6 +56,21 @@ function Program.sizes(target, least, most)
     return sizes
 end
 
+---A loop whose body may have barriers. It runs at least once, since PoCL goes wrong if such a loop
+---can be skipped.
+---@param unit Unit
+---@param from Count
+---@param to Count
+---@param step integer
+---@param body fun(at: Count)
+function Program.rounds(unit, from, to, step, body)
+    local at = unit:fresh("round")
+    unit:block(("for (%s %s = %s;; %s += %d)"):format(unit.counter, at, from, at, step), function()
+        body(at)
+        unit:line("if (%s + %d >= %s) break;", at, step, to)
+    end)
+end
+
 ---@param group Group
 ---@return string
 local function parameters(group)

@@ -63,16 +63,12 @@ end
 ---@param origin Count
 ---@param pitch Count
 ---@param loop Count[] from, to and step
----@param below Count? a further bound on `i`, which may differ among work-items. PoCL goes wrong
---- if a loop's own bounds do so within a loop that has barriers.
+---@param below Count? a further bound on `i`, which may differ among work-items.
 function Shelf:merge_into(state, origin, pitch, loop, below)
     state.unit:loop("other", loop[1], loop[2], loop[3], function(other)
-        state.unit:choose({
-            not below or grid.below(other, below),
-            function()
-                state:merge(self:get(count.add(origin, count.mul(other, pitch))))
-            end,
-        })
+        grid.when(state.unit, { not below or grid.below(other, below) }, function()
+            state:merge(self:get(count.add(origin, count.mul(other, pitch))))
+        end)
     end)
 end
 

@@ -20,8 +20,6 @@ local operations = require("lib.operations")
 
 local form = {}
 
-form.SIDES = { "rows", "columns" }
-
 ---@param indices Index[]
 ---@return boolean
 local function has_several_points(indices)
@@ -41,7 +39,8 @@ function form.of(statement, numerics)
     local best, least = nil, math.huge
     for _, f in ipairs(candidates) do
         local step = grid.least_step({ statement.target }, f.columns.indices[#f.columns.indices])
-        local is_matrix = has_several_points(f.rows.indices) and has_several_points(f.columns.indices)
+        local is_matrix = has_several_points(f.rows.indices)
+            and has_several_points(f.columns.indices)
         if is_matrix and step < least then
             best, least = f, step
         end
@@ -49,9 +48,15 @@ function form.of(statement, numerics)
     if not best then
         return nil, reason or "it has a single row or column"
     end
-    local loads = { rows = expr.find(best.rows.factors, "load"), columns = expr.find(best.columns.factors, "load") }
+    local loads = {
+        rows = expr.find(best.rows.factors, "load"),
+        columns = expr.find(best.columns.factors, "load"),
+    }
     local function ordered(side)
-        return grid.by_step(grid.split(statement.indices, grid.among(best[side].indices)), loads[side])
+        return grid.by_step(
+            grid.split(statement.indices, grid.among(best[side].indices)),
+            loads[side]
+        )
     end
     local column = best.columns.indices[#best.columns.indices]
     local columns = grid.split(ordered("columns"), function(index)

@@ -3,28 +3,24 @@
 local Tile = require("lib.opencl.product.tile")
 local choices = require("lib.choices")
 local element = require("lib.element")
+local space = require("lib.opencl.product.space")
 
 local guess = {}
 
--- rows, columns, depth, a work-item's rows and columns, slices
+-- In the order of `space.PARAMETERS`.
 local SHAPES = {
-    { 128, 128, 8, 16, 8, 1 },
-    { 128, 128, 8, 8, 8, 1 },
-    { 128, 64, 16, 8, 8, 2 },
-    { 64, 128, 16, 8, 8, 2 },
-    { 64, 64, 32, 8, 8, 4 },
-    { 64, 64, 16, 8, 4, 1 },
-    { 64, 64, 16, 4, 4, 1 },
-    { 64, 32, 32, 8, 4, 4 },
-    { 32, 64, 32, 4, 8, 4 },
-    { 32, 32, 32, 4, 4, 4 },
-    { 128, 16, 16, 4, 4, 1 },
-    { 16, 128, 16, 4, 4, 1 },
-    { 16, 32, 64, 4, 4, 8 },
-    { 16, 16, 64, 4, 4, 8 },
-    { 16, 16, 16, 2, 2, 1 },
-    { 8, 8, 8, 1, 1, 1 },
-    { 4, 4, 4, 4, 4, 1 },
+    { 8, 16, 16, 8, 16, 1 },
+    { 8, 8, 8, 16, 16, 1 },
+    { 8, 8, 16, 8, 8, 2 },
+    { 8, 4, 8, 16, 16, 1 },
+    { 4, 4, 16, 16, 16, 1 },
+    { 8, 4, 4, 8, 8, 4 },
+    { 4, 4, 32, 4, 16, 1 },
+    { 4, 4, 4, 32, 16, 1 },
+    { 4, 4, 4, 4, 8, 16 },
+    { 2, 2, 8, 8, 16, 1 },
+    { 1, 1, 8, 8, 8, 1 },
+    { 4, 4, 1, 1, 4, 1 },
 }
 guess.SPLITS = { 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128 }
 local GUESSES = 8
@@ -38,20 +34,24 @@ local MEMORY_LATENCY, LAUNCH, BYTES_A_CYCLE = 700, 5000, 16
 ---@param units integer
 ---@return number
 local function cycles(product, point, units)
+    local length = {
+        rows = point.rows * point.down,
+        columns = point.columns * point.across,
+        depth = Tile.depth(point),
+    }
     local function tiles(side)
-        return math.ceil(choices.typical(product[side]) / point[side])
+        return math.ceil(choices.typical(product[side]) / length[side])
     end
-    local words, size =
-        element.bytes(product.type) / 4, Tile.size(point --[[@as TileShape]])
-    local own, area = point.item_rows * point.item_columns, point.rows * point.columns
+    local words, size = element.bytes(product.type) / 4, Tile.size(point)
+    local own, area = point.rows * point.columns, length.rows * length.columns
     local slabs = math.ceil(tiles("depth") / point.split)
     local groups = tiles("rows") * tiles("columns") * choices.typical(product.batch) * point.split
     local queue = math.ceil(groups / units)
     local resident = math.max(1, math.min(queue, REGISTERS // (size * (1.5 * own * words + 40))))
-    local reads = (point.item_rows + point.item_columns) / own
+    local reads = (point.rows + point.columns) / own
     local work = area
-        * point.depth
-        * (math.max(1 + reads / 3, 3 * reads) + 6 * (1 / point.rows + 1 / point.columns))
+        * length.depth
+        * (math.max(1 + reads / 3, 3 * reads) + 6 * (1 / length.rows + 1 / length.columns))
     local rate = LANES * math.min(1, resident * size / ITEMS_TO_HIDE_LATENCY) ^ 0.5
     local slab = math.max(queue * work / rate, math.ceil(queue / resident) * MEMORY_LATENCY)
     local finish = queue * area * (point.slices * 8 / LANES + 4 * words / BYTES_A_CYCLE)
@@ -69,15 +69,7 @@ function guess.points(product, target, valid)
     for _, row in ipairs(SHAPES) do
         local best = nil
         for _, split in ipairs(guess.SPLITS) do
-            local point = {
-                rows = row[1],
-                columns = row[2],
-                depth = row[3],
-                item_rows = row[4],
-                item_columns = row[5],
-                slices = row[6],
-                split = split,
-            }
+            local point = choices.with(space.point(row), { split = split })
             local time = valid(point) and cycles(product, point, target.device.compute_units)
             best = time and (not best or time < best.time) and { point = point, time = time }
                 or best

@@ -12,28 +12,40 @@ local grid = require("lib.opencl.grid")
 ---@class Slab
 ---@field side string "rows" or "columns"
 ---@field length integer rows or columns in a tile
----@field by_depth boolean whether neighbouring work-items read along the depth
----@field width integer of the packets that they read
----@field pitch integer elements from one line to the next
+---@field depth integer
+---@field width integer of the packets that are read
+---@field abreast integer? work-items side by side along the depth, if the packets lie that way
+---@field gap integer elements of padding after each `width` lines
 ---@field half integer elements in a half
 ---@field bytes integer of both halves
 
 ---@class Slot one packet of a work-item
 ---@field scope Scope in which the rows or columns are bound
+---@field used Condition
 ---@field step Count its depth in the slab
 ---@field place Count its row or column there
 ---@field registers string[]
 
 ---@class Stage
 ---@field slab Slab
----@field pointer string
 ---@field product Product
+---@field private unit Unit
+---@field private pointer string
 ---@field private slots Slot[]
----@field private busy Condition whether the work-item has any
+---@field private filled Condition whether there is any row or column
 local Stage = {}
 Stage.__index = Stage
 
-local ACCESS_BYTES = 16
+local ACCESS_BYTES, BANK_BYTES = 16, 128 -- of all the banks of local memory together
+local MOST_ABREAST = 8
+
+---The elements that one access moves, of a run of `length`.
+---@param product Product
+---@param length integer
+---@return integer
+function Stage.run(product, length)
+    return math.min(length & -length, 4, ACCESS_BYTES // element.bytes(product.type))
+end
 
 ---How many of the loads are contiguous in `index`.
 ---@param loads Expr[]
@@ -47,6 +59,16 @@ local function contiguous(loads, index)
     return found
 end
 
+---The padding with which the writes of work-items abreast fall in different banks.
+---@param slab Slab
+---@param bytes integer of an element
+---@return integer
+local function gap_of(slab, bytes)
+    local access = ACCESS_BYTES // bytes
+    local apart = math.max(access, BANK_BYTES // bytes // slab.abreast)
+    return (apart - slab.width * slab.length) % (2 * apart) // access * access
+end
+
 ---@param product Product
 ---@param side string
 ---@param length integer
@@ -57,22 +79,56 @@ function Stage.slab(product, side, length, depth)
     local own, reduced = indices[#indices], product.depth[#product.depth]
     local by_depth = contiguous(loads, reduced) > contiguous(loads, own)
     local index = by_depth and reduced or own
-    local width = math.min(
-        Packet.natural(loads, index),
-        ACCESS_BYTES // bytes,
-        by_depth and depth or length
+    local width =
+        math.min(Packet.natural(loads, index), Stage.run(product, by_depth and depth or length))
+    while (index.extent or 1) % width ~= 0 do
+        width = width // 2
+    end
+    local slab = { side = side, length = length, depth = depth, width = width }
+    slab.abreast = by_depth and math.min(MOST_ABREAST, depth // width) or nil
+    slab.gap = by_depth and depth > width and gap_of(slab, bytes) or 0
+    slab.half = count.round_up(length * depth + depth // width * slab.gap, ACCESS_BYTES // bytes)
+    slab.bytes = 2 * slab.half * bytes
+    return slab
+end
+
+---A digit of `item + skipped`, as a digit of `item` and a constant wherever no carry can reach it,
+---so that a work-item's slots share their address arithmetic.
+---@param size integer of the work-group, a power of two that divides `skipped`
+---@param skipped integer
+---@param below integer the digit's weight
+---@param radix integer
+---@return Count
+local function digit(size, skipped, below, radix)
+    for _, weight in ipairs({ below, below * radix }) do
+        if
+            weight & (weight - 1) ~= 0
+            and skipped % weight > 0
+            and skipped % weight + size > weight
+        then
+            return count.mod(count.div(count.add("item", skipped), below), radix)
+        end
+    end
+    return count.add(
+        below < size and count.mod(count.div("item", below), radix) or 0,
+        skipped // below % radix
     )
-    -- Lines that are written across are padded, so that the writes fall in different banks.
-    local pitch = length + (by_depth and ACCESS_BYTES // bytes or 0)
-    return {
-        side = side,
-        length = length,
-        by_depth = by_depth,
-        width = (index.extent or 1) % width == 0 and width or 1,
-        pitch = pitch,
-        half = pitch * depth,
-        bytes = count.round_up(2 * pitch * depth * bytes, 2 * ACCESS_BYTES) --[[@as integer]],
-    }
+end
+
+---@param slab Slab
+---@param size integer
+---@param skipped integer packets
+---@return Count step, Count place
+local function position_of(slab, size, skipped)
+    local abreast, length = slab.abreast, slab.length
+    if not abreast then
+        local per_line = length // slab.width
+        return digit(size, skipped, per_line, slab.depth),
+            count.mul(digit(size, skipped, 1, per_line), slab.width)
+    end
+    local far = digit(size, skipped, abreast * length, slab.depth // slab.width // abreast)
+    local packet = count.add(digit(size, skipped, 1, abreast), count.mul(far, abreast))
+    return count.mul(packet, slab.width), digit(size, skipped, abreast, length)
 end
 
 ---Finds the work-item's share of a slab. Rows or columns past the end stand on the last ones.
@@ -84,99 +140,94 @@ end
 ---@param size integer of the work-group
 ---@return Stage
 function Stage.new(scope, product, slab, pointer, corner, size)
-    local unit, side, depth = scope.unit, product[slab.side], slab.half // slab.pitch
-    local points, packets = grid.points(scope, side), slab.length * depth // slab.width
-    local per_line, slots = (slab.by_depth and depth or slab.length) // slab.width, {}
+    local unit, points = scope.unit, grid.points(scope, product[slab.side])
+    local self = setmetatable(
+        { unit = unit, product = product, slab = slab, pointer = pointer, slots = {} },
+        Stage
+    )
+    local packets = slab.length * slab.depth // slab.width
     for skipped = 0, packets - 1, size do
-        local fast =
-            count.mul(count.add(count.mod("item", per_line), skipped % per_line), slab.width)
-        local slow = count.add(count.div("item", per_line), skipped // per_line)
         local slot = {
-            step = slab.by_depth and fast or slow,
-            place = slab.by_depth and slow or fast,
+            used = skipped + size <= packets or grid.below("item", packets - skipped),
             registers = {},
         }
+        slot.step, slot.place = position_of(slab, size, skipped)
         local number = count.add(corner, slot.place)
         if count.mod(points, slab.length) ~= 0 then
-            number = count.min(number, count.sub(points, slab.by_depth and 1 or slab.width))
+            number = count.min(number, count.sub(points, slab.abreast and 1 or slab.width))
         end
-        slot.scope = grid.enter(scope, side, unit:constant(unit.counter, "number", number))
+        slot.scope =
+            grid.enter(scope, product[slab.side], unit:constant(unit.counter, "number", number))
         for position = 1, slab.width do
             slot.registers[position] = unit:fresh("held")
             unit:line("%s %s = 0;", product.type, slot.registers[position])
         end
-        slots[#slots + 1] = slot
+        table.insert(self.slots, slot)
     end
-    local busy = packets >= size or grid.below("item", packets)
-    return setmetatable(
-        { product = product, slab = slab, pointer = pointer, slots = slots, busy = busy },
-        Stage
-    )
+    self.filled = count.at_least(points, 1)
+    return self
 end
 
 ---Reads the slab that starts at depth `from` into registers, with 0 past `limit`.
 ---@param from Count
 ---@param limit Count? nil if no slab crosses the end
 function Stage:fetch(from, limit)
-    local slab, product = self.slab, self.product
-    local indices = slab.by_depth and product.depth or product[slab.side]
+    local unit, slab, product = self.unit, self.slab, self.product
+    local indices = slab.abreast and product.depth or product[slab.side]
     for _, slot in ipairs(self.slots) do
-        local unit, index = slot.scope.unit, indices[#indices]
-        local step = unit:constant(unit.counter, "depth", count.add(from, slot.step))
+        local index, step =
+            indices[#indices], unit:constant(unit.counter, "depth", count.add(from, slot.step))
         if limit then
             unit:line("%s = 0;", table.concat(slot.registers, " = "))
         end
-        unit:choose({
-            count.both(self.busy, not limit or grid.below(step, limit)),
-            function()
-                local at = grid.enter(slot.scope, product.depth, step)
-                local packet = Packet.new(at, index, tostring(at.bound[index.id]), slab.width)
-                for position, single in ipairs(packet.scopes) do
-                    unit:line("%s = %s;", slot.registers[position], form.operand(product, slab.side, single))
-                end
-            end,
-        })
+        grid.when(unit, { self.filled, slot.used, not limit or grid.below(step, limit) }, function()
+            local at = grid.enter(slot.scope, product.depth, step)
+            local packet = Packet.new(at, index, tostring(at.bound[index.id]), slab.width)
+            for position, single in ipairs(packet.scopes) do
+                unit:line(
+                    "%s = %s;",
+                    slot.registers[position],
+                    form.operand(product, slab.side, single)
+                )
+            end
+        end)
     end
 end
 
 ---The address of an element of the slab.
 ---@param half Count 0 or 1
----@param step Count
+---@param steps Count[] their sum is its depth; all but the last are multiples of the width
 ---@param place Count
 ---@return string
-function Stage:cell(half, step, place)
-    local line = count.add(count.mul(half, self.slab.half), count.mul(step, self.slab.pitch))
-    return ("%s + (%s)"):format(self.pointer, count.add(line, place))
+function Stage:cell(half, steps, place)
+    local slab = self.slab
+    local offset = count.add(count.mul(half, slab.half), place)
+    for _, step in ipairs(steps) do
+        local gaps = count.mul(count.div(step, slab.width), slab.gap)
+        offset = count.add(offset, count.add(count.mul(step, slab.length), gaps))
+    end
+    return ("%s + (%s)"):format(self.pointer, offset)
 end
 
 ---Writes what was fetched.
 ---@param half Count
 function Stage:commit(half)
-    local unit, name = self.slots[1].scope.unit, self.product.type
-    unit:choose({
-        self.busy,
-        function()
-            for _, slot in ipairs(self.slots) do
-                if self.slab.by_depth then
-                    for position, register in ipairs(slot.registers) do
-                        unit:line(
-                            "*(%s) = %s;",
-                            self:cell(half, count.add(slot.step, position - 1), slot.place),
-                            register
-                        )
-                    end
-                else
-                    Packet.write(
-                        unit,
-                        "__local",
-                        name,
-                        self:cell(half, slot.step, slot.place),
-                        slot.registers
-                    )
-                end
+    local unit = self.unit
+    for _, slot in ipairs(self.slots) do
+        grid.when(unit, { slot.used }, function()
+            if not self.slab.abreast then
+                local cell = self:cell(half, { slot.step }, slot.place)
+                return Packet.write(unit, "__local", self.product.type, cell, slot.registers)
             end
-        end,
-    })
+            for position, register in ipairs(slot.registers) do
+                unit:line(
+                    "*(%s) = %s;",
+                    self:cell(half, { slot.step, position - 1 }, slot.place),
+                    register
+                )
+            end
+        end)
+    end
 end
 
 return Stage

@@ -15,6 +15,7 @@ local grid = require("lib.opencl.grid")
 ---@field inner table<integer, Index[]> by array id: its statement's other loops, as in a batch
 ---@field producers table<integer, Statement> by array id, of those that the group reads back
 ---@field levels Batch[][]
+---@field level_of table<integer, integer> by array id: the last level that it needs
 ---@field loads Expr[] from memory
 ---@field in_place boolean
 ---@field sweeps boolean whether an output has loops within a row
@@ -87,7 +88,7 @@ end
 ---@param group Group
 ---@return boolean possible
 local function order(f, group)
-    local written, level_of, seen = {}, {}, {}
+    local written, level_of, seen = {}, f.level_of, {}
     for _, statement in ipairs(group.statements) do
         local level, id = 0, statement.array.id
         for _, load in ipairs(expr.find({ statement.value }, "load")) do
@@ -123,6 +124,7 @@ function form.of(group)
         inner = {},
         producers = {},
         levels = {},
+        level_of = {},
         loads = {},
         in_place = false,
         sweeps = false,
@@ -142,7 +144,37 @@ function form.of(group)
         return nil, "it reads back what cannot be computed again"
     end
     f.outer = grid.by_step(outer, f.loads)
-    return #f.levels > 0 and f or nil, "no reduction gives one value a row"
+    return f
+end
+
+---Whether a line of reductions would be computed again for each term or element of another line.
+---@param f DeviceRows
+---@param group Group
+---@return boolean
+function form.repeats_lines(f, group)
+    local costly = {}
+    for _, statement in ipairs(group.statements) do
+        local id, reduces = statement.array.id, #expr.find({ statement.value }, "reduce") > 0
+        for _, load in ipairs(#f.inner[id] > 0 and expr.find({ statement.value }, "load") or {}) do
+            if costly[load.array.id] and reduces then
+                return true
+            end
+            costly[id] = costly[id] or costly[load.array.id]
+        end
+        costly[id] = costly[id] or reduces and #f.inner[id] > 0
+    end
+    return false
+end
+
+---Gives the reductions their values in `scope`.
+---@param scope Scope
+---@param reductions Expr[]
+---@param states Accumulator[] merged over the row
+function form.settle(scope, reductions, states)
+    for i, reduction in ipairs(reductions) do
+        local origin = states[i].position and scope:count(reduction.indices[1].start)
+        scope:define(reduction, states[i]:finish(origin))
+    end
 end
 
 ---A scope in which a read of what the group writes is that statement's formula.

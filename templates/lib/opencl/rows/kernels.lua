@@ -87,14 +87,11 @@ local function take(packets, reduction, total)
         packet:values(reduction.args[1])
     end
     for _, packet in ipairs(packets) do
-        unit:choose({
-            packet.live,
-            function()
-                for _, single in ipairs(packet.scopes) do
-                    reduce.step(single, reduction, state)
-                end
-            end,
-        })
+        grid.when(unit, { packet.live }, function()
+            for _, single in ipairs(packet.scopes) do
+                reduce.step(single, reduction, state)
+            end
+        end)
     end
     if state ~= total then
         total:merge(state)
@@ -118,16 +115,6 @@ local function accumulate(batches, team, scope, states)
     end
 end
 
----@param scope Scope
----@param reductions Expr[]
----@param states Accumulator[] merged over the row
-local function settle(scope, reductions, states)
-    for i, reduction in ipairs(reductions) do
-        local origin = states[i].position and scope:count(reduction.indices[1].start)
-        scope:define(reduction, states[i]:finish(origin))
-    end
-end
-
 ---@param f DeviceRows
 ---@param team Team
 ---@param scope Scope
@@ -140,12 +127,9 @@ local function store(f, team, scope, alive)
         end
     end
     local function when(condition, packet, statement)
-        unit:choose({
-            count.both(alive, condition),
-            function()
-                packet:store(statement)
-            end,
-        })
+        grid.when(unit, { count.both(alive, condition) }, function()
+            packet:store(statement)
+        end)
     end
     for _, statement in ipairs(statements) do
         local inner = f.inner[statement.array.id]
@@ -208,7 +192,7 @@ local function kernel_of(job, last)
             end
             states = team:merge(states)
             if level < last then
-                settle(at, reductions, states)
+                form.settle(at, reductions, states)
             else
                 unit:block(("if (%s)"):format(count.both(alive, team.lane .. " == 0")), function()
                     for i, state in ipairs(states) do
