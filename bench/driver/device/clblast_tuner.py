@@ -1,6 +1,7 @@
 """A run of CLBlast's own tuner, bounded in time and kept in a file."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -42,8 +43,8 @@ def tuned_trials(
     command = ["timeout", str(TUNER_SECONDS), "stdbuf", "-oL", TUNER, "-fraction", str(ONE_IN)]
     command += [word for name, value in options.items() for word in (f"-{name}", str(value))]
     folder.mkdir(parents=True, exist_ok=True)
-    trials = parse_trials(
-        subprocess.run(command, stdout=subprocess.PIPE, text=True, cwd=folder).stdout
-    )
+    # Khronos's loader cuts its list of drivers short in our own environment, but not in this copy.
+    ran = subprocess.run(command, stdout=subprocess.PIPE, text=True, cwd=folder, env=os.environ)
+    trials = parse_trials(ran.stdout)
     path.write_text(json.dumps({"version": TUNING_VERSION, "trials": trials}))
     return trials
