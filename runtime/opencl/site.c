@@ -37,11 +37,12 @@ static copt_cl_site *create(cl_context context, cl_device_id device) {
     return site;
 }
 
+/* Makes room for one more. */
 static void drop_old_sites(void) {
     int place = 0;
     for (copt_cl_site **link = &sites.latest; *link; place++) {
         copt_cl_site *site = *link;
-        if (place < KEPT_SITES || site->users > 0) {
+        if (place < KEPT_SITES - 1 || site->users > 0) {
             link = &site->next;
             continue;
         }
