@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_PLATFORMS = 16 };
@@ -52,10 +53,24 @@ COPT_WEAK bool copt_cl_open(void) {
     return !loader.is_lost && pthread_once(&loader.opening, open_loader) == 0 && loader.is_open;
 }
 
+/* Some of Khronos's loaders, CUDA's among them, split this list inside the environment itself. A
+ * child process would then see only the first driver, so the separators are put back. */
+static bool list_platforms(cl_platform_id *platforms, cl_uint *count) {
+    char *drivers = getenv("OCL_ICD_FILENAMES");
+    size_t length = drivers ? strlen(drivers) : 0;
+    cl_int status = copt_cl.GetPlatformIDs(MAX_PLATFORMS, platforms, count);
+    for (size_t i = 0; i < length; i++) {
+        if (!drivers[i]) {
+            drivers[i] = ':';
+        }
+    }
+    return status == CL_SUCCESS;
+}
+
 static void list_devices(void) {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0;
-    if (copt_cl.GetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS) {
+    if (!list_platforms(platforms, &platform_count)) {
         return;
     }
     for (cl_uint i = 0; i < platform_count && i < MAX_PLATFORMS; i++) {
