@@ -2,6 +2,7 @@
 
 local count = require("lib.count")
 local element = require("lib.element")
+local gather = require("lib.gather")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
 local shuffle = require("lib.shuffle")
@@ -53,13 +54,14 @@ end
 ---@param scope Scope with no lanes
 ---@param load Expr
 ---@param trusted Index? subscripts that use it are taken as they are
+---@param zeroed integer? a dimension whose subscript is taken as 0
 ---@return string pointer, Condition present
-local function place(scope, load, trusted)
+local function place(scope, load, trusted, zeroed)
     local array = load.array
     local offset, shift, present = 0, 0, true ---@type Count, Count, Condition
     for d, arg in ipairs(load.args) do
-        local subscript = scope:count(arg)
-        if may_leave(scope, load, d) and not (trusted and arg.uses[trusted.id]) then
+        local subscript = d == zeroed and 0 or scope:count(arg)
+        if d ~= zeroed and may_leave(scope, load, d) and not (trusted and arg.uses[trusted.id]) then
             if FOLDS[array.boundary] then
                 local fold = scope.unit:need("fold_" .. array.boundary, function()
                     local pattern = "INLINE i64 fold_%s(i64 i, i64 n) {\n    %s\n}"
@@ -128,22 +130,31 @@ local function or_padding(scope, array, lanes, present, stored)
     return ("%s ? %s : %s"):format(present, value, pad)
 end
 
----One lane at a time, from the vectors of those subscripts that are not linear.
 ---@param scope Scope
----@param load Expr
+---@param load Expr whose address is not linear along the lanes
 ---@return string
-local function gather(scope, load)
-    local vectors = {}
+local function scattered(scope, load)
+    local array, moving = load.array, {}
     for d, arg in ipairs(load.args) do
-        vectors[d] = arg.steps[scope.lane.index.id] == false and scope:value(arg)
+        moving[#moving + 1] = scope:varies(arg) and d or nil
     end
-    return scope:by_lane(load, true, function(single, lane)
-        for d, arg in ipairs(load.args) do
-            if vectors[d] then
-                single:define(arg, ("%s[%s]"):format(vectors[d], lane))
-            end
-        end
-    end)
+    local d = moving[1]
+    if #moving > 1 or array.type == "bool" or scope.layouts[array.id] then
+        return gather.by_lane(scope, load)
+    end
+    local base, present = place(scope:lane_at(0), load, nil, d)
+    if present ~= true then
+        return gather.by_lane(scope, load)
+    end
+    return gather.lookup({
+        scope = scope,
+        load = load,
+        subscript = load.args[d],
+        extent = scope:count(array.extents[d]),
+        stride = scope:count(array.strides[d]),
+        checked = may_leave(scope, load, d),
+        base = base,
+    })
 end
 
 ---A contiguous read that crosses the array's edge in one subscript, by a masked load of the part
@@ -196,7 +207,7 @@ local function vector_load(scope, load)
     ---@cast lane Lane
     local step = access.lane_step(scope, load)
     if not step then
-        return gather(scope, load)
+        return scattered(scope, load)
     end
     local first, last = scope:lane_at(0), scope:lane_at(count.sub(lane.live or lane.lanes, 1))
     local pointer, present = place(first, load, lane.index)
@@ -224,15 +235,9 @@ local function vector_load(scope, load)
     if masked then
         return masked
     end
-    local name = unit:fresh("edge")
-    unit:line("%s %s;", operations.type(unit, load.type, lane.lanes), name)
-    unit:block(("if (__builtin_expect(%s, 1))"):format(all_inside), function()
-        unit:line("%s = %s;", name, direct)
+    return scope:usually(load, all_inside, direct, function()
+        return scope:by_lane(load, false)
     end)
-    unit:block("else", function()
-        unit:line("%s = %s;", name, scope:by_lane(load, false))
-    end)
-    return name
 end
 
 ---@param scope Scope

@@ -1,8 +1,10 @@
 -- Rough costs of expressions, in vector instructions, for guesses and for the number of threads.
 
+local Ranges = require("lib.range")
 local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
+local narrow = require("lib.narrow")
 local reduce = require("lib.reduce")
 
 local cost = {}
@@ -96,10 +98,12 @@ end
 ---@param roots Expr[]
 ---@return integer
 function cost.lanes(target, roots)
-    local widest = 1
+    local widest, ranges = 1, Ranges.new()
     expr.walk(roots, function(e)
         if e.op == "load" and #e.args > 0 or e.type ~= "i64" and e.op ~= "const" then
-            widest = math.max(widest, element.bytes(element.computed(e.type)))
+            local name = (e.op == "reduce" and reduce.narrow_type or narrow.type)(ranges, e)
+            local own = e.op == "reduce" and element.computed(e.type) or e.type
+            widest = math.max(widest, element.bytes(not element.is_float(own) and name or own))
         end
         return e.op ~= "load"
     end)

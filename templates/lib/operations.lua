@@ -86,9 +86,10 @@ local SIGNED = {
     abs = "return a < ($T)0 ? -a : a;",
     sign = "return a > ($T)0 ? ($T)1 : a < ($T)0 ? ($T)-1 : a;",
     shr = "return a >> (($U)b < ($U)$BITS ? b : ($T)($BITS - 1));",
-    floordiv = [[const $T d = ($U)(b + 1) < ($U)2 ? ($T)1 : b, q = a / d, r = a - q * d;
+    divisor = "const $T d = ($U)(b + 1) < ($U)2 ? ($T)1 : b;\n    ",
+    floordiv = [[const $T r = a - q * d;
     return ($U)(b + 1) < ($U)2 ? a * b : (r != ($T)0) & ((r ^ d) < ($T)0) ? q - 1 : q;]],
-    mod = [[const $T d = ($U)(b + 1) < ($U)2 ? ($T)1 : b, r = a % d;
+    mod = [[const $T r = a - q * d;
     return (r != ($T)0) & ((r ^ d) < ($T)0) ? r + d : r;]],
     pow = [[$T power = 1, base = a;
     for (int bit = 0; bit < $BITS; bit++, base *= base) {
@@ -100,14 +101,24 @@ local UNSIGNED = {
     abs = "return a;",
     sign = "return a > ($T)0 ? ($T)1 : a;",
     shr = "return b < ($T)$BITS ? a >> (b & ($BITS - 1)) : ($T)0;",
-    floordiv = "return b == ($T)0 ? b : a / (b == ($T)0 ? ($T)1 : b);",
-    mod = "return a % (b == ($T)0 ? ($T)1 : b);",
+    divisor = "const $T d = b == ($T)0 ? ($T)1 : b;\n    ",
+    floordiv = "return b == ($T)0 ? b : q;",
+    mod = "return a - q * d;",
     pow = [[$T power = 1;
     for (int bit = 0; bit < $BITS; bit++, a *= a) {
         power *= ((b >> bit) & 1) != ($T)0 ? a : ($T)1;
     }
     return power;]],
 }
+-- No target divides integer vectors, but f64 gives the exact quotient of those up to 32 bits.
+local BY_F64 = "const $T q = __builtin_convertvector(__builtin_convertvector(a, $D) / "
+    .. "__builtin_convertvector(d, $D), $T);\n    "
+for _, bodies in ipairs({ SIGNED, UNSIGNED }) do
+    for _, op in ipairs({ "floordiv", "mod" }) do
+        bodies[op .. "_by_f64"] = bodies.divisor .. BY_F64 .. bodies[op]
+        bodies[op] = bodies.divisor .. "const $T q = a / d;\n    " .. bodies[op]
+    end
+end
 local FLOAT = {
     abs = "return __builtin_elementwise_abs(a);",
     sign = "return a > ($T)0 ? ($T)1 : a < ($T)0 ? ($T)-1 : a == a ? ($T)0 : a;",
@@ -143,6 +154,7 @@ local function helper(unit, op, name, lanes, arity)
             T = c_type,
             F = helper_name,
             U = unit:type("u" .. name:sub(2), lanes),
+            D = body:find("$D", 1, true) and unit:type("f64", lanes) or nil,
             BITS = name:sub(2),
         })
     end)
@@ -296,6 +308,17 @@ function operations.apply(unit, op, name, lanes, args)
     return ("%s(%s)"):format(helper(unit, op, name, lanes, #args), table.concat(args, ", "))
 end
 
+---What to give `apply` as the operation of `e`, when it computes in the type `name`.
+---@param e Expr
+---@param name TypeName
+---@param lanes integer?
+---@return string
+function operations.form(e, name, lanes)
+    local divides = (e.op == "floordiv" or e.op == "mod") and e.args[2].op ~= "const"
+    local by_f64 = divides and lanes and not element.is_float(name) and element.bytes(name) <= 4
+    return by_f64 and e.op .. "_by_f64" or e.op
+end
+
 ---The node `e` over the values of its arguments.
 ---@param unit Unit
 ---@param e Expr
@@ -311,7 +334,7 @@ function operations.node(unit, e, lanes, args)
     elseif e.op == "where" then
         return operations.select(unit, e.type, lanes, args[1], args[2], args[3])
     end
-    return operations.apply(unit, e.op, from, lanes, args)
+    return operations.apply(unit, operations.form(e, from, lanes), from, lanes, args)
 end
 
 return operations

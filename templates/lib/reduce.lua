@@ -5,6 +5,7 @@ local Accumulator = require("lib.accumulator")
 local Depth = require("lib.depth")
 local count = require("lib.count")
 local expr = require("lib.expr")
+local narrow = require("lib.narrow")
 local operations = require("lib.operations")
 
 local reduce = {}
@@ -182,6 +183,24 @@ local function run(members)
     end
 end
 
+---The type of a short integer reduction's vectors, if that is narrower than its own.
+---@param ranges Ranges
+---@param reduction Expr
+---@return TypeName?
+function reduce.narrow_type(ranges, reduction)
+    return reduce.unrolled_terms(reduction) and narrow.type(ranges, reduction)
+end
+
+---@param scope Scope
+---@param reduction Expr that has a narrow type
+local function run_narrow(scope, reduction)
+    local terms = {}
+    unrolled(scope, reduction.indices, 1, function(at)
+        terms[#terms + 1] = at
+    end)
+    scope:define(reduction, narrow.reduction(scope, reduction, terms))
+end
+
 ---Computes the outermost reductions in `roots` for every scope, so that `value` then finds them.
 ---@param scopes Scope[]
 ---@param roots Expr[]
@@ -198,6 +217,9 @@ function reduce.together(scopes, roots)
             local key = loops_key(scope, e)
             if not key then
                 scope:define(e, scope:by_lane(e, false))
+                return false
+            elseif scope:varies(e) and reduce.narrow_type(scope.ranges, e) then
+                run_narrow(scope, e)
                 return false
             elseif not by_loops[key] then
                 by_loops[key] = {}

@@ -4,10 +4,12 @@
 -- A value is computed once for the same bindings while its C block is open. So a C variable that an
 -- index is bound to must not change or be shadowed within a block.
 
+local Ranges = require("lib.range")
 local access = require("lib.access")
 local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
+local narrow = require("lib.narrow")
 local operations = require("lib.operations")
 local reduce = require("lib.reduce")
 local shuffle = require("lib.shuffle")
@@ -33,6 +35,7 @@ local shuffle = require("lib.shuffle")
 --- kept
 ---@field serve (fun(scope: Scope, load: Expr): string?)? asked first for the value of any load
 ---@field layouts table<integer, Layout> by array id; shared by all scopes of a function
+---@field ranges Ranges
 ---@field private known table<string, { text: string, block: { open: boolean }, expr: Expr }>
 ---@field private used table<integer, integer[]> the index ids in each expression
 local Scope = {}
@@ -43,6 +46,7 @@ Scope.__index = Scope
 ---@return Scope
 function Scope.new(unit, group)
     local fields = { unit = unit, group = group, bound = {}, layouts = {}, known = {}, used = {} }
+    fields.ranges = Ranges.new()
     return setmetatable(fields, Scope)
 end
 
@@ -57,6 +61,7 @@ function Scope:copy()
         readers = self.readers,
         serve = self.serve,
         layouts = self.layouts,
+        ranges = self.ranges,
         known = self.known,
         used = self.used,
     }, Scope)
@@ -182,6 +187,27 @@ function Scope:by_lane(e, unrolled, prepare)
     return name
 end
 
+---The vector of `e`: `direct` if `likely` holds, else what `otherwise` adds the lines for.
+---@param e Expr
+---@param likely Condition
+---@param direct string
+---@param otherwise fun(): string
+---@return string
+function Scope:usually(e, likely, direct, otherwise)
+    local unit, name = self.unit, self.unit:fresh("edge")
+    unit:line("%s %s;", operations.type(unit, e.type, self.lane.lanes), name)
+    unit:block(
+        ("if (__builtin_expect(%s, 1))"):format(likely == true and 1 or likely or 0),
+        function()
+            unit:line("%s = %s;", name, direct)
+        end
+    )
+    unit:block("else", function()
+        unit:line("%s = %s;", name, otherwise())
+    end)
+    return name
+end
+
 ---@param e Expr
 ---@return boolean
 local function is_float_product(e)
@@ -204,7 +230,10 @@ end
 ---@return string
 function Scope:compute(e)
     local lanes = self:varies(e) and self.lane.lanes or nil
-    if e.op == "index" then
+    local narrowed = lanes and narrow.node(self, e)
+    if narrowed then
+        return narrowed
+    elseif e.op == "index" then
         return ("%s + (%s)"):format(
             shuffle.iota(self.unit, "i64", self.lane.lanes),
             self.bound[e.index.id]

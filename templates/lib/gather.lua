@@ -1,0 +1,132 @@
+-- Vector reads whose address is not linear along the lanes: look-ups, and subscripts with // or %.
+
+local count = require("lib.count")
+local element = require("lib.element")
+local memory = require("lib.memory")
+local operations = require("lib.operations")
+local shuffle = require("lib.shuffle")
+
+local gather = {}
+
+---@class Lookup a read of which just one subscript varies
+---@field scope Scope
+---@field load Expr
+---@field subscript Expr
+---@field extent Count
+---@field stride Count
+---@field checked boolean whether the subscript may leave the array
+---@field base string the address at a subscript of 0
+
+---Whether a subscript is as cheap to compute again in each lane as to take from a vector.
+---@param e Expr
+---@return boolean
+local function is_plain(e)
+    if e.op == "cast" and not element.is_float(e.args[1].type) then
+        return is_plain(e.args[1])
+    end
+    for _, step in pairs(e.op == "load" and e.address or {}) do
+        if not step then
+            return false
+        end
+    end
+    return e.op == "load" and e.array.role == "input"
+end
+
+---One lane at a time, from the vectors of those subscripts that are not linear.
+---@param scope Scope
+---@param load Expr
+---@return string
+function gather.by_lane(scope, load)
+    local unit, lanes, vectors = scope.unit, scope.lane.lanes, {}
+    for d, arg in ipairs(load.args) do
+        if arg.steps[scope.lane.index.id] == false and not is_plain(arg) then
+            local name = scope.ranges:holding({ arg }, 4) or "i64"
+            local value = operations.convert(unit, name, lanes, scope:value(arg))
+            vectors[d] = unit:constant(unit:type(name, lanes), "places", value)
+        end
+    end
+    return scope:by_lane(load, true, function(single, lane)
+        for d, arg in ipairs(load.args) do
+            if vectors[d] then
+                single:define(arg, ("((i64)%s[%s])"):format(vectors[d], lane))
+            end
+        end
+    end)
+end
+
+---For `i % n` and `i // n`: when the lanes' elements lie side by side, and their vector then.
+---@param lookup Lookup
+---@return Condition?, string?
+local function run_of(lookup)
+    local scope, e, name = lookup.scope, lookup.subscript, lookup.load.type
+    local unit, lanes, first = scope.unit, scope.lane.lanes, scope:lane_at(0)
+    local step = (e.op == "mod" or e.op == "floordiv") and e.args[1].steps[scope.lane.index.id]
+    if lookup.checked or not step or step.value ~= 1 or scope:varies(e.args[2]) then
+        return nil
+    end
+    local divisor, at = first:count(e.args[2]), first:count(e)
+    local pointer = ("%s + %s"):format(lookup.base, count.mul(at, lookup.stride))
+    if e.op == "mod" then
+        return count.at_least(divisor, count.add(at, scope.lane.live or lanes)),
+            memory.load_strided(unit, name, lanes, pointer, lookup.stride, scope.lane.live)
+    end
+    local rest, known =
+        count.sub(first:count(e.args[1]), count.mul(at, divisor)), count.known(divisor)
+    if known and known > 1 and known < lanes and lanes % known == 0 and not scope.lane.live then
+        local few = memory.load_strided(unit, name, lanes // known, pointer, lookup.stride)
+        return rest .. " == 0",
+            shuffle.pick(few, few, lanes, function(lane)
+                return lane // known
+            end)
+    end
+    return count.both(count.at_least(divisor, 1), count.at_least(divisor, count.add(rest, lanes))),
+        operations.splat(unit, name, lanes, "*(" .. pointer .. ")")
+end
+
+---By the target's own instruction, where it has one.
+---@param lookup Lookup
+---@return string?
+local function by_instruction(lookup)
+    local scope, array = lookup.scope, lookup.load.array
+    local unit, lanes = scope.unit, scope.lane.lanes
+    local holder = scope.ranges:holding({ lookup.subscript }, 4)
+    local folds = lookup.checked and (array.boundary == "wrap" or array.boundary == "mirror")
+    local fits = holder == "i32" and (not lookup.checked or count.known(lookup.extent))
+    if folds or not fits or lookup.stride ~= 1 or not memory.gathers(unit, array.type, lanes) then
+        return nil
+    end
+    local value = operations.convert(unit, "i32", lanes, scope:value(lookup.subscript))
+    local places = unit:constant(unit:type("i32", lanes), "places", value)
+    local mask = ("(%s < (i32)(%s))"):format(
+        shuffle.iota(unit, "i32", lanes),
+        scope.lane.live or lanes
+    )
+    if lookup.checked then
+        local zero = operations.constant(unit, "i32", lanes, 0)
+        local last =
+            operations.constant(unit, "i32", lanes, math.min(lookup.extent - 1, 0x7FFFFFFF))
+        if array.boundary == "clamp" then
+            places = operations.apply(unit, "min", "i32", lanes, { places, last })
+            places = operations.apply(unit, "max", "i32", lanes, { places, zero })
+        else
+            mask = ("%s & (%s >= %s) & (%s <= %s)"):format(mask, places, zero, places, last)
+        end
+    end
+    local rest = operations.constant(unit, array.type, lanes, array.pad and array.pad.value or 0)
+    return memory.gather(unit, array.type, lanes, lookup.base, places, mask, rest)
+end
+
+---@param lookup Lookup
+---@return string
+function gather.lookup(lookup)
+    local scope, load = lookup.scope, lookup.load
+    local together, direct = run_of(lookup)
+    if not together then
+        return by_instruction(lookup) or gather.by_lane(scope, load)
+    end
+    return scope:usually(load, together, assert(direct), function()
+        return by_instruction(lookup) or scope:by_lane(load, false)
+    end)
+end
+
+return gather
