@@ -18,6 +18,18 @@ local function has_few_rows(f, target)
     return rows < lanes or long and rows <= 64 and (rows <= 12 or -rows % lanes >= rows / 12)
 end
 
+---@param side Side
+---@param index Index
+---@return boolean
+local function reads_along(side, index)
+    for _, load in ipairs(expr.find(side.factors, "load")) do
+        if load.uses[index.id] then
+            return true
+        end
+    end
+    return false
+end
+
 ---The forms that stream their columns operand past few enough rows.
 ---@param group Group
 ---@param target Target
@@ -28,7 +40,8 @@ local function streaming_forms(group, target)
     for _, f in ipairs(all) do
         local depth = assert(form.last(f.depth))
         local fills = (depth.extent or math.huge) >= expr.lanes(target, f.type)
-        if fills and form.contiguous(f.columns, depth) and has_few_rows(f, target) then
+        local streams = reads_along(f.columns, depth)
+        if fills and streams and form.contiguous(f.columns, depth) and has_few_rows(f, target) then
             forms[#forms + 1] = f
         end
     end

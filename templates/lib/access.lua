@@ -1,6 +1,7 @@
 -- Reads and writes of array elements for the printer: addresses, boundary words and gathers.
 
 local count = require("lib.count")
+local edge = require("lib.edge")
 local element = require("lib.element")
 local gather = require("lib.gather")
 local memory = require("lib.memory")
@@ -18,6 +19,17 @@ local FOLDS = {
     i = (i < 0 ? -(u64)i : (u64)i) % (u64)(2 * n - 2);
     return i < n ? i : 2 * n - 2 - i;]],
 }
+
+---@param unit Unit
+---@param array Array
+---@return string? # the C function that takes a subscript into the array, if its boundary has one
+local function fold_of(unit, array)
+    local word = array.boundary
+    return FOLDS[word]
+        and unit:need("fold_" .. word, function()
+            return ("INLINE i64 fold_%s(i64 i, i64 n) {\n    %s\n}"):format(word, FOLDS[word])
+        end)
+end
 
 ---@param scope Scope
 ---@param load Expr
@@ -62,11 +74,8 @@ local function place(scope, load, trusted, zeroed)
     for d, arg in ipairs(load.args) do
         local subscript = d == zeroed and 0 or scope:count(arg)
         if d ~= zeroed and may_leave(scope, load, d) and not (trusted and arg.uses[trusted.id]) then
-            if FOLDS[array.boundary] then
-                local fold = scope.unit:need("fold_" .. array.boundary, function()
-                    local pattern = "INLINE i64 fold_%s(i64 i, i64 n) {\n    %s\n}"
-                    return pattern:format(array.boundary, FOLDS[array.boundary])
-                end)
+            local fold = fold_of(scope.unit, array)
+            if fold then
                 subscript = ("%s(%s, %s)"):format(fold, subscript, scope:count(array.extents[d]))
             else
                 present = count.both(present, within(scope, load, d, subscript))
@@ -184,11 +193,11 @@ local function window(scope, load, d, pointer, present)
     end
     local fill = operations.constant(unit, array.type, lanes, array.pad and array.pad.value or 0)
     if array.boundary == "clamp" then
-        local function edge(subscript)
+        local function outermost(subscript)
             local value = ("(%s)[%s]"):format(pointer, count.sub(subscript, first))
             return operations.splat(unit, array.type, lanes, value)
         end
-        fill = ("(%s ? %s : %s)"):format(before, edge(0), edge(count.sub(extent, 1)))
+        fill = ("(%s ? %s : %s)"):format(before, outermost(0), outermost(count.sub(extent, 1)))
     end
     return or_padding(
         scope,
@@ -197,6 +206,30 @@ local function window(scope, load, d, pointer, present)
         present,
         ("((%s) ? %s : %s)"):format(inside, loaded, fill)
     )
+end
+
+---The same without masks, for a vector that does cross. It reads more of the line than the live
+---lanes, which is safe in an input.
+---@param scope Scope
+---@param load Expr
+---@param d integer
+---@return string?
+local function across_edge(scope, load, d)
+    local unit, array, first = scope.unit, load.array, scope:lane_at(0)
+    if array.role ~= "input" or array.type == "bool" or scope.layouts[array.id] then
+        return nil
+    end
+    local line, present = place(first, load, nil, d)
+    local vector = edge.load(unit, {
+        array = array,
+        lanes = scope.lane.lanes,
+        line = line,
+        first = first:count(load.args[d]),
+        extent = scope:count(array.extents[d]),
+        pad = operations.constant(unit, array.type, nil, array.pad and array.pad.value or 0),
+        fold = fold_of(unit, array),
+    })
+    return or_padding(scope, array, scope.lane.lanes, present, vector)
 end
 
 ---@param scope Scope
@@ -228,15 +261,23 @@ local function vector_load(scope, load)
     local d = crossing[1]
     local unit_steps = step == 1
         and scope:count(load.args[d].steps[lane.index.id] --[[@as Expr]]) == 1
-    local masked = #crossing == 1
-        and unit_steps
-        and load.array.strides[d].value == 1
-        and window(scope, load, d, pointer, present)
-    if masked then
+    local contiguous = #crossing == 1 and unit_steps and array.strides[d].value == 1
+    local masked = contiguous and window(scope, load, d, pointer, present)
+    if masked and array.boundary ~= "none" then
         return masked
     end
     return scope:usually(load, all_inside, direct, function()
-        return scope:by_lane(load, false)
+        local text = masked or contiguous and across_edge(scope, load, d)
+        if not text or array.boundary ~= "none" then
+            return text or scope:by_lane(load, false)
+        end
+        -- The unchosen side of a `where` is often wholly outside.
+        local reaches = count.both(
+            count.at_least(last:count(load.args[d]), 0),
+            count.negate(count.at_least(first:count(load.args[d]), scope:count(array.extents[d])))
+        )
+        local zero = operations.constant(unit, array.type, lane.lanes, 0)
+        return count.pick(reaches, "(" .. text .. ")", zero) --[[@as string]]
     end)
 end
 

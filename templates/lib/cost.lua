@@ -101,7 +101,7 @@ function cost.lanes(target, roots)
     local widest, ranges = 1, Ranges.new()
     expr.walk(roots, function(e)
         if e.op == "load" and #e.args > 0 or e.type ~= "i64" and e.op ~= "const" then
-            local name = (e.op == "reduce" and reduce.narrow_type or narrow.type)(ranges, e)
+            local name = (e.op ~= "reduce" or reduce.unrolled_terms(e)) and narrow.type(ranges, e)
             local own = e.op == "reduce" and element.computed(e.type) or e.type
             widest = math.max(widest, element.bytes(not element.is_float(own) and name or own))
         end

@@ -95,6 +95,9 @@ local function by_instruction(lookup)
     if folds or not fits or lookup.stride ~= 1 or not memory.gathers(unit, array.type, lanes) then
         return nil
     end
+    if is_plain(lookup.subscript) and not lookup.checked and unit.target.name:find("^znver") then
+        return nil -- AMD's gather is slower than plain loads of the subscripts and the elements
+    end
     local value = operations.convert(unit, "i32", lanes, scope:value(lookup.subscript))
     local places = unit:constant(unit:type("i32", lanes), "places", value)
     local mask = ("(%s < (i32)(%s))"):format(

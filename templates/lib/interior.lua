@@ -65,6 +65,34 @@ local function floor_div(unit, a, b)
     return operations.apply(unit, "floordiv", "i64", nil, { tostring(a), tostring(b) })
 end
 
+---@param branch Expr
+---@return Expr[] # its loads that may leave an array with no boundary word
+local function guarded_loads(branch)
+    local loads = {}
+    for _, load in ipairs(expr.find({ branch }, "load")) do
+        loads[#loads + 1] = load.array.boundary == "none" and expr.may_leave(load) and load or nil
+    end
+    return loads
+end
+
+---The loads in the two sides of a `where` that joins pieces end to end, as a concatenation does.
+---No box has both sides in range, so they keep their checks.
+---@param roots Expr[]
+---@return table<integer, true> # by id
+local function pieces_of(roots)
+    local ids = {}
+    for _, choice in ipairs(expr.find(roots, "where")) do
+        local op, x, y =
+            choice.args[1].op, guarded_loads(choice.args[2]), guarded_loads(choice.args[3])
+        if #x > 0 and #y > 0 and op ~= "eq" and op ~= "ne" then
+            for _, load in ipairs(table.move(y, 1, #y, #x + 1, x)) do
+                ids[load.id] = true
+            end
+        end
+    end
+    return ids
+end
+
 ---@param scope Scope
 ---@param roots Expr[]
 ---@param indices Index[] the kept ones that are not bound yet
@@ -94,9 +122,10 @@ function interior.of(scope, roots, indices)
     for _, index in ipairs(indices) do
         kept[index.id] = true
     end
+    local pieces = pieces_of(roots)
     for _, load in ipairs(expr.find(roots, "load")) do
         for d, subscript in ipairs(load.args) do
-            local index = load.outside[d] and mover(scope, subscript, kept)
+            local index = load.outside[d] and not pieces[load.id] and mover(scope, subscript, kept)
             if index then
                 -- 0 <= step * index + rest <= last, for every rest.
                 local step = math.tointeger(subscript.steps[index.id].value) --[[@as integer]]

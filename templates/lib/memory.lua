@@ -93,12 +93,14 @@ local function partial_load(unit, name, lanes, pieces)
         elseif not body then
             local half = lanes // 2
             body = Unit.fill(
-                [[const i64 skip = live >= $half ? $half : 0;
+                [[if (live == 2 * $half) return $whole;
+    const i64 skip = live >= $half ? $half : 0;
     const $H rest = $load(p + skip, live - skip);
     return skip ? $two : $one;]],
                 {
                     half = half,
                     H = unit:type(name, half),
+                    whole = memory.load(unit, name, lanes, "p"),
                     load = partial_load(unit, name, half, pieces),
                     two = shuffle.join({ memory.load(unit, name, half, "p"), "rest" }, half),
                     one = shuffle.join({ "rest", ("(%s)0"):format(unit:type(name, half)) }, half),
@@ -193,16 +195,24 @@ end
 ---@return string[] lines
 local function spread_loads(unit, name, lanes, step)
     local lines = { ("%s v = 0;"):format(unit:type(name, lanes)) }
-    for piece = 0, step - 1 do
-        local first = math.min(piece * lanes, (lanes - 1) * (step - 1))
-        local merged = shuffle.pick(
-            "v",
-            memory.load(unit, name, lanes, "p + " .. first),
-            lanes,
-            function(lane)
-                return lane * step // lanes == piece and lanes + lane * step - first or lane
-            end
-        )
+    local span = (lanes - 1) * step + 1
+    local width =
+        math.max(lanes, math.min(16 // element.bytes(name), count.power_of_two(span + 1) // 2))
+    for piece = 0, (span - 1) // width do
+        local first = math.min(piece * width, span - width)
+        local loaded = memory.load(unit, name, width, "p + " .. first)
+        local function source(lane)
+            return lane * step // width == piece and lane * step - first or nil
+        end
+        if width > lanes then
+            local picked = shuffle.pick(loaded, loaded, lanes, function(lane)
+                return source(lane) or -1
+            end)
+            loaded = ("(%s)%s"):format(unit:type(name, lanes), picked)
+        end
+        local merged = shuffle.pick("v", loaded, lanes, function(lane)
+            return source(lane) and lanes + (width > lanes and lane or source(lane)) or lane
+        end)
         lines[#lines + 1] = ("v = %s;"):format(merged)
     end
     lines[#lines + 1] = "return v;"

@@ -1,6 +1,7 @@
 -- Integer vectors in narrower lanes than their type's: 16 bits for most work on bytes, and 32 for
 -- indices. Each node narrows its operands and widens its result, and LLVM drops those pairs.
 
+local Unit = require("lib.unit")
 local element = require("lib.element")
 local operations = require("lib.operations")
 local shuffle = require("lib.shuffle")
@@ -29,8 +30,9 @@ end
 ---The type in which a vector of `e` is computed, if that is narrower than the language's.
 ---@param ranges Ranges
 ---@param e Expr
+---@param least integer? bytes
 ---@return TypeName?
-function narrow.type(ranges, e)
+function narrow.type(ranges, e, least)
     local bytes, parts = LEAST_BYTES[e.op], {}
     if e.op == "reduce" and FOLDS[e.reduction] then
         bytes = 1
@@ -44,10 +46,22 @@ function narrow.type(ranges, e)
             parts[#parts + 1] = part
         end
     end
-    local name = bytes and #parts > 0 and ranges:holding(parts, bytes) or nil
+    local name = bytes and #parts > 0 and ranges:holding(parts, math.max(bytes, least or 1)) or nil
     local widest = name
         and math.max(element.bytes(parts[1].type), element.bytes(parts[#parts].type))
     return name and element.bytes(name) < widest and name or nil
+end
+
+---As `narrow.type`, but no narrower than fills a register with the scope's lanes.
+---@param scope Scope
+---@param e Expr
+---@return TypeName?
+function narrow.type_at(scope, e)
+    return narrow.type(
+        scope.ranges,
+        e,
+        math.min(4, scope.unit.target.vector_bytes // scope.lane.lanes)
+    )
 end
 
 ---The node `e` over `args`, of which the integers have the type `name`.
@@ -112,13 +126,47 @@ local function tested(scope, e)
     )
 end
 
+-- f64 has the bits to spare for an f32's power by squaring.
+local POWER = [[INLINE $V whole_power_$V($V x, i32 n) {
+    $D base = __builtin_convertvector(x, $D), power = 1;
+    for (i32 bits = n < 0 ? -n : n; bits; bits >>= 1, base *= base) {
+        if (bits & 1) power *= base;
+    }
+    return __builtin_convertvector(n < 0 ? 1 / power : power, $V);
+}]]
+local HIGHEST_POWER = 1024
+
+---An f32 power whose exponent is a small whole number, the same in all lanes.
+---@param scope Scope
+---@param e Expr
+---@return string?
+local function whole_power(scope, e)
+    local unit, lanes, exponent = scope.unit, scope.lane.lanes, e.args[2]
+    local low, high = -math.huge, math.huge
+    if exponent.op == "const" and exponent.value % 1 == 0 then
+        low, high = exponent.value, exponent.value
+    elseif exponent.op == "cast" then
+        low, high = scope.ranges:of(exponent.args[1])
+    end
+    if scope:varies(exponent) or math.max(-low, high) > HIGHEST_POWER then
+        return nil
+    end
+    local types = { V = unit:type("f32", lanes), D = unit:type("f64", lanes) }
+    local helper = unit:need("whole_power_" .. types.V, function()
+        return Unit.fill(POWER, types)
+    end)
+    return ("%s(%s, (i32)%s)"):format(helper, scope:value(e.args[1]), scope:value(exponent))
+end
+
 ---The vector of `e`, which varies and is no load or reduction; nil if nothing narrower serves.
 ---@param scope Scope
 ---@param e Expr
 ---@return string?
 function narrow.node(scope, e)
-    local unit, lanes, name = scope.unit, scope.lane.lanes, narrow.type(scope.ranges, e)
-    if not name then
+    local unit, lanes, name = scope.unit, scope.lane.lanes, narrow.type_at(scope, e)
+    if e.op == "pow" and e.type == "f32" then
+        return whole_power(scope, e)
+    elseif not name then
         return tested(scope, e)
     elseif e.op == "index" then
         return operations.convert(unit, e.type, lanes, ramp(scope, e, name))
@@ -133,14 +181,14 @@ function narrow.node(scope, e)
     return apply(unit, e, name, lanes, args)
 end
 
----The vector of a reduction for which `narrow.type` gives a type.
+---The vector of a reduction for which `narrow.type_at` gives a type.
 ---@param scope Scope
 ---@param reduction Expr
 ---@param terms Scope[] one at each of its terms
 ---@return string
 function narrow.reduction(scope, reduction, terms)
     local unit, lanes, total = scope.unit, scope.lane.lanes, nil
-    local name = assert(narrow.type(scope.ranges, reduction))
+    local name = assert(narrow.type_at(scope, reduction))
     for _, at in ipairs(terms) do
         local term = operations.convert(unit, name, lanes, at:spread(reduction.args[1], lanes))
         local op = FOLDS[reduction.reduction]

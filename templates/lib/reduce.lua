@@ -183,14 +183,6 @@ local function run(members)
     end
 end
 
----The type of a short integer reduction's vectors, if that is narrower than its own.
----@param ranges Ranges
----@param reduction Expr
----@return TypeName?
-function reduce.narrow_type(ranges, reduction)
-    return reduce.unrolled_terms(reduction) and narrow.type(ranges, reduction)
-end
-
 ---@param scope Scope
 ---@param reduction Expr that has a narrow type
 local function run_narrow(scope, reduction)
@@ -218,7 +210,7 @@ function reduce.together(scopes, roots)
             if not key then
                 scope:define(e, scope:by_lane(e, false))
                 return false
-            elseif scope:varies(e) and reduce.narrow_type(scope.ranges, e) then
+            elseif scope:varies(e) and reduce.unrolled_terms(e) and narrow.type_at(scope, e) then
                 run_narrow(scope, e)
                 return false
             elseif not by_loops[key] then
