@@ -1,6 +1,7 @@
 #include "libcopt/inputs.h"
 
 #include "gen/compile/device.h"
+#include "libcopt/names.h"
 #include "tuner/verify/files.h"
 
 #include <string.h>
@@ -95,9 +96,8 @@ static bool add_spec(arena *a, const generate_request *request, inputs *in, cons
         return false;
     }
     for (int i = 0; i < in->spec_count; i++) {
-        if (strcmp(in->specs[i]->kernel->name, read->kernel->name) == 0) {
-            return diag_fail_at(d, read->kernel->at, "%s already has a kernel named '%s'",
-                                request->specs.items[i], read->kernel->name);
+        if (!names_are_distinct(in->specs[i]->kernel, request->specs.items[i], read->kernel, d)) {
+            return false;
         }
     }
     ARENA_PUSH(a, in->specs, in->spec_count, read);
@@ -147,5 +147,6 @@ bool inputs_read(arena *a, const generate_request *request, inputs *result, diag
         return false;
     }
     result->name = request->name ? request->name : result->specs[0]->kernel->name;
+    names_warn_of_hiding(a, result->name, d);
     return true;
 }

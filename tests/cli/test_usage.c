@@ -63,3 +63,20 @@ Test(usage, emits_each_stage_and_writes_nothing) {
     expect_text(expect_status(0, COPT("fixed.yaml", "--emit", "asm")).output, ".text");
     cr_expect_not(file_exists("copt-out") || file_exists("cache"));
 }
+
+Test(usage, a_kernel_cannot_take_the_name_of_a_function_of_another) {
+    const char *names[] = {"scale_variant", "scale_cl"};
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        workspace_write("other.yaml",
+                        arena_format(workspace_arena(),
+                                     "name: %s\noutputs:\n  y: f32\ncompute: y = 1\n", names[i]));
+        expect_failure(1, COPT("scale.yaml", "other.yaml", "--name", "scale"), "other.yaml:1:");
+        expect_failure(1, COPT("other.yaml", "scale.yaml", "--name", "scale"), "kernel 'scale'");
+    }
+}
+
+Test(usage, warns_of_files_that_would_hide_those_of_the_system) {
+    expect_text(COPT("fixed.yaml", "--name", "math", "--emit", "c").errors, "math.h would hide");
+    expect_text(COPT("fixed.yaml", "--name", "m", "--emit", "c").errors, "libm.a would hide");
+    cr_expect_str_empty(COPT("fixed.yaml", "--name", "mat", "--emit", "c").errors);
+}
