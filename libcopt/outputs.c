@@ -58,6 +58,13 @@ static bool add_locks(session *s, const char *own_path, const char *users_path, 
     if (!users_path) {
         return true;
     }
+    for (int i = 0; i < list->count; i++) {
+        if (strcmp(resolve(a, users_path), resolve(a, list->updates[i].path)) == 0) {
+            return diag_fail(s->diag, FAULT_USAGE,
+                             "--lock names %s, which is a part of the library",
+                             list->updates[i].path);
+        }
+    }
     /* Read again, since another run may have added entries while this one was tuning. */
     lock users;
     if (!lock_read(a, users_path, &users, s->diag)) {

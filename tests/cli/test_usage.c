@@ -80,3 +80,8 @@ Test(usage, warns_of_files_that_would_hide_those_of_the_system) {
     expect_text(COPT("fixed.yaml", "--name", "m", "--emit", "c").errors, "libm.a would hide");
     cr_expect_str_empty(COPT("fixed.yaml", "--name", "mat", "--emit", "c").errors);
 }
+
+Test(usage, the_lock_cannot_take_the_place_of_an_output) {
+    expect_failure(2, COPT("scale.yaml", "--no-tune", "--lock", "./copt-out/scale.h"),
+                   "a part of the library");
+}
