@@ -1,5 +1,6 @@
 #include "tuner/verify/verify.h"
 
+#include "runtime/public.h"
 #include "tuner/reference/graph.h"
 #include "tuner/verify/trial.h"
 
@@ -28,7 +29,7 @@ struct verifier {
     const kernel *kernel;
     shape shape;
     data_files files;
-    bool uses_files;
+    bool uses_files, lacked_memory;
     int palette;
     double bytes, budget;
     int quick_sets, thorough_sets; /* each quick one has a stage, and the others share the last */
@@ -258,11 +259,16 @@ static bool load(verifier *v, dataset_kind kind) {
 
 static const char *check_on(verifier *v, arena *a, dataset_kind kind, subject run, void *context) {
     if (!load(v, kind)) {
-        return "memory ran out";
+        v->lacked_memory = true;
+        return "there is not enough memory to verify the kernel";
     }
     stage *s = stage_for(v, kind);
     const int status = run(context, v->shape.sizes, s->arrays);
     const char *wrong = stage_damage(s, a);
+    if (status == COPT_ERROR_MEMORY) {
+        v->lacked_memory = true;
+        return "there is not enough memory for the kernel's scratch space";
+    }
     if (status != 0) {
         return arena_format(a, "it refused a valid call with status %d", status);
     }
@@ -271,6 +277,7 @@ static const char *check_on(verifier *v, arena *a, dataset_kind kind, subject ru
 
 const char *verifier_check(verifier *v, arena *a, check_depth depth, subject run, void *context) {
     const int sets = depth == CHECK_QUICK ? v->quick_sets : v->thorough_sets;
+    v->lacked_memory = false;
     for (int kind = 0; kind < sets; kind++) {
         const char *wrong = check_on(v, a, (dataset_kind)kind, run, context);
         if (wrong) {
@@ -279,6 +286,10 @@ const char *verifier_check(verifier *v, arena *a, check_depth depth, subject run
         }
     }
     return NULL;
+}
+
+bool verifier_lacked_memory(const verifier *v) {
+    return v->lacked_memory;
 }
 
 void *const *verifier_timing_arrays(verifier *v) {

@@ -25,6 +25,9 @@ void verifier_destroy(verifier *v);
  * runs in a worker. */
 const char *verifier_check(verifier *v, arena *a, check_depth depth, subject run, void *context);
 
+/* Whether the last check failed for want of memory, which says nothing of the code. */
+bool verifier_lacked_memory(const verifier *v);
+
 /* Ordinary buffers, aligned to 64 bytes and filled with valid data, for timing; NULL if memory
  * runs out. Large ones are shared with the checks, so ask again after each check. */
 void *const *verifier_timing_arrays(verifier *v);

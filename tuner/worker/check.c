@@ -130,6 +130,9 @@ verdict check_program(arena *a, const request *r, const shelved *problem, const 
         wrong = verify_other_counts(a, problem, &c);
     }
     guarded_release(&c.scratch);
+    if (verifier_lacked_memory(problem->verifier)) {
+        return (verdict){OUTCOME_ABANDONED, wrong};
+    }
     outcome failure = c.complaint.outcome ? c.complaint.outcome : OUTCOME_WRONG;
     return (verdict){wrong ? failure : OUTCOME_OK, wrong};
 }

@@ -5,4 +5,5 @@
 #include "tuner/worker/runnable.h"
 #include "tuner/worker/shelf.h"
 
+/* OUTCOME_ABANDONED stands for a fault of the environment. */
 verdict check_program(arena *a, const request *r, const shelved *problem, const runnable *code);

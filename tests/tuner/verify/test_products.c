@@ -1,9 +1,13 @@
+#include "tests/support/specs.h"
 #include "tests/tuner/verify/checks.h"
 
 #include <criterion/criterion.h>
+#include <malloc.h>
 #include <math.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 static const char matmul[] = "name: t\n"
                              "sizes: {M: any, N: any, K: any, ld: any}\n"
@@ -147,4 +151,25 @@ Test(products, pointers_come_unaligned) {
 
 Test(products, a_refusal_fails) {
     expect_wrong(matmul, small, multiply, &(flaw){REFUSES}, "status -1");
+}
+
+Test(products, running_out_of_memory_is_not_held_against_the_code) {
+    arena *a = test_arena();
+    diag d = diag_new(a);
+    verifier *v = verifier_create(kernel_from(a, matmul), &(shape){{900, 800, 2, 2}}, &d);
+    struct rlimit usual;
+    cr_assert(v && getrlimit(RLIMIT_AS, &usual) == 0);
+    /* Leaves the heap room for small things, while no array can be mapped. */
+    cr_assert(mallopt(M_MMAP_MAX, 0) && mallopt(M_TRIM_THRESHOLD, 1 << 30));
+    void *volatile room = malloc(64 << 20);
+    free(room);
+    setrlimit(RLIMIT_AS, &(struct rlimit){0, usual.rlim_max});
+    const char *complaint = verifier_check(v, a, CHECK_QUICK, multiply, &(flaw){PLAIN});
+    setrlimit(RLIMIT_AS, &usual);
+    cr_expect(complaint && verifier_lacked_memory(v));
+
+    cr_expect_null(verifier_check(v, a, CHECK_QUICK, multiply, &(flaw){PLAIN}));
+    cr_expect_not_null(verifier_check(v, a, CHECK_QUICK, multiply, &(flaw){REFUSES}));
+    cr_expect_not(verifier_lacked_memory(v));
+    verifier_destroy(v);
 }
