@@ -8,6 +8,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+enum { CHOICE_COLUMNS = 76 };
+
 static const double PLAIN_STATUS_SECONDS = 5;
 
 console console_open(void) {
@@ -86,6 +88,21 @@ static const char *origin_of(const variant_summary *v) {
     return v->is_timed ? "tuned" : "first guess, untimed";
 }
 
+/* Templates list their weightiest parameters first, so a long list loses its end. */
+static void print_choice(const char *bullet, const char *choice) {
+    int shown = (int)strlen(choice);
+    int hidden = 0;
+    for (const char *space; shown > CHOICE_COLUMNS && (space = memrchr(choice, ' ', (size_t)shown));
+         hidden++) {
+        shown = (int)(space - choice);
+    }
+    printf("  %s%.*s", bullet, shown, choice);
+    if (hidden > 0) {
+        printf(" (+%d in the lock)", hidden);
+    }
+    printf("\n");
+}
+
 static void print_variant(arena *a, const variant_summary *v) {
     printf("%s (%s%s)\n", v->name, origin_of(v),
            v->is_verified ? "" : "; UNVERIFIED: this machine cannot run it");
@@ -96,7 +113,7 @@ static void print_variant(arena *a, const variant_summary *v) {
         printf("  plan %s, in %d groups:\n", v->plan_name, v->group_count);
     }
     for (int g = 0; g < v->group_count; g++) {
-        printf("  %s%s\n", v->group_count > 1 ? "- " : "", v->choices[g]);
+        print_choice(v->group_count > 1 ? "- " : "", v->choices[g]);
     }
     if (v->has_plain_group) {
         printf("  only the plain loop template accepts %s\n",

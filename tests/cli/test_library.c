@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 TestSuite(library, .init = command_set_up, .fini = workspace_leave);
 
@@ -29,6 +30,14 @@ Test(library, links_with_gcc_and_clang_and_gives_the_right_answer) {
     expect_caller_works("gcc", "out/libkernels.a");
     expect_caller_works(COPT_CLANG, "out/libkernels.a");
     expect_caller_works("gcc", "out/libkernels.so");
+}
+
+Test(library, the_summary_leaves_the_end_of_a_long_list_of_parameters_to_the_lock) {
+    const char *output = expect_status(0, COPT("fixed.yaml", "--no-tune")).output;
+    expect_text(output, " in the lock)\n");
+    for (const char *line = output; *line; line += strcspn(line, "\n") + 1) {
+        cr_expect_leq(strcspn(line, "\n"), 100, "%s", line);
+    }
 }
 
 Test(library, set_fixes_a_size) {
