@@ -86,8 +86,8 @@ static bool run_stages(session *s, const generate_request *request, const inputs
     }
     library l = {.name = in->name, .runtime_folder = request->tools.runtime};
     if (!outputs_prepare(s->arena, request, s->diag) ||
-        !choose_all(s, &r, &in->lock, total_budget(request)) || !ship_groups(s, &r) ||
-        !ship_drivers(s, &r, &l) || !outputs_write(s, request, &l, &r, &result->files)) {
+        !choose_all(s, &r, &in->lock, total_budget(request)) || !ship(s, &r, &l) ||
+        !outputs_write(s, request, &l, &r, &result->files)) {
         return false;
     }
     for (int i = 0; i < r.job_count; i++) {

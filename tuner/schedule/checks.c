@@ -61,13 +61,19 @@ static void work(lane *l, crew *workers) {
         if (!is_first || atomic_exchange(&first->taken, true)) {
             continue;
         }
+        bool all_passed = true;
         for (task *t = first; t < l->tasks + l->task_count; t++) {
             check *c = t->check;
-            if (digest_equal(t->data, first->data) &&
-                !crew_verify(workers, l->arena, &c->problem, &c->code, c->depth, 0, INFINITY,
-                             &c->verdict, &l->diag)) {
+            if (!digest_equal(t->data, first->data)) {
+                continue;
+            }
+            if (c->code.is_driver && !all_passed) {
+                c->verdict = (verdict){OUTCOME_ABANDONED, "an earlier check failed"};
+            } else if (!crew_verify(workers, l->arena, &c->problem, &c->code, c->depth, 0, INFINITY,
+                                    &c->verdict, &l->diag)) {
                 return;
             }
+            all_passed = all_passed && c->verdict.outcome == OUTCOME_OK;
         }
     }
 }

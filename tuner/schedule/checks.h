@@ -11,5 +11,6 @@ typedef struct {
     verdict verdict; /* the result, in the session's arena */
 } check;
 
-/* There is no deadline. What has passed before, by the store, is not run again. */
+/* There is no deadline. What has passed before, by the store, is not run again. A driver is
+ * abandoned once an earlier check on the same data has failed. */
 bool checks_run(session *s, check *checks, int count);

@@ -46,10 +46,29 @@ static int tiles_of(const char *parameters, int64_t tiles[MAX_PARAMETERS]) {
     return count;
 }
 
+/* The spec's own kernel, if the group is just that at the job's sizes. The driver's checks then
+ * reuse the group's data and expected results, which cost more than the calls. */
+static const kernel *kernel_to_check(const job *j, const trial *t) {
+    const kernel *own = t->unit->work.kernel;
+    const plan *p = j->chosen->plan;
+    bool is_whole =
+        p->group_count == 1 && digest_equal(kernel_digest(own), kernel_digest(j->work.kernel));
+    for (int i = 0; is_whole && i < kernel_argument_count(own); i++) {
+        is_whole = p->groups[0].arrays[i] == i;
+    }
+    return is_whole ? j->whole : own;
+}
+
+static check_depth depth_at(const session *s, const workload *work, int which) {
+    double operations = kernel_estimate(work->kernel, &work->shapes[which]).operations;
+    bool affordable = which == 0 && operations < THOROUGH_OPERATIONS * (1 + s->kernel_budget);
+    return affordable ? CHECK_THOROUGH : CHECK_QUICK;
+}
+
 static void list_pick(checklist *list, const job *j, trial *t) {
     session *s = list->session;
     const workload *work = &t->unit->work;
-    check c = {.problem = {.kernel = work->kernel},
+    check c = {.problem = {.kernel = kernel_to_check(j, t)},
                .code = {1, &t->object, false},
                .depth = CHECK_THOROUGH,
                .owner = t};
@@ -62,11 +81,9 @@ static void list_pick(checklist *list, const job *j, trial *t) {
     }
     /* The first timing shape, and the others if the pick won on them. */
     for (int i = 0; i < (isfinite(t->seconds) ? work->shape_count : 1); i++) {
-        double operations = kernel_estimate(work->kernel, &work->shapes[i]).operations;
-        bool affordable = i == 0 && operations < THOROUGH_OPERATIONS * (1 + s->kernel_budget);
         c.problem.shape_count = 1;
         c.problem.shapes = &work->shapes[i];
-        c.depth = affordable ? CHECK_THOROUGH : CHECK_QUICK;
+        c.depth = depth_at(s, work, i);
         add_check(list, c);
     }
 }
@@ -92,26 +109,10 @@ static bool has_failed_pick(const job *j) {
     return false;
 }
 
-static bool verify_picks(session *s, const roster *r) {
-    checklist list = {.session = s};
-    for (const job *j = r->jobs; j < r->jobs + r->job_count; j++) {
-        for (int g = 0; j->runs_here && g < j->chosen->plan->group_count; g++) {
-            if (!trial_failed(j->picks[g])) {
-                list_pick(&list, j, j->picks[g]);
-            }
-        }
-    }
-    session_tell(s, MESSAGE_STATUS, "verifying");
-    if (!checks_run(s, list.checks, list.count)) {
-        return false;
-    }
-    for (const check *c = list.checks; c < list.checks + list.count; c++) {
-        trial *t = c->owner;
-        if (c->verdict.outcome != OUTCOME_OK && !trial_failed(t)) {
-            /* What fails only this check is wrong at edges, as its kin will be: passing the
-             * search's check earns the template no more patience. */
-            t->offer->passes = 0;
-            trial_fail(s, t, c->verdict);
+static bool all_picks_stand(const roster *r) {
+    for (int i = 0; i < r->job_count; i++) {
+        if (has_failed_pick(&r->jobs[i])) {
+            return false;
         }
     }
     return true;
@@ -124,24 +125,6 @@ static void keep_picks(session *s, const roster *r) {
             store_put_object(s->store, j->picks[g]->key, &j->picks[g]->object);
         }
     }
-}
-
-bool ship_groups(session *s, roster *r) {
-    for (bool again = true; again;) {
-        again = false;
-        if (!build_picks(s, r) || !verify_picks(s, r)) {
-            return false;
-        }
-        for (job *j = r->jobs; j < r->jobs + r->job_count; j++) {
-            bool failed = has_failed_pick(j);
-            if (failed && !job_choose(s, j, j->chosen)) {
-                return false;
-            }
-            again = again || failed;
-        }
-    }
-    keep_picks(s, r);
-    return true;
 }
 
 /* The driver at a shape of each variant that it can choose here, and at the edges of free sizes. */
@@ -165,25 +148,45 @@ static void list_driver(checklist *list, job *jobs, const tuned_kernel *k, objec
     }
 }
 
-static bool verify_drivers(session *s, const roster *r, const library *l) {
+/* Marks the picks that are wrong. A driver that is wrong with right picks ends the command. */
+static bool judge(session *s, const roster *r, const checklist *list) {
+    for (const check *c = list->checks; c < list->checks + list->count; c++) {
+        if (c->verdict.outcome == OUTCOME_OK) {
+            continue;
+        }
+        if (c->code.is_driver) {
+            const job *j = c->owner;
+            return !all_picks_stand(r) ||
+                   diag_fail(s->diag, job_blame(j),
+                             "the groups of %s are right alone but wrong in the library: %s",
+                             j->work.name, c->verdict.detail);
+        }
+        trial *t = c->owner;
+        if (!trial_failed(t)) {
+            /* What fails only this check is wrong at edges, as its kin will be: passing the
+             * search's check earns the template no more patience. */
+            t->offer->passes = 0;
+            trial_fail(s, t, c->verdict);
+        }
+    }
+    return true;
+}
+
+/* Groups and drivers are checked in one run, groups first, so that they can share data. */
+static bool verify_all(session *s, const roster *r, const library *l) {
     checklist list = {.session = s};
+    for (const job *j = r->jobs; j < r->jobs + r->job_count; j++) {
+        for (int g = 0; j->runs_here && g < j->chosen->plan->group_count; g++) {
+            list_pick(&list, j, j->picks[g]);
+        }
+    }
     job *jobs = r->jobs;
     for (int i = 0; i < l->kernel_count; i++) {
         list_driver(&list, jobs, &l->kernels[i], l->drivers[i]);
         jobs += l->kernels[i].variant_count;
     }
-    if (!checks_run(s, list.checks, list.count)) {
-        return false;
-    }
-    for (const check *c = list.checks; c < list.checks + list.count; c++) {
-        const job *j = c->owner;
-        if (c->verdict.outcome != OUTCOME_OK) {
-            return diag_fail(s->diag, job_blame(j),
-                             "the groups of %s are right alone but wrong in the library: %s",
-                             j->work.name, c->verdict.detail);
-        }
-    }
-    return true;
+    session_tell(s, MESSAGE_STATUS, "verifying");
+    return checks_run(s, list.checks, list.count) && judge(s, r, &list);
 }
 
 static int gather_kernels(session *s, const roster *r, tuned_kernel **kernels) {
@@ -201,7 +204,7 @@ static int gather_kernels(session *s, const roster *r, tuned_kernel **kernels) {
     return count;
 }
 
-bool ship_drivers(session *s, const roster *r, library *result) {
+static bool build_drivers(session *s, const roster *r, library *result) {
     tuned_kernel *kernels = NULL;
     int count = gather_kernels(s, r, &kernels);
     compile_job *sources = ARENA_NEW(s->arena, compile_job, count);
@@ -223,5 +226,23 @@ bool ship_drivers(session *s, const roster *r, library *result) {
     result->kernel_count = count;
     result->kernels = kernels;
     result->drivers = drivers;
-    return verify_drivers(s, r, result);
+    return true;
+}
+
+bool ship(session *s, roster *r, library *result) {
+    for (;;) {
+        if (!build_picks(s, r) ||
+            (all_picks_stand(r) && !(build_drivers(s, r, result) && verify_all(s, r, result)))) {
+            return false;
+        }
+        if (all_picks_stand(r)) {
+            keep_picks(s, r);
+            return true;
+        }
+        for (job *j = r->jobs; j < r->jobs + r->job_count; j++) {
+            if (has_failed_pick(j) && !job_choose(s, j, j->chosen)) {
+                return false;
+            }
+        }
+    }
 }

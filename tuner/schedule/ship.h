@@ -3,9 +3,7 @@
 
 #include "tuner/schedule/job.h"
 
-/* Compiles every job's picks and verifies them thoroughly. A pick that fails gives way to the next
- * best, until one passes or none is left. */
-bool ship_groups(session *s, roster *r);
-
-/* Gives each kernel's variants and driver, and verifies the driver against the whole kernel. */
-bool ship_drivers(session *s, const roster *r, library *result);
+/* Compiles every job's picks and each kernel's driver. Picks are verified thoroughly, and drivers
+ * against the whole kernel. A pick that fails gives way to the next best, until one passes or none
+ * is left. */
+bool ship(session *s, roster *r, library *result);
