@@ -1,5 +1,6 @@
 #include "libcopt/generate.h"
 
+#include "base/clock.h"
 #include "gen/compile/device.h"
 #include "libcopt/dump.h"
 #include "libcopt/inputs.h"
@@ -99,6 +100,7 @@ static bool run_stages(session *s, const generate_request *request, const inputs
 bool generate(arena *a, const generate_request *request, generate_result *result, diag *d) {
     *result = (generate_result){0};
     session s = {.arena = a, .observer = request->observer, .diag = d};
+    s.deadline = clock_seconds() + total_budget(request);
     inputs in;
     bool ok = inputs_read(a, request, &in, d);
     pass_warnings(&s);

@@ -28,7 +28,7 @@ static const struct {
     [FLAG_OUTPUT] = {"-o", "DIR", "where to write the library (default: copt-out)"},
     [FLAG_NAME] = {"--name", "LIB", "the library's name (default: the one kernel's)"},
     [FLAG_TARGET] = {"--target", "T[,T...]", "native (default), CPUs (best first), opencl[:INDEX]"},
-    [FLAG_BUDGET] = {"--budget", "SECONDS", "for the whole search (default: 30 for each kernel)"},
+    [FLAG_BUDGET] = {"--budget", "SECONDS", "for the whole command (default: 30 for each kernel)"},
     [FLAG_THREADS] = {"--threads", "N", "the count to tune for (default: the usable cores)"},
     [FLAG_SET] = {"--set", "SIZE=VALUE", "replace a size of the specs; may be repeated"},
     [FLAG_LOCK] = {"--lock", "FILE", "take choices from FILE, tune the rest, write it back"},

@@ -65,7 +65,7 @@ static double time_plain(session *s, const workload *work, const template_info *
     return ran && result.outcome == OUTCOME_OK ? measured.typical : 0;
 }
 
-baseline baseline_of(session *s, const unit *u, const shape *at) {
+static baseline unit_baseline(session *s, const unit *u, const shape *at, double deadline) {
     const template_info *plain = u->offers[u->offer_count - 1].info;
     if (!plain->fallback) {
         return (baseline){0};
@@ -79,7 +79,9 @@ baseline baseline_of(session *s, const unit *u, const shape *at) {
     digest key = session_key("baseline %s %s %s\n%s", kernel_digest(part).hex, plain->text.hex,
                              u->work.target->name, s->machine.name);
     double seconds = 0;
-    if (!store_number(s->store, key, &seconds) && !session_cancelled(s)) {
+    if (!store_number(s->store, key, &seconds) && !session_cancelled(s) &&
+        clock_seconds() < deadline) {
+        session_tell(s, MESSAGE_STATUS, "timing plain loops beside %s", u->work.name);
         workload work = {.kernel = part, .target = u->work.target, .shape_count = 1, .shapes = at};
         seconds = time_plain(s, &work, plain);
         if (!session_cancelled(s)) {
@@ -87,4 +89,16 @@ baseline baseline_of(session *s, const unit *u, const shape *at) {
         }
     }
     return (baseline){seconds * scale, scale > 1};
+}
+
+baseline baseline_of(session *s, const job *j, const shape *at, double deadline) {
+    baseline sum = {0};
+    for (int g = 0; g < j->routes->plan->group_count; g++) {
+        baseline one = unit_baseline(s, j->routes->units[g], at, deadline);
+        if (one.seconds == 0) {
+            return one;
+        }
+        sum = (baseline){sum.seconds + one.seconds, sum.is_estimate || one.is_estimate};
+    }
+    return sum;
 }

@@ -1,10 +1,12 @@
 #include "tuner/schedule/choose.h"
 
 #include "base/clock.h"
+#include "tuner/schedule/baseline.h"
 #include "tuner/schedule/budget.h"
 #include "tuner/schedule/locking.h"
 #include "tuner/schedule/offload.h"
 #include "tuner/schedule/routes.h"
+#include "tuner/schedule/ship.h"
 
 #include <math.h>
 
@@ -13,6 +15,12 @@ static const double ROUTES_SECONDS = 0.7;
 
 /* The same for timing a job with transfers beside the CPU, at one shape. */
 static const double OFFLOAD_SECONDS = 1;
+
+/* The share of the budget that plain loops may take from the search. */
+static const double BASELINE_SHARE = 0.15;
+
+/* The search gets this, or half of the budget, even if the command then overruns. */
+static const double LEAST_SEARCH_SECONDS = 1;
 
 static bool search_all(session *s, const open_job *open, int count, double budget) {
     double deadline = clock_seconds() + budget;
@@ -44,6 +52,29 @@ static double offload_reserve(const roster *r) {
     return seconds;
 }
 
+/* These come before the search, so that it can have all the time that they leave. */
+static void measure_baselines(session *s, const open_job *open, int count, double deadline) {
+    for (int i = 0; i < count; i++) {
+        const job *j = open[i].job;
+        for (int n = 0; n < j->work.shape_count && !j->work.target->device; n++) {
+            baseline_of(s, j, &j->work.shapes[n], deadline);
+        }
+    }
+}
+
+/* Does first what must be done anyway, and cuts the budget to what shipping will leave. */
+static bool prepare_search(session *s, const roster *r, const open_job *open, int count,
+                           double *budget) {
+    if (!ship_compile_ahead(s, r)) {
+        return false;
+    }
+    double end = s->deadline - ship_estimate_seconds(s, r);
+    double now = clock_seconds();
+    measure_baselines(s, open, count, now + (BASELINE_SHARE * (end - now)));
+    *budget = fmax(end - clock_seconds(), fmin(*budget / 2, LEAST_SEARCH_SECONDS));
+    return true;
+}
+
 bool choose_all(session *s, roster *r, const lock *known, double budget) {
     open_job *open = NULL;
     int open_count = 0;
@@ -53,9 +84,13 @@ bool choose_all(session *s, roster *r, const lock *known, double budget) {
         bool searchable = budget > 0 && j->runs_here && !j->is_last_resort && !j->is_stand_in;
         if (searchable && !(adopted && entry->is_timed)) {
             ARENA_PUSH(s->arena, open, open_count, (open_job){j, entry});
-        } else if (!adopted && !job_choose(s, j, job_likeliest_route(j))) {
+        }
+        if (!adopted && !job_choose(s, j, job_likeliest_route(j))) {
             return false;
         }
+    }
+    if (open_count > 0 && !prepare_search(s, r, open, open_count, &budget)) {
+        return false;
     }
     double deadline = clock_seconds() + budget;
     if (!search_all(s, open, open_count, budget - fmin(offload_reserve(r), 0.3 * budget))) {

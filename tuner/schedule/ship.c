@@ -11,6 +11,11 @@
  * than this for each second of the budget (and one more), the quick check stands in. */
 static const double THOROUGH_OPERATIONS = 5e8;
 
+/* For the estimate of shipping: a kernel's driver, and the edge shapes of one group. */
+static const double DRIVER_SECONDS = 0.2;
+static const double EDGES_SECONDS = 0.2;
+static const double SIDE_BY_SIDE = 0.7; /* of the time, where checks share out over cores */
+
 typedef struct {
     session *session;
     int count;
@@ -118,12 +123,16 @@ static bool all_picks_stand(const roster *r) {
     return true;
 }
 
+static void store_objects(session *s, const job *j) {
+    for (int g = 0; g < j->chosen->plan->group_count; g++) {
+        store_put_object(s->store, j->picks[g]->key, &j->picks[g]->object);
+    }
+}
+
 static void keep_picks(session *s, const roster *r) {
     for (job *j = r->jobs; j < r->jobs + r->job_count; j++) {
         j->is_verified = j->is_verified || j->runs_here;
-        for (int g = 0; g < j->chosen->plan->group_count; g++) {
-            store_put_object(s->store, j->picks[g]->key, &j->picks[g]->object);
-        }
+        store_objects(s, j);
     }
 }
 
@@ -245,4 +254,35 @@ bool ship(session *s, roster *r, library *result) {
             }
         }
     }
+}
+
+static double seconds_to_check(const session *s, const workload *work, bool is_timed) {
+    double seconds = leaves_sizes_free(work) ? EDGES_SECONDS : 0;
+    for (int i = 0; i < (is_timed ? work->shape_count : 1); i++) {
+        seconds += verifier_estimate_seconds(work->kernel, &work->shapes[i], depth_at(s, work, i));
+    }
+    return seconds;
+}
+
+double ship_estimate_seconds(const session *s, const roster *r) {
+    double seconds = 0;
+    for (const job *j = r->jobs; j < r->jobs + r->job_count; j++) {
+        seconds += j == r->jobs || j->whole != j[-1].whole ? DRIVER_SECONDS : 0;
+        for (int g = 0; j->runs_here && g < j->chosen->plan->group_count; g++) {
+            seconds += seconds_to_check(s, &j->chosen->units[g]->work, !j->is_last_resort);
+        }
+    }
+    return s->machine.cores > 1 ? SIDE_BY_SIDE * seconds : seconds;
+}
+
+bool ship_compile_ahead(session *s, const roster *r) {
+    if (!build_picks(s, r)) {
+        return false;
+    }
+    for (const job *j = r->jobs; j < r->jobs + r->job_count; j++) {
+        if (!has_failed_pick(j)) {
+            store_objects(s, j);
+        }
+    }
+    return true;
 }

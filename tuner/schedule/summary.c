@@ -4,21 +4,6 @@
 #include "tuner/schedule/offload.h"
 #include "tuner/search/roofline.h"
 
-/* Plain loops over the planner's first plan, if that means fewer groups to time. */
-static baseline job_baseline(session *s, const job *j, const shape *at) {
-    const route *way =
-        j->routes->plan->group_count < j->chosen->plan->group_count ? j->routes : j->chosen;
-    baseline sum = {0};
-    for (int g = 0; g < way->plan->group_count; g++) {
-        baseline one = baseline_of(s, way->units[g], at);
-        if (one.seconds == 0) {
-            return one;
-        }
-        sum = (baseline){sum.seconds + one.seconds, sum.is_estimate || one.is_estimate};
-    }
-    return sum;
-}
-
 static speed speed_at(session *s, const job *j, int which) {
     const shape *at = &j->work.shapes[which];
     kernel_cost cost = kernel_estimate(j->work.kernel, at);
@@ -39,7 +24,7 @@ static speed speed_at(session *s, const job *j, int which) {
         result.host_call = j->offload.times ? j->offload.times[which] : (host_call_times){0};
         return result;
     }
-    baseline plain = job_baseline(s, j, at);
+    baseline plain = baseline_of(s, j, at, s->deadline);
     result.speed_up = plain.seconds / result.seconds;
     result.speed_up_is_estimate = plain.is_estimate;
     return result;
@@ -64,8 +49,6 @@ variant_summary job_summary(session *s, const job *j) {
         has_pace = has_pace && j->picks[g] == j->picks[g]->unit->best;
     }
     for (int i = 0; has_pace && i < j->work.shape_count; i++) {
-        session_tell(s, MESSAGE_STATUS, "timing %s beside %s",
-                     v.on_device ? "the device's limits" : "plain loops", j->work.name);
         ARENA_PUSH(s->arena, v.speeds, v.speed_count, speed_at(s, j, i));
     }
     return v;

@@ -26,6 +26,7 @@ typedef struct {
     machine machine;
     const char *device; /* the OpenCL target's device and driver, if it is here; else NULL */
     observer observer;
+    double deadline;      /* of the whole command, on clock_seconds() */
     double kernel_budget; /* seconds; how long a search goes on without gains grows with it */
     diag *diag;           /* for faults that end the command */
 } session;

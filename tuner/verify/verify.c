@@ -331,3 +331,11 @@ double verifier_estimate_bytes(const kernel *k, const shape *s) {
     const double copies = arrays > LARGE_BYTES ? 1 : arrays > CHEAP_BYTES ? 3 : QUICK_SETS + 1;
     return (copies * arrays) + fmin(32 * arrays, SAMPLE_BYTES);
 }
+
+double verifier_estimate_seconds(const kernel *k, const shape *s, check_depth depth) {
+    const kernel_cost cost = kernel_estimate(k, s);
+    const int quick_sets = cost.footprint > LARGE_BYTES ? 1 : 2;
+    const int sets = depth == CHECK_QUICK ? quick_sets : ESSENTIAL_SETS + (2 * quick_sets);
+    const double reference = 5e-9 * fmin(SMALL_BUDGET + (4 * cost.operations), FULL_BUDGET);
+    return reference + (sets * ((cost.footprint * 1.5e-9) + (cost.operations * 1.5e-11)));
+}

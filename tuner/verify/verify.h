@@ -37,3 +37,6 @@ void verifier_restore(verifier *v);
 
 /* About how much memory a verifier holds once it has been used for checks and timing. */
 double verifier_estimate_bytes(const kernel *k, const shape *s);
+
+/* About how long a first check of fast code takes, with the making of its data. */
+double verifier_estimate_seconds(const kernel *k, const shape *s, check_depth depth);
