@@ -47,6 +47,9 @@ local CHAINS = 8
 ---@return string[][][]
 local function declare_sums(t, c_type, unroll)
     local unit, sums = t.scope.unit, {}
+    if t.whole then
+        memory.vacate(unit)
+    end
     for chain = 1, math.min(unroll, math.max(1, CHAINS // (t.height * t.width))) do
         sums[chain] = {}
         for i = 1, t.height do
