@@ -1,11 +1,10 @@
 /* Values that reductions must give, from libraries as a user gets them. */
-#include "base/process.h"
+#include "tests/support/generated.h"
 #include "tests/support/workspace.h"
 
 #include <criterion/criterion.h>
 #include <dlfcn.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 TestSuite(reductions, .init = workspace_enter, .fini = workspace_leave);
@@ -21,20 +20,11 @@ typedef struct {
 /* `y` follows from `x`, which has N elements, or N rows of some. Only the general kernel runs. */
 static library generate(const char *x, const char *y, const char *formula, const char *numerics) {
     arena *a = workspace_arena();
-    workspace_write("k.yaml", arena_format(a,
-                                           "name: k\nsizes: {N: any}\ninputs:\n  x: %s\n"
-                                           "outputs:\n  y: %s\ncompute: %s\nnumerics: {%s}\n"
-                                           "tune:\n  shapes:\n    - {N: 100000}\n",
-                                           x, y, formula, numerics));
-    setenv("COPT_CACHE_DIR", "cache", 1);
-    const char *program = COPT_BUILD_DIR "/bin/copt-gen";
-    const char *const argv[] = {program, "k.yaml", "--no-tune", "--shared", "--threads", "2", NULL};
-    diag d = diag_new(a);
-    process_result result;
-    cr_assert(process_run(a, argv, (bytes){"", 0}, &result, &d), "%s", d.error.data);
-    cr_assert_eq(result.status, 0, "%s", (const char *)result.errors.data);
-    void *handle = dlopen("./copt-out/libk.so", RTLD_NOW);
-    cr_assert_not_null(handle);
+    void *handle = generated_open(arena_format(a,
+                                               "name: k\nsizes: {N: any}\ninputs:\n  x: %s\n"
+                                               "outputs:\n  y: %s\ncompute: %s\nnumerics: {%s}\n"
+                                               "tune:\n  shapes:\n    - {N: 100000}\n",
+                                               x, y, formula, numerics));
     library l;
     *(void **)&l.run = dlsym(handle, "k");
     *(void **)&l.set_threads = dlsym(handle, "copt_set_threads");
