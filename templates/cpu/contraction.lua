@@ -26,7 +26,13 @@ local function suits_map(forms, target)
             return true
         end
     end
-    return #f.rows.indices == 0 and (choices.fixed(f.depth) or math.huge) <= 32
+    local depth = choices.fixed(f.depth) or math.huge
+    -- Such as a colour matrix on each pixel: all of the small operand stays in registers.
+    local small = math.min(
+        choices.fixed(f.rows.indices) or math.huge,
+        choices.fixed(f.columns.indices) or math.huge
+    )
+    return #f.rows.indices == 0 and depth <= 32 or #f.batch == 0 and depth <= 4 and small <= 4
 end
 
 ---@type Template
