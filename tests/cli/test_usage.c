@@ -2,6 +2,7 @@
 #include "tests/cli/command.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 TestSuite(usage, .init = command_set_up, .fini = workspace_leave);
 
@@ -84,4 +85,18 @@ Test(usage, warns_of_files_that_would_hide_those_of_the_system) {
 Test(usage, the_lock_cannot_take_the_place_of_an_output) {
     expect_failure(2, COPT("scale.yaml", "--no-tune", "--lock", "./copt-out/scale.h"),
                    "a part of the library");
+}
+
+/* Each step is below the 32 MB that an array's guards take, so every mapping fails in some run. */
+Test(usage, a_lack_of_memory_is_never_called_a_wrong_result) {
+    int shortages = 0;
+    ran result = {.status = 1};
+    for (int megabytes = 200; megabytes < 1000 && result.status != 0; megabytes += 30) {
+        const char *script =
+            arena_format(workspace_arena(), "ulimit -v %d; exec \"$0\" \"$@\"", megabytes << 10);
+        result = RUN("sh", "-c", script, COPT_GEN, "scale.yaml", "--set", "N=100", "--no-tune");
+        expect_no_text(result.errors, "wrong result");
+        shortages += result.status == 3 && strstr(result.errors, "not enough memory");
+    }
+    cr_expect_gt(shortages, 0);
 }

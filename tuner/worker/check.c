@@ -10,6 +10,9 @@
 /* A NaN as either float, and -1 as an integer. */
 enum { POISON = 0xff, SCRATCH_ALIGNMENT = 64 };
 
+/* If even this many bytes cannot be had, another candidate would fare no better. */
+enum { MODEST_SCRATCH = 32 << 20 };
+
 typedef struct {
     arena *arena;
     const kernel *kernel;
@@ -35,7 +38,9 @@ static bool is_poisoned(const unsigned char *from, const unsigned char *to) {
 static int call_with_scratch(checked *c, copt_call *call) {
     int64_t needed = runnable_scratch(c->code, call);
     if (needed < 0 || !guarded_reserve(&c->scratch, (size_t)needed, SCRATCH_ALIGNMENT)) {
-        c->complaint = (verdict){OUTCOME_WRONG, TOO_MUCH_SCRATCH};
+        c->complaint = needed >= 0 && needed <= MODEST_SCRATCH
+                           ? (verdict){OUTCOME_ABANDONED, "there is not enough memory for scratch"}
+                           : (verdict){OUTCOME_WRONG, TOO_MUCH_SCRATCH};
         return -1;
     }
     const guarded *g = &c->scratch;
