@@ -26,7 +26,7 @@ local HELPER = [[OUTLINE $V $name(const $T *line, i64 first, i64 n, $T pad) {
 ---@field first Count the first lane's subscript. Some live lane's is outside the line.
 ---@field extent Count
 ---@field pad string
----@field fold string? the function that takes a subscript into the line, if the boundary word has one
+---@field fold string? the function that takes a subscript into the line, unless it is padded
 
 ---@param unit Unit
 ---@param crossing Crossing

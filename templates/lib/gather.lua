@@ -1,5 +1,6 @@
 -- Vector reads whose address is not linear along the lanes: look-ups, and subscripts with // or %.
 
+local Unit = require("lib.unit")
 local count = require("lib.count")
 local element = require("lib.element")
 local memory = require("lib.memory")
@@ -83,6 +84,46 @@ local function run_of(lookup)
         operations.splat(unit, name, lanes, "*(" .. pointer .. ")")
 end
 
+---Whether the target can gather such a vector.
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@return boolean
+local function has_instruction(unit, name, lanes)
+    local bytes = element.bytes(name) * lanes
+    return unit.target.features.avx2 == true
+        and element.bytes(name) >= 4
+        and bytes >= 32
+        and bytes <= unit.target.vector_bytes
+end
+
+local HELPER = [[INLINE $V gather_$V(const void *p, $I places, $I mask, $V rest) {
+    typedef $real reals __attribute__((vector_size(sizeof rest)));
+    typedef int ints __attribute__((vector_size(sizeof places)));
+    return ($V)__builtin_ia32_gather$kind((reals)rest, p, (ints)places, $mask, $size);
+}]]
+
+---A function that gives the elements at `places` in the lanes of `mask`, and `rest` in the others.
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@return string
+local function instruction(unit, name, lanes)
+    local size, c_type = element.bytes(name), unit:type(name, lanes)
+    return unit:need("gather_" .. c_type, function()
+        local v = { V = c_type, I = unit:type("i32", lanes), size = size }
+        v.real = size == 4 and "float" or "double"
+        if size * lanes == 32 then
+            v.kind = size == 4 and "d_ps256" or "d_pd256"
+            v.mask = "(reals)" .. operations.convert(unit, element.mask(name), lanes, "mask")
+        else
+            v.kind = size == 4 and "siv16sf" or "siv8df"
+            v.mask = ("__builtin_ia32_cmpd%d_mask((ints)mask, (ints){0}, 4, -1)"):format(32 * lanes)
+        end
+        return Unit.fill(HELPER, v)
+    end)
+end
+
 ---By the target's own instruction, where it has one.
 ---@param lookup Lookup
 ---@return string?
@@ -92,7 +133,7 @@ local function by_instruction(lookup)
     local holder = scope.ranges:holding({ lookup.subscript }, 4)
     local folds = lookup.checked and (array.boundary == "wrap" or array.boundary == "mirror")
     local fits = holder == "i32" and (not lookup.checked or count.known(lookup.extent))
-    if folds or not fits or lookup.stride ~= 1 or not memory.gathers(unit, array.type, lanes) then
+    if folds or not fits or lookup.stride ~= 1 or not has_instruction(unit, array.type, lanes) then
         return nil
     end
     if is_plain(lookup.subscript) and not lookup.checked and unit.target.name:find("^znver") then
@@ -116,7 +157,8 @@ local function by_instruction(lookup)
         end
     end
     local rest = operations.constant(unit, array.type, lanes, array.pad and array.pad.value or 0)
-    return memory.gather(unit, array.type, lanes, lookup.base, places, mask, rest)
+    local helper = instruction(unit, array.type, lanes)
+    return ("%s(%s, %s, %s, %s)"):format(helper, lookup.base, places, mask, rest)
 end
 
 ---@param lookup Lookup

@@ -392,41 +392,4 @@ function memory.load_where(unit, name, lanes, pointer, mask)
     return pattern:format(c_type, row[1], pointer, raw(row[2], bytes), bits)
 end
 
----Whether the target has an instruction for `memory.gather`.
----@param unit Unit
----@param name TypeName
----@param lanes integer
----@return boolean
-function memory.gathers(unit, name, lanes)
-    local bytes = element.bytes(name) * lanes
-    return unit.target.features.avx2 == true
-        and element.bytes(name) >= 4
-        and bytes >= 32
-        and bytes <= unit.target.vector_bytes
-end
-
----The elements at `places` in the lanes of `mask`, and the lanes of `rest` in the others.
----@param unit Unit
----@param name TypeName
----@param lanes integer
----@param pointer string
----@param places string a vector of i32
----@param mask string a comparison of those
----@param rest string
----@return string
-function memory.gather(unit, name, lanes, pointer, places, mask, rest)
-    local size = element.bytes(name)
-    local row, bytes = X86[size], size * lanes
-    local values = { V = unit:type(name, lanes), M = unit:type(element.mask(name), lanes) }
-    values.raw, values.ints, values.size = raw(row[2], bytes), raw("int", 4 * lanes), size
-    values.kind = bytes == 32 and "d_" .. row[3] .. "256" or size == 4 and "siv16sf" or "siv8df"
-    values.mask = bytes == 32 and "($raw)__builtin_convertvector($given, $M)"
-        or "__builtin_ia32_cmpd" .. 32 * lanes .. "_mask(($ints)($given), ($ints){0}, 4, -1)"
-    values.p, values.places, values.given, values.rest = pointer, places, mask, rest
-    values.mask = Unit.fill(values.mask, values)
-    local pattern = "(($V)__builtin_ia32_gather$kind(($raw)$rest, (const void *)($p), "
-        .. "($ints)$places, $mask, $size))"
-    return Unit.fill(pattern, values)
-end
-
 return memory

@@ -1,5 +1,6 @@
 -- Integer vectors in narrower lanes than their type's: 16 bits for most work on bytes, and 32 for
 -- indices. Each node narrows its operands and widens its result, and LLVM drops those pairs.
+-- Ranges also show which powers are small and whole.
 
 local Unit = require("lib.unit")
 local element = require("lib.element")

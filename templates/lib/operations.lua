@@ -154,7 +154,7 @@ local function helper(unit, op, name, lanes, arity)
             T = c_type,
             F = helper_name,
             U = unit:type("u" .. name:sub(2), lanes),
-            D = body:find("$D", 1, true) and unit:type("f64", lanes) or nil,
+            D = body:find("$D", 1, true) and unit:type("f64", lanes) or "",
             BITS = name:sub(2),
         })
     end)

@@ -151,7 +151,7 @@ function Ranges:of(e)
         local holds = low and low >= math.max(least, -EXACT) and high <= math.min(most, EXACT)
         self.known[e.id] = holds and { low, high } or { least, most }
     end
-    return table.unpack(self.known[e.id])
+    return self.known[e.id][1], self.known[e.id][2]
 end
 
 ---The narrowest type of at most 32 bits that holds all these.
