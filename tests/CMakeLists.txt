@@ -37,6 +37,19 @@ target_link_libraries(random-formulas PRIVATE test_options copt)
 add_dependencies(random-formulas copt-gen)
 add_test(NAME random-formulas COMMAND random-formulas --cases 30)
 add_test(NAME random-plans COMMAND random-formulas --plans --cases 100)
+
+# The same for OpenCL. Oclgrind reports races and stray accesses, but leaves the exit status alone.
+add_test(NAME random-opencl COMMAND random-formulas --target opencl --cases 6)
+set_tests_properties(random-opencl PROPERTIES
+  ENVIRONMENT COPT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+find_program(COPT_OCLGRIND oclgrind)
+if(COPT_OCLGRIND)
+  add_test(NAME random-oclgrind
+    COMMAND ${COPT_OCLGRIND} --data-races --uniform-writes $<TARGET_FILE:random-formulas>
+            --target opencl --points 2000 --cases 4)
+  set_tests_properties(random-oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: "
+    ENVIRONMENT COPT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+endif()
 add_subdirectory(templates)
 
 foreach(kernels neon portable)

@@ -25,6 +25,7 @@ static const char usage[] =
     "  --cases N            stop after N cases (default 50)\n"
     "  --seconds N          stop after N seconds\n"
     "  --family NAME        write only specs of this family\n"
+    "  --points N           the most for the product of a random spec's sizes\n"
     "  --spec FILE          try this spec in every case, in place of random ones\n"
     "  --set SIZE=VALUE     change a size of the spec\n"
     "  --template NAME      try only this template, on the groups that it accepts\n"
@@ -40,7 +41,7 @@ static const char usage[] =
 
 typedef struct {
     trial_options trial;
-    int64_t seed, cases, seconds;
+    int64_t seed, cases, seconds, points;
     const char *family, *spec, *folder, *source;
     bool keep_going, verbose;
 } options;
@@ -65,6 +66,7 @@ static bool read_options(arena *a, int argc, char **argv, options *o) {
         {"seed", .number = &o->seed},
         {"cases", .number = &o->cases},
         {"seconds", .number = &o->seconds},
+        {"points", .number = &o->points},
         {"family", .string = &o->family},
         {"spec", .string = &o->spec},
         {"set", .string = &setting},
@@ -96,6 +98,9 @@ static bool read_options(arena *a, int argc, char **argv, options *o) {
         }
     }
     o->cases = o->cases ? o->cases : o->seconds ? INT64_MAX : DEFAULT_CASES;
+    if (o->points <= 0) {
+        o->points = o->trial.plans_only ? INTERPRETED_POINTS : COMPILED_POINTS;
+    }
     return optind == argc;
 }
 
@@ -131,8 +136,7 @@ static void run_case(const options *o, int64_t seed, bytes content, trial_record
     random.state = rng_next(&random);
     if (!o->spec) {
         const family *kind = o->family ? find_family(o->family) : &families[seed % family_count];
-        const char *written = random_spec(
-            a, &random, kind, o->trial.plans_only ? INTERPRETED_POINTS : COMPILED_POINTS);
+        const char *written = random_spec(a, &random, kind, o->points);
         content = (bytes){written, strlen(written)};
     }
     double start = clock_seconds();
