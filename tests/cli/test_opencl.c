@@ -2,6 +2,7 @@
 #include "tests/cli/command.h"
 #include "tests/support/opencl.h"
 
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -128,6 +129,29 @@ Test(opencl, faulty_candidates_are_reported_and_unfit_ones_skipped_quietly) {
     expect_text(result.output, "  opencl/right\n");
 }
 
+/* Leaves the search so little to try that it ends long before any budget. */
+static void hide_built_in_templates(void) {
+    glob_t files;
+    cr_assert_eq(glob(COPT_SOURCE_DIR "/templates/opencl/*.lua", 0, NULL, &files), 0);
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        workspace_write(
+            arena_format(workspace_arena(), "mine/opencl%s", strrchr(files.gl_pathv[i], '/')),
+            "return { accepts = function() end, space = error, emit = error }");
+    }
+    globfree(&files);
+}
+
+Test(opencl, tuning_compares_with_the_cpu_and_locks_the_outcome) {
+    hide_built_in_templates();
+    write_device_template("right", 100, "", 1);
+    ran result = expect_status(
+        0, COPT("fixed.yaml", "--target", "opencl", "--templates", "mine", "--budget", "300"));
+    expect_text(result.output, "fixed for opencl (tuned)");
+    expect_text(result.output, "% of the device's ");
+    expect_text(result.output, "x with transfers)");
+    expect_text(workspace_read("copt-out/fixed.lock").data, "    offload: ");
+}
+
 Test(opencl, a_missing_device_or_one_without_f64_is_declined_clearly) {
     expect_text(expect_status(3, COPT("fixed.yaml", "--target", "opencl:31")).errors, "opencl:0  ");
     workspace_write("wide.yaml", "name: wide\ninputs:\n  x: f32[8]\noutputs:\n  y: f32[8]\n"
@@ -138,6 +162,13 @@ Test(opencl, a_missing_device_or_one_without_f64_is_declined_clearly) {
     expect_text(expect_status(3, COPT("fixed.yaml", "--target", "opencl")).errors,
                 "no OpenCL device");
     cr_expect(!file_exists("copt-out"));
+}
+
+Test(opencl, a_kernel_cannot_take_the_name_of_another_kernels_function) {
+    workspace_write("clash.yaml", "name: scale_cl\noutputs:\n  y: i32\ncompute: y = 1\n");
+    ran result = expect_status(
+        1, COPT("scale.yaml", "clash.yaml", "--name", "both", "--target", WITHOUT_F64));
+    expect_text(result.errors, "a function of the kernel 'scale'");
 }
 
 Test(opencl, emit_prints_the_source_for_a_device_that_is_not_here) {
