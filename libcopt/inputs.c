@@ -104,19 +104,6 @@ static bool add_spec(arena *a, const generate_request *request, inputs *in, cons
     return true;
 }
 
-/* A kernel's other functions are named after it. */
-static bool check_companions(arena *a, const inputs *in, const kernel *k, diag *d) {
-    for (int i = 0; i < in->spec_count; i++) {
-        const char *other = in->specs[i]->kernel->name;
-        if (strcmp(k->name, arena_format(a, "%s_variant", other)) == 0 ||
-            (in->targets[0]->device && strcmp(k->name, arena_format(a, "%s_cl", other)) == 0)) {
-            return diag_fail_at(d, k->at, "'%s' is also the name of a function of the kernel '%s'",
-                                k->name, other);
-        }
-    }
-    return true;
-}
-
 static bool check_name(const generate_request *request, diag *d) {
     const char *name = request->name;
     if (!name) {
@@ -135,9 +122,6 @@ bool inputs_read(arena *a, const generate_request *request, inputs *result, diag
               add_targets(a, request, result, d);
     for (int i = 0; ok && i < request->specs.count; i++) {
         ok = add_spec(a, request, result, request->specs.items[i], d);
-    }
-    for (int i = 0; ok && i < result->spec_count; i++) {
-        ok = check_companions(a, result, result->specs[i]->kernel, d);
     }
     for (int i = 0; ok && i < request->setting_count; i++) {
         ok = request->settings[i].used ||

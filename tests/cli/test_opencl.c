@@ -164,13 +164,6 @@ Test(opencl, a_missing_device_or_one_without_f64_is_declined_clearly) {
     cr_expect(!file_exists("copt-out"));
 }
 
-Test(opencl, a_kernel_cannot_take_the_name_of_another_kernels_function) {
-    workspace_write("clash.yaml", "name: scale_cl\noutputs:\n  y: i32\ncompute: y = 1\n");
-    ran result = expect_status(
-        1, COPT("scale.yaml", "clash.yaml", "--name", "both", "--target", WITHOUT_F64));
-    expect_text(result.errors, "a function of the kernel 'scale'");
-}
-
 Test(opencl, emit_prints_the_source_for_a_device_that_is_not_here) {
     ran result = expect_status(0, COPT("scale.yaml", "--target", WITHOUT_F64, "--emit", "opencl"));
     expect_text(result.output, "kernel ");

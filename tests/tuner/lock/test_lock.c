@@ -9,8 +9,9 @@ TestSuite(lock, .init = workspace_enter, .fini = workspace_leave);
 static const lock_group GROUPS[] = {{"contraction", "00ff", "rows=6 pack=b"}, {"plain", "12", ""}};
 
 static lock_entry entry_for(const char *shape_name, int threads) {
-    return (lock_entry){"matmul", shape_name, "znver3+nobmi2", threads, "0123", "fused", true,
-                        false,    2,          GROUPS,          {0}};
+    return (lock_entry){"matmul", shape_name, "znver3+nobmi2", threads, "0123",
+                        "fused",  true,       false,           NULL,    2,
+                        GROUPS,   {0}};
 }
 
 static const char *text_of(const lock_entry *entries, int count) {
