@@ -19,14 +19,10 @@ local rows_form = require("lib.opencl.rows.form")
 local space = require("lib.opencl.product.space")
 
 local PADDING = 8 -- after a row of scores, since a warp reads eight each of four rows
-local SHAPES = {
-    { 8, 4, 8, 16, 16, 1 },
-    { 4, 4, 16, 16, 16, 1 },
-    { 4, 4, 8, 16, 16, 1 },
-    { 2, 4, 8, 8, 8, 1 },
-    { 1, 1, 4, 8, 4, 1 },
-    { 2, 4, 1, 2, 4, 1 },
-}
+-- In the order of `space.PARAMETERS`. Tall bands are better only while there are enough of them.
+local TALL = "8 8 8 8 16 1 | 4 8 16 8 16 1"
+local SHORT = "4 4 8 16 16 1 | 4 4 16 16 16 1 | 2 4 8 8 8 1 | 1 1 4 8 4 1 | 2 4 1 2 4 1"
+local ROWS_TO_FILL_A_UNIT = 192
 
 ---@class Band a work-group's rows
 ---@field chain Chain
@@ -267,10 +263,8 @@ return {
             return false, "it is no chain of two products"
         end
         local reason = space.objection(c.first, target) or space.objection(c.second, target)
-        for _, row in ipairs(reason and {} or SHAPES) do
-            if
-                fits(group, target, c, space.point(row) --[[@as TileShape]])
-            then
+        for _, shape in ipairs(reason and {} or space.shapes(SHORT)) do
+            if fits(group, target, c, shape) then
                 return true
             end
         end
@@ -278,17 +272,12 @@ return {
     end,
 
     space = function(group, target)
-        local c, guesses = assert(chain.of(group)), {}
-        for i, row in ipairs(SHAPES) do
-            guesses[i] = space.point(row)
-        end
-        -- Taller bands are better only while there are enough of them.
-        if choices.typical(c.rows.outer) < 64 * target.device.compute_units then
-            table.insert(guesses, 1, table.remove(guesses, 3))
-        end
+        local c = assert(chain.of(group))
+        local many = choices.typical(c.rows.outer)
+            >= ROWS_TO_FILL_A_UNIT * target.device.compute_units
         return {
             parameters = space.PARAMETERS,
-            guesses = guesses,
+            guesses = space.shapes(many and TALL .. "|" .. SHORT or SHORT .. "|" .. TALL),
             valid = function(point)
                 return fits(group, target, c, point --[[@as TileShape]])
             end,
@@ -296,7 +285,8 @@ return {
     end,
 
     emit = function(group, target, point)
-        local c, program = assert(chain.of(group)), Program.new(group, target) ---@cast point TileShape
+        local c, program = assert(chain.of(group)), Program.new(group, target)
+        ---@cast point TileShape
         program:add({
             name = "attend",
             size = Tile.size(point),

@@ -149,7 +149,8 @@ return {
     end,
 
     emit = function(group, target, point)
-        local product = assert(form.of(group.statements[1], group.numerics)) ---@cast point ProductPoint
+        local product = assert(form.of(group.statements[1], group.numerics))
+        ---@cast point ProductPoint
         local function scratch(scope)
             local layout = layout_of(scope, product, point)
             return {

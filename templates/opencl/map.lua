@@ -124,18 +124,14 @@ local function edge_tile(scope, form, shape, point)
                 unit:constant(unit.counter, "first", count.add(at.bound[along.id], offset))
             local packet = Packet.new(at, along, first, 1)
             local single = packet.scopes[1]
-            grid.when(
-                unit,
-                {
-                    count.both(
-                        fits(single, shape.down, 0, point.rows),
-                        grid.below(first, scope:count(along.stop))
-                    ),
-                },
-                function()
-                    siblings.store(scope.group, { packet }, packet.scopes, form.values)
-                end
-            )
+            grid.when(unit, {
+                count.both(
+                    fits(single, shape.down, 0, point.rows),
+                    grid.below(first, scope:count(along.stop))
+                ),
+            }, function()
+                siblings.store(scope.group, { packet }, packet.scopes, form.values)
+            end)
         end
     )
 end

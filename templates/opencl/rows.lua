@@ -127,8 +127,9 @@ return {
             },
             valid = function(point)
                 local elements = point.width * point.unroll
+                local bytes = point.team > 1 and states * point.size * Shelf.BYTES or 0
                 return point.team <= point.size
-                    and (point.team == 1 or states * point.size * Shelf.BYTES <= target.device.local_bytes)
+                    and bytes <= target.device.local_bytes
                     and (elements == 1 or elements <= 64 and elements * code <= MOST_INSTRUCTIONS)
             end,
         }

@@ -17,3 +17,5 @@ add_test(NAME template_example
 set_tests_properties(template_example PROPERTIES
   PASS_REGULAR_EXPRESSION "unrolled vectors=2" FAIL_REGULAR_EXPRESSION "warning|error"
   ENVIRONMENT COPT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+
+add_subdirectory(opencl)

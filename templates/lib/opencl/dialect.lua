@@ -37,8 +37,9 @@ typedef double f64;
 #define greater(a, b) ((a) > (b) ? (a) : (b))
 ]]
 
+local SAME_NAMES = "floor ceil sqrt rsqrt exp expm1 log log1p pow sin cos tan atan2 tanh erf"
 local BUILT_IN = { abs = "fabs", round = "rint" }
-for op in ("floor ceil sqrt rsqrt exp expm1 log log1p pow sin cos tan atan2 tanh erf"):gmatch("%S+") do
+for op in SAME_NAMES:gmatch("%S+") do
     BUILT_IN[op] = op
 end
 

@@ -67,18 +67,17 @@ local function fits(c, statement)
     return possible
 end
 
----Whether the product's rows and batch are the outer indices, with `row` alone in its rows.
+---Leaves `row` alone in the product's rows, with the other outer indices as its batch.
 ---@param f DeviceRows
 ---@param product Product
 ---@param row Index
----@return boolean
-local function is_by_rows(f, product, row)
-    local shared, own = grid.split(product.batch, grid.among(f.outer))
-    return #product.rows == 1
-        and product.rows[1] == row
-        and grid.among(f.outer)(row)
-        and #own == 0
-        and #shared == #f.outer - 1
+---@return boolean possible
+local function take_by_rows(f, product, row)
+    local is_outer = grid.among(f.outer)
+    local _, inner = grid.split(product.statement.indices, is_outer)
+    local possible = is_outer(row) and grid.among(product.rows)(row) and #inner == #product.columns
+    product.rows, product.batch = grid.split(f.outer, grid.among({ row }))
+    return possible and #grid.split(product.columns, is_outer) == 0
 end
 
 ---@param group Group
@@ -95,7 +94,7 @@ function chain.of(group)
         rows = f,
         first = first,
         second = second,
-        row = first.rows[1],
+        row = first.rows[#first.rows],
         line = first.columns[1],
         values = {},
         last_pass = math.max(1, #f.levels),
@@ -110,7 +109,7 @@ function chain.of(group)
     for _, load in ipairs(second.loads.rows) do
         c.last_pass = math.max(c.last_pass, (f.level_of[load.array.id] or 0) + 1)
     end
-    return is_by_rows(f, first, c.row) and is_by_rows(f, second, c.row) and c or nil
+    return take_by_rows(f, first, c.row) and take_by_rows(f, second, c.row) and c or nil
 end
 
 return chain

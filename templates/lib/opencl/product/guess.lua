@@ -1,5 +1,7 @@
--- First guesses for a product: the shapes that a rough model of a GPU finds fastest.
+-- First guesses for a product: of some good shapes, those that a model of a GPU finds fastest. Its
+-- constants were fitted to timings on NVIDIA's Hopper, which it mostly predicts within a tenth.
 
+local Stage = require("lib.opencl.product.stage")
 local Tile = require("lib.opencl.product.tile")
 local choices = require("lib.choices")
 local element = require("lib.element")
@@ -7,83 +9,77 @@ local space = require("lib.opencl.product.space")
 
 local guess = {}
 
--- In the order of `space.PARAMETERS`.
-local SHAPES = {
-    { 8, 16, 16, 8, 16, 1 },
-    { 8, 8, 8, 16, 16, 1 },
-    { 8, 8, 16, 8, 8, 2 },
-    { 8, 4, 8, 16, 16, 1 },
-    { 4, 4, 16, 16, 16, 1 },
-    { 8, 4, 4, 8, 8, 4 },
-    { 4, 4, 32, 4, 16, 1 },
-    { 4, 4, 4, 32, 16, 1 },
-    { 4, 4, 4, 4, 8, 16 },
-    { 2, 2, 8, 8, 16, 1 },
-    { 1, 1, 8, 8, 8, 1 },
-    { 4, 4, 1, 1, 4, 1 },
-}
+-- In the order of `space.PARAMETERS`, from large tiles to small ones.
+local SHAPES = [[
+    8 16 16 8 16 1 | 16 8 8 16 16 1 | 8 16 16 8 8 1 | 8 8 8 16 16 1 | 8 8 16 8 16 1 | 8 8 16 16 8 1
+    6 12 16 8 16 1 | 6 8 16 8 16 1  | 12 4 8 16 16 1 | 8 8 16 8 8 2 | 8 16 8 8 4 4  | 8 4 8 16 16 1
+    8 8 8 8 8 4    | 8 6 16 4 8 4   | 8 6 4 16 8 4  | 4 12 8 8 8 4  | 4 4 16 16 16 1 | 4 4 16 16 8 1
+    8 4 32 4 16 1  | 4 8 4 32 16 1  | 4 4 32 4 16 1 | 4 4 4 32 16 1 | 8 8 4 8 4 8   | 4 8 8 4 16 4
+    8 4 4 8 16 4   | 8 4 4 8 8 4    | 4 4 8 4 8 8   | 4 4 4 8 8 8   | 4 4 4 4 8 8   | 2 4 8 4 16 8
+    4 4 4 4 8 16   | 8 4 2 4 8 16   | 4 4 2 8 8 16  | 4 4 8 2 8 16  | 2 4 2 8 8 16  | 4 2 8 2 8 16
+    2 2 4 4 8 16   | 2 2 8 8 16 1   | 1 1 8 8 8 1   | 2 2 4 4 4 1   | 4 4 1 1 4 1
+]]
 guess.SPLITS = { 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128 }
 local GUESSES = 8
 
 -- Of one compute unit; times are in cycles.
-local LANES, REGISTERS, ITEMS_TO_HIDE_LATENCY = 128, 65536, 256
-local MEMORY_LATENCY, LAUNCH, BYTES_A_CYCLE = 700, 5000, 16
+local LANES, REGISTERS = 128, 65536
+local LOCAL_READ, STAGING = 2.5, 0.5 -- as multiply-adds
+local SLAB_WAIT, MEMORY_LATENCY, WORDS_A_CYCLE = 330, 430, 8
+local EXPOSED = 0.2 -- the share of a work-item's time that others do not hide
+local RESULT, SECOND_LAUNCH = 0.19, 14000
 
 ---@param product Product
----@param point Point
+---@param points table<string, number> of the "rows", "columns", "depth" and "batch"
+---@param shape TileShape
+---@param split integer
 ---@param units integer
 ---@return number
-local function cycles(product, point, units)
-    local length = {
-        rows = point.rows * point.down,
-        columns = point.columns * point.across,
-        depth = Tile.depth(point),
-    }
-    local function tiles(side)
-        return math.ceil(choices.typical(product[side]) / length[side])
-    end
-    local words, size = element.bytes(product.type) / 4, Tile.size(point)
-    local own, area = point.rows * point.columns, length.rows * length.columns
-    local slabs = math.ceil(tiles("depth") / point.split)
-    local groups = tiles("rows") * tiles("columns") * choices.typical(product.batch) * point.split
-    local queue = math.ceil(groups / units)
-    local resident = math.max(1, math.min(queue, REGISTERS // (size * (1.5 * own * words + 40))))
-    local reads = (point.rows + point.columns) / own
-    local work = area
-        * length.depth
-        * (math.max(1 + reads / 3, 3 * reads) + 6 * (1 / length.rows + 1 / length.columns))
-    local rate = LANES * math.min(1, resident * size / ITEMS_TO_HIDE_LATENCY) ^ 0.5
-    local slab = math.max(queue * work / rate, math.ceil(queue / resident) * MEMORY_LATENCY)
-    local finish = queue * area * (point.slices * 8 / LANES + 4 * words / BYTES_A_CYCLE)
-    local merge = point.split > 1 and LAUNCH + groups * area * 4 * words / (units * BYTES_A_CYCLE)
-        or 0
-    return slabs * slab + finish + merge
+local function cycles(product, points, shape, split, units)
+    local rows, columns = shape.rows * shape.down, shape.columns * shape.across
+    local words, size, depth = element.bytes(product.type) / 4, Tile.size(shape), Tile.depth(shape)
+    local own, staged = shape.rows * shape.columns * words, (rows + columns) * depth * words
+    local tiles = math.ceil(points.rows / rows) * math.ceil(points.columns / columns)
+    local queue = math.ceil(tiles * points.batch * split / units)
+    local registers = math.min(255, 1.3 * own + 50 + staged / size)
+    local waves = math.ceil(queue / math.max(1, REGISTERS // (size * registers)))
+    local reads = shape.rows / Stage.run(product, shape.rows)
+        + shape.columns / Stage.run(product, shape.columns)
+    local item = shape.steps * (own + LOCAL_READ * reads) + STAGING * staged / size
+    local slab = math.max(
+        queue * size * item / LANES + waves * (SLAB_WAIT + EXPOSED * item),
+        queue * staged / WORDS_A_CYCLE + waves * MEMORY_LATENCY
+    )
+    return math.ceil(points.depth / depth / split) * slab
+        + queue * size * own * RESULT
+        + (split > 1 and SECOND_LAUNCH or 0)
 end
 
 ---@param product Product
 ---@param target Target
 ---@param valid fun(point: Point): boolean
----@return Point[] the best first; each shape once
+---@return Point[] # the best first; each shape once
 function guess.points(product, target, valid)
-    local ranked = {}
-    for _, row in ipairs(SHAPES) do
-        local best = nil
+    local points, ranked, guesses = {}, {}, {}
+    for _, side in ipairs({ "rows", "columns", "depth", "batch" }) do
+        points[side] = choices.typical(product[side])
+    end
+    for _, shape in ipairs(space.shapes(SHAPES)) do
+        local best = { shape = shape, time = math.huge }
         for _, split in ipairs(guess.SPLITS) do
-            local point = choices.with(space.point(row), { split = split })
-            local time = valid(point) and cycles(product, point, target.device.compute_units)
-            best = time and (not best or time < best.time) and { point = point, time = time }
-                or best
+            local time = cycles(product, points, shape, split, target.device.compute_units)
+            best = time < best.time and { shape = shape, split = split, time = time } or best
         end
         ranked[#ranked + 1] = best
     end
     table.sort(ranked, function(a, b)
         return a.time < b.time
     end)
-    local points = {}
-    for i = 1, math.min(#ranked, GUESSES) do
-        points[i] = ranked[i].point
+    for _, each in ipairs(ranked) do
+        local point = choices.with(each.shape, { split = each.split })
+        guesses[#guesses + 1] = #guesses < GUESSES and valid(point) and point or nil
     end
-    return points
+    return guesses
 end
 
 return guess

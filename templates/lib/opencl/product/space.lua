@@ -22,14 +22,18 @@ space.PARAMETERS = {
     { name = "slices", values = { 1, 2, 4, 8, 16, 32 } },
 }
 
----@param row integer[] values in the order of the parameters
----@return Point
-function space.point(row)
-    local point = {}
-    for i, parameter in ipairs(space.PARAMETERS) do
-        point[parameter.name] = row[i]
+---@param list string the values of each shape in the order of the parameters, then "|" or a new line
+---@return TileShape[]
+function space.shapes(list)
+    local shapes = {}
+    for row in list:gmatch("%d[%d ]+") do
+        local shape, next_value = {}, row:gmatch("%d+")
+        for _, parameter in ipairs(space.PARAMETERS) do
+            shape[parameter.name] = tonumber(next_value())
+        end
+        shapes[#shapes + 1] = shape
     end
-    return point
+    return shapes
 end
 
 ---Why a device cannot take a product, if so.

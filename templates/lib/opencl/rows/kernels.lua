@@ -134,7 +134,8 @@ local function store(f, team, scope, alive)
     for _, statement in ipairs(statements) do
         local inner = f.inner[statement.array.id]
         if statement.array.updated then
-            unit:line("barrier(CLK_GLOBAL_MEM_FENCE);") -- Others may still be reading the old values.
+            -- Others may still be reading the old values.
+            unit:line("barrier(CLK_GLOBAL_MEM_FENCE);")
         end
         if statement.array.role ~= "temporary" and #inner == 0 then
             local rank = count.add(team.part, team.lane)
