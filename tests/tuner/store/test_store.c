@@ -34,7 +34,8 @@ static void expect_left_alone(const char *cause) {
 Test(store, keeps_numbers_and_objects_between_runs) {
     store *s = store_open("deep/cache");
     store_put_number(s, digest_of_string("peak"), 0.1);
-    store_put_object(s, digest_of_string("code"), &(object){{"a\0b", 3}, "entry", NULL, true});
+    store_put_object(s, digest_of_string("code"),
+                     &(object){.code = {"a\0b", 3}, .entry = "entry", .threaded = true});
     store_close(s);
 
     s = store_open("deep/cache");
@@ -51,7 +52,7 @@ Test(store, keeps_numbers_and_objects_between_runs) {
 
 Test(store, does_not_give_an_object_whose_bytes_changed) {
     store *s = store_open(".");
-    object code = {{"abc", 3}, "entry", NULL, false};
+    object code = {.code = {"abc", 3}, .entry = "entry"};
     store_put_object(s, digest_of_string("code"), &code);
     run_sql("UPDATE objects SET code = x'616264'");
     cr_expect_not(store_object(s, workspace_arena(), digest_of_string("code"), &code));
