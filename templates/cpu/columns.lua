@@ -35,7 +35,7 @@ local MOST_TILE_ROWS = 8
 local function divide(scope, f, column, point)
     local widest = count.round_up(point.width, f.lanes * point.vectors)
     local width = count.min(widest, count.round_up(column.extent or widest, f.lanes))
-    local threads = frame.threads(scope.unit, f:work(scope), point.grain --[[@as integer]])
+    local threads = frame.threads(scope.unit, f:work(scope), point.grain)
     local buffers, place = f:temporaries(scope, column, width, true, threads)
     local totals = {}
     for p, pass in ipairs(f.passes) do
@@ -156,7 +156,7 @@ return {
             },
             guesses = guesses_for(f, column, machine),
             valid = function(point)
-                return space.fits(target, point.vectors --[[@as integer]], code)
+                return space.fits(target, point.vectors, code)
             end,
         }
     end,

@@ -215,7 +215,7 @@ local function divide(scope, o, point, lanes)
         o.column.uniform and axes[3].extent or 256,
         cost.work_at(scope, (contents(group))),
     }
-    return axes, frame.threads(scope.unit, work, point.grain --[[@as integer]])
+    return axes, frame.threads(scope.unit, work, point.grain)
 end
 
 ---@type Template
@@ -317,9 +317,9 @@ return {
                 column = o.column,
                 row = o.row,
                 lanes = lanes,
-                rows = point.rows --[[@as integer]],
-                vectors = point.vectors --[[@as integer]],
-                prefetch = point.prefetch --[[@as integer]],
+                rows = point.rows,
+                vectors = point.vectors,
+                prefetch = point.prefetch,
                 streams = point.streams == 1,
                 tiled = true,
                 interior = interior.of(scope, (contents(group)), indices),
@@ -327,7 +327,7 @@ return {
             frame.each_tile(scope, axes, order, threads, function(at, ranges)
                 local columns = ranges[3] or { at:count(o.column.start), at:extent(o.column) }
                 sweep.emit(s, at, ranges[2], columns)
-            end, point.ways --[[@as integer]])
+            end, point.ways)
             if s.streams then
                 memory.fence(unit)
             end

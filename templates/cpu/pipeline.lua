@@ -195,7 +195,7 @@ return {
     emit = function(group, target, point)
         local unit, p = Unit.new(target), assert(form.of(group, target))
         local t = tiling(p, order_of(p), point)
-        local grain = point.grain --[[@as integer]]
+        local grain = point.grain
         frame.task(unit, group, "tiles", function(scope)
             local axes, threads = divide(scope, t, grain)
             frame.carve(unit, (window.buffers(t, threads)))

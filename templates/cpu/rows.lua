@@ -150,7 +150,7 @@ local function task(scope, f, point)
         style.one_pass = point.one_pass == 1
         stages.emit(at, f.group.statements, choices.with(point, style) --[[@as RowsStyle]])
     end
-    local height = point.rows --[[@as integer]]
+    local height = point.rows
     local axes = {
         Axis.new(scope, f:others(row), 1),
         Axis.new(scope, { row }, height * point.block),
@@ -162,7 +162,7 @@ local function task(scope, f, point)
             return batch(at, 1)
         end
         axes[2]:runs(at, ranges[2][2], height, batch)
-    end, point.ways --[[@as integer]])
+    end, point.ways)
     if point.streams == 1 then
         memory.fence(unit)
     end

@@ -44,7 +44,7 @@ local function divide(scope, f, point)
     local style = choices.with(point, { lanes = f.lanes, streams = point.streams == 1 })
     ---@type Scan
     local s = { form = f, style = style, axes = axes, threads = 1, pieces = 1, buffers = {} }
-    local grain = point.grain --[[@as integer]]
+    local grain = point.grain
     if point.split == "pieces" then
         s.threads, s.pieces = pieces.count(scope, work, grain)
         s.totals = Totals.new(scope, f.sum, { axes[1].tiles, s.pieces }, nil, s.buffers)

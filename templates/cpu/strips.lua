@@ -23,8 +23,8 @@ local function route_for(f, target, point)
     local s, depth = model.sizes(f, target), form.last(f.depth)
     local in_place = form.is_plain(f.rows) and form.contiguous(f.rows, depth)
     local route = choices.with(model.DEFAULTS, {
-        rows = math.min(point.rows --[[@as integer]], s.rows),
-        width = math.min(point.width --[[@as integer]], (s.columns + s.lanes - 1) // s.lanes),
+        rows = math.min(point.rows, s.rows),
+        width = math.min(point.width, (s.columns + s.lanes - 1) // s.lanes),
         depth = point.depth,
         unroll = point.unroll,
         prefetch_packed = point.prefetch,
@@ -36,9 +36,9 @@ local function route_for(f, target, point)
         pack_columns = "whole",
     })
     if point.packs == 0 and form.contiguous(f.columns, form.last(f.columns.indices)) then
-        route.pack_columns, route.prefetch_depth = "no", point.prefetch --[[@as integer]]
+        route.pack_columns, route.prefetch_depth = "no", point.prefetch
     elseif point.packs == 0 and form.contiguous(f.columns, depth) then
-        route.kind, route.width = "dot", math.min(point.width --[[@as integer]], s.lanes, s.columns)
+        route.kind, route.width = "dot", math.min(point.width, s.lanes, s.columns)
         route.pack_rows, route.pack_columns = in_place and "no" or "lines", "no"
         route.depth, route.unroll, route.prefetch_tiles = model.WHOLE, 1, point.prefetch // 8
     end

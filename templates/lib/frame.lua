@@ -226,7 +226,8 @@ function frame.each_tile(scope, axes, order, threads, body, ways)
         end
         for i = #order, 1, -1 do
             local axis = axes[order[i]]
-            local place, left = outside[i] == 1 and number or count.mod(number, axis.tiles), nil
+            local place = outside[i] == 1 and number or count.mod(number, axis.tiles)
+            local left
             at, left = axis:enter(at, unit:count("place", place))
             ranges[order[i]] = axis.index and { at.bound[axis.index.id], left }
             number = count.div(number, axis.tiles)

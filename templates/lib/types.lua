@@ -78,6 +78,16 @@
 ---@field vector_bytes integer
 ---@field vector_registers integer
 
+---@class Device
+---@field vendor string one word
+---@field is_gpu boolean
+---@field compute_units integer
+---@field max_work_group integer work-items
+---@field max_work_items integer[] in each of three dimensions
+---@field local_bytes integer
+---@field has_f64 boolean
+---@field has_fma boolean
+
 ---@class Machine
 ---@field threads integer to tune for
 ---@field l1 integer bytes
@@ -85,7 +95,8 @@
 ---@field l3 integer
 ---@field line integer
 
----@alias Point table<string, integer|string>
+-- By name, one of each parameter's values: an integer or a word, as the space listed it.
+---@alias Point table<string, any>
 
 ---@class Parameter
 ---@field name string

@@ -24,9 +24,9 @@ local TALL = "8 8 8 8 16 1 | 4 8 16 8 16 1"
 local SHORT = "4 4 8 16 16 1 | 4 4 16 16 16 1 | 2 4 8 8 8 1 | 1 1 4 8 4 1 | 2 4 1 2 4 1"
 local ROWS_TO_FILL_A_UNIT = 192
 
----@class Band a work-group's rows
----@field chain Chain
----@field tile Tile
+---@class DeviceBand a work-group's rows
+---@field chain DeviceChain
+---@field tile DeviceTile
 ---@field team Team the work-items that reduce one row
 ---@field scope Scope
 ---@field own Scope with the team's row bound
@@ -34,7 +34,7 @@ local ROWS_TO_FILL_A_UNIT = 192
 ---@field corner table<string, Count> of its results
 
 ---The element of local memory that stands for an array's, if there is one.
----@param band Band
+---@param band DeviceBand
 ---@param scope Scope
 ---@param load Expr
 ---@return string?
@@ -64,7 +64,7 @@ local function cell(band, scope, load)
     return ("%s[%s]"):format(load.array.name, place)
 end
 
----@param band Band
+---@param band DeviceBand
 ---@param packet Packet
 ---@param statement Statement
 ---@param values string[]
@@ -75,7 +75,7 @@ local function keep(band, packet, statement, values)
 end
 
 ---Computes a tile of scores into local memory.
----@param band Band
+---@param band DeviceBand
 ---@param left Count
 local function score(band, left)
     local tile, scope, first = band.tile, band.scope, band.chain.first
@@ -89,7 +89,7 @@ local function score(band, left)
 end
 
 ---Adds the team's row of the tile to the reductions' totals.
----@param band Band
+---@param band DeviceBand
 ---@param left Count
 ---@param reductions Expr[]
 ---@param totals Accumulator[]
@@ -110,7 +110,7 @@ end
 
 ---Passes along the scores for one level's reductions, and for the second product if it is given
 ---its states. Then leaves the level's values for each row in local memory.
----@param band Band
+---@param band DeviceBand
 ---@param level integer
 ---@param states Accumulator[][]?
 local function pass(band, level, states)
@@ -156,7 +156,7 @@ local function pass(band, level, states)
 end
 
 ---@param scope Scope
----@param c Chain
+---@param c DeviceChain
 ---@param shape TileShape
 ---@return Count bands, Count tiles across the results
 local function tiles_of(scope, c, shape)
@@ -166,9 +166,9 @@ end
 
 ---Declares the local memory, and finds the work-group's rows.
 ---@param scope Scope
----@param c Chain
+---@param c DeviceChain
 ---@param shape TileShape
----@return Band
+---@return DeviceBand
 local function enter(scope, c, shape)
     local unit, bands, tiles = scope.unit, tiles_of(scope, c, shape)
     local tile = Tile.new(unit, { c.first, c.second }, shape)
@@ -211,7 +211,7 @@ local function enter(scope, c, shape)
 end
 
 ---@param scope Scope
----@param c Chain
+---@param c DeviceChain
 ---@param shape TileShape
 local function attend(scope, c, shape)
     local band = enter(scope, c, shape)
@@ -234,7 +234,7 @@ end
 
 ---@param group Group
 ---@param target Target
----@param c Chain
+---@param c DeviceChain
 ---@param shape TileShape
 ---@return boolean
 local function fits(group, target, c, shape)

@@ -206,11 +206,35 @@ static group_runner *try_group(trial *t, const kernel *k) {
     return runner;
 }
 
-static void try_plan(trial *t) {
+static bool has_accepted_group(trial *t, const plan *p) {
+    bool found = false;
+    for (int g = 0; g < p->group_count && !found; g++) {
+        expansion *x = expansion_create(t->options->templates, p->groups[g].kernel, &t->typical,
+                                        t->target, &t->diag);
+        if (x) {
+            found = choose_template(t, x) != NULL;
+            expansion_release(x);
+        }
+    }
+    return found;
+}
+
+/* With one template under test, a plan that gives it something to do, if there is one. */
+static const plan *choose_plan(trial *t) {
     const plan *plans = NULL;
     int count = plan_kernel(t->arena, t->kernel, &t->typical, &plans);
-    const plan *p = &plans[draw(t, count)];
-    p = t->target->device ? plan_for_device(t->arena, p) : p;
+    int first = draw(t, count);
+    for (int i = 0;; i++) {
+        const plan *p = &plans[(first + i) % count];
+        p = t->target->device ? plan_for_device(t->arena, p) : p;
+        if (!t->options->template || i == count - 1 || has_accepted_group(t, p)) {
+            return p;
+        }
+    }
+}
+
+static void try_plan(trial *t) {
+    const plan *p = choose_plan(t);
     note(t, "target %s, shapes %s, plan %s\n", t->target->name,
          shape_rule_text(t->arena, t->kernel, &t->rule), p->name);
     plan_runner whole = {p, run_group, ARENA_NEW(t->arena, void *, p->group_count)};

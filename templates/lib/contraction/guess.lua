@@ -115,7 +115,7 @@ end
 ---@return number
 local function rows_cost(s, point)
     local columns = point.outer == "rows" and s.all_columns
-        or math.min(s.all_columns, point.column_block --[[@as integer]])
+        or math.min(s.all_columns, point.column_block)
     return point.pack_rows == "interleaved" and 0.5 / columns or 0
 end
 

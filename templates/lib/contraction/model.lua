@@ -187,7 +187,7 @@ end
 ---@param point Point
 ---@return boolean
 function model.allows(f, sizes, point)
-    local depth = math.min(point.depth --[[@as integer]], sizes.depth)
+    local depth = math.min(point.depth, sizes.depth)
     local function packed_bytes(layout, block, all)
         return layout ~= "no" and math.min(block, all) * depth * sizes.bytes or 0
     end

@@ -56,13 +56,14 @@ function stage.find(roots, column)
                     and along.extent * element.bytes(e.type) <= MOST_BYTES
                 seen[e.id] = true
                 if
-                    small
+                    along
+                    and small
                     and step ~= 0
                     and step ~= 1
                     and expr.step(e, along) == 1
                     and #expr.find(e.args, "reduce") == 0
                 then
-                    found[#found + 1] = { load = e, along = assert(along) }
+                    found[#found + 1] = { load = e, along = along }
                 end
             end
             return e.op ~= "reduce" and e.op ~= "load"

@@ -60,7 +60,7 @@ function Split.new(scope, f, point)
         wide = {},
         variances = {},
     }, Split)
-    self.threads, self.pieces = pieces.count(scope, f:work(scope), point.grain --[[@as integer]])
+    self.threads, self.pieces = pieces.count(scope, f:work(scope), point.grain)
     self.tasks = count.mul(self.lines.tiles, self.pieces)
     if column and point.fold > 0 then
         local rows = count.ceil_div(point.fold, assert(column.extent))

@@ -6,7 +6,7 @@ local grid = require("lib.opencl.grid")
 local product_form = require("lib.opencl.product.form")
 local rows_form = require("lib.opencl.rows.form")
 
----@class Chain
+---@class DeviceChain
 ---@field rows DeviceRows
 ---@field first Product
 ---@field second Product
@@ -17,7 +17,7 @@ local rows_form = require("lib.opencl.rows.form")
 
 local chain = {}
 
----@param c Chain
+---@param c DeviceChain
 ---@param indices Index[]
 ---@return boolean
 local function is_the_line(c, indices)
@@ -25,7 +25,7 @@ local function is_the_line(c, indices)
 end
 
 ---Whether `e` has no reduction, and reads the group's lines only where `index` stands.
----@param c Chain
+---@param c DeviceChain
 ---@param e Expr
 ---@param index Index?
 ---@return boolean
@@ -43,7 +43,7 @@ local function stays_in_step(c, e, index)
 end
 
 ---Whether a statement reads the lines only in passes along them.
----@param c Chain
+---@param c DeviceChain
 ---@param statement Statement
 ---@return boolean
 local function fits(c, statement)
@@ -81,7 +81,7 @@ local function take_by_rows(f, product, row)
 end
 
 ---@param group Group
----@return Chain?
+---@return DeviceChain?
 function chain.of(group)
     local statements, f = group.statements, rows_form.of(group)
     local first = product_form.of(statements[1], group.numerics)
@@ -89,7 +89,7 @@ function chain.of(group)
     if not (f and first and second) or f.in_place or #first.columns > 1 then
         return nil
     end
-    ---@type Chain
+    ---@type DeviceChain
     local c = {
         rows = f,
         first = first,

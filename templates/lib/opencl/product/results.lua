@@ -14,7 +14,7 @@ local results = {}
 ---@alias TakeResults fun(packet: Packet, values: string[], numbers: Count[])
 
 ---@class Finished a tile whose terms have all been added
----@field tile Tile
+---@field tile DeviceTile
 ---@field scope Scope in which the batch is bound
 ---@field product Product
 ---@field corner table<string, Count>

@@ -26,7 +26,7 @@ local grid = require("lib.opencl.grid")
 ---@field place Count its row or column there
 ---@field registers string[]
 
----@class Stage
+---@class DeviceStage
 ---@field slab Slab
 ---@field product Product
 ---@field private unit Unit
@@ -138,7 +138,7 @@ end
 ---@param pointer string to its memory
 ---@param corner Count the tile's first row or column
 ---@param size integer of the work-group
----@return Stage
+---@return DeviceStage
 function Stage.new(scope, product, slab, pointer, corner, size)
     local unit, points = scope.unit, grid.points(scope, product[slab.side])
     local self = setmetatable(

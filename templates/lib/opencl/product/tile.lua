@@ -26,7 +26,7 @@ local grid = require("lib.opencl.grid")
 ---@field run integer consecutive ones
 ---@field lane Count this work-item's place
 
----@class Tile
+---@class DeviceTile
 ---@field unit Unit
 ---@field shape TileShape
 ---@field rows TileAxis
@@ -88,7 +88,7 @@ end
 ---@param unit Unit
 ---@param products Product[] that it will be used for
 ---@param shape TileShape
----@return Tile
+---@return DeviceTile
 function Tile.new(unit, products, shape)
     local self = setmetatable({ unit = unit, shape = shape, size = Tile.size(shape) }, Tile)
     local row, column, slice = seat(shape)
@@ -150,7 +150,7 @@ end
 
 ---Reads the operands of one step of depth.
 ---@private
----@param stages Stage[]
+---@param stages DeviceStage[]
 ---@param half Count
 ---@param step Count within the slice's share
 ---@return string[][] values by operand
@@ -187,7 +187,7 @@ end
 ---@param scope Scope
 ---@param product Product
 ---@param corner table<string, Count>
----@return Stage[]
+---@return DeviceStage[]
 function Tile:stages(scope, product, corner)
     local stages, used = {}, 0
     for i, slab in ipairs((Tile.slabs(product, self.shape))) do

@@ -5,7 +5,7 @@ local direction = require("lib.rows.direction")
 local expr = require("lib.expr")
 local grid = require("lib.opencl.grid")
 
----@class Batch reductions that share their loops
+---@class DeviceBatch reductions that share their loops
 ---@field indices Index[] a team shares out the last
 ---@field reductions Expr[]
 ---@field terms Expr[]
@@ -14,7 +14,7 @@ local grid = require("lib.opencl.grid")
 ---@field outer Index[]
 ---@field inner table<integer, Index[]> by array id: its statement's other loops, as in a batch
 ---@field producers table<integer, Statement> by array id, of those that the group reads back
----@field levels Batch[][]
+---@field levels DeviceBatch[][]
 ---@field level_of table<integer, integer> by array id: the last level that it needs
 ---@field loads Expr[] from memory
 ---@field in_place boolean
@@ -42,7 +42,7 @@ local function loop_order(indices, loads)
     return sorted
 end
 
----@param batches Batch[]
+---@param batches DeviceBatch[]
 ---@param reduction Expr
 local function join(batches, reduction)
     local indices, found =

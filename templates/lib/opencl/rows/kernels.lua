@@ -98,7 +98,7 @@ local function take(packets, reduction, total)
     end
 end
 
----@param batches Batch[]
+---@param batches DeviceBatch[]
 ---@param team Team
 ---@param scope Scope
 ---@param states Accumulator[]
