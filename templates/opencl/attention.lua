@@ -239,7 +239,7 @@ end
 ---@return boolean
 local function fits(group, target, c, shape)
     local rows, columns, size =
-        shape.rows * shape.down, shape.columns * shape.across, Tile.size(shape)
+        shape.rows * shape.down, shape.columns * shape.across, Tile.work_items(shape)
     local bytes = rows * (columns + PADDING) * element.bytes(c.first.statement.array.type)
         + 8 * rows * #group.statements
     for _, statement in ipairs(c.values) do
@@ -289,7 +289,7 @@ return {
         ---@cast point TileShape
         program:add({
             name = "attend",
-            size = Tile.size(point),
+            size = Tile.work_items(point),
             work_groups = function(scope)
                 return count.mul(
                     grid.points(scope, c.first.batch),

@@ -164,7 +164,7 @@ return {
         local program = Program.new(group, target, point.split > 1 and scratch or nil)
         program:add({
             name = "multiply",
-            size = Tile.size(point),
+            size = Tile.work_items(point),
             work_groups = function(scope)
                 local layout = layout_of(scope, product, point)
                 local tiles = count.mul(layout.tiles.rows, layout.tiles.columns)

@@ -194,7 +194,8 @@ return {
     end,
 
     emit = function(group, target, point)
-        local form, program, shape = assert(siblings.of(group)), Program.new(group, target), nil
+        local form, program = assert(siblings.of(group)), Program.new(group, target)
+        local shape ---@type MapShape
         program:each("map", point.size, function(scope)
             shape = shape_of(scope, form.indices, point)
             return shape.tasks

@@ -23,7 +23,8 @@ local MOST_ELEMENTS = 32 -- of one work-item
 ---@param group Group
 ---@return TransposeForm? form, string? reason if there is none
 local function form_of(group)
-    local form, reason = siblings.of(group) --[[@as TransposeForm?]]
+    local form, reason = siblings.of(group)
+    ---@cast form TransposeForm?
     if not form or #expr.find(form.values, "reduce") > 0 then
         return nil, reason or "it reduces"
     end

@@ -152,7 +152,8 @@ local function fetch(scope, load, width)
             operations.constant(unit, stored, nil, load.array.pad and load.array.pad.value or 0)
         text = ("%s ? %s : (%s)((%s)%s)"):format(present, text, c_type, stored, pad)
     end
-    local address = { id = text, op = "address", args = {}, uses = {} } --[[@as Expr]]
+    ---@type any a stand-in for an expression, so that the scope remembers the load by its text
+    local address = { id = text, op = "address", args = {}, uses = {} }
     if not scope:lookup(address) then
         scope:define(address, unit:constant(c_type, "packet", text))
     end
@@ -177,7 +178,7 @@ local function mover(scope, load, value)
     return found
 end
 
----@private
+---@package
 ---@param position integer
 ---@param scope Scope
 ---@param load Expr

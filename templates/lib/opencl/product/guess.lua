@@ -37,7 +37,7 @@ local RESULT, SECOND_LAUNCH = 0.19, 14000
 ---@return number
 local function cycles(product, points, shape, split, units)
     local rows, columns = shape.rows * shape.down, shape.columns * shape.across
-    local words, size, depth = element.bytes(product.type) / 4, Tile.size(shape), Tile.depth(shape)
+    local words, size, depth = element.bytes(product.type) / 4, Tile.work_items(shape), Tile.depth(shape)
     local own, staged = shape.rows * shape.columns * words, (rows + columns) * depth * words
     local tiles = math.ceil(points.rows / rows) * math.ceil(points.columns / columns)
     local queue = math.ceil(tiles * points.batch * split / units)

@@ -22,7 +22,8 @@ space.PARAMETERS = {
     { name = "slices", values = { 1, 2, 4, 8, 16, 32 } },
 }
 
----@param list string the values of each shape in the order of the parameters, then "|" or a new line
+---@param list string the values of each shape in the order of the parameters, then "|" or a new
+--- line
 ---@return TileShape[]
 function space.shapes(list)
     local shapes = {}
@@ -53,7 +54,7 @@ end
 ---@param other_bytes integer of local memory
 ---@return boolean
 function space.fits(product, target, shape, other_bytes)
-    local size, own = Tile.size(shape), shape.rows * shape.columns
+    local size, own = Tile.work_items(shape), shape.rows * shape.columns
     local words = own * element.bytes(product.type) / 4
     local code = product.source.pairwise and cost.code(product.reduction.args) or 1
     local staged = (shape.rows * shape.down + shape.columns * shape.across) * Tile.depth(shape)

@@ -74,7 +74,7 @@ end
 ---@param length integer
 ---@param depth integer
 ---@return Slab
-function Stage.slab(product, side, length, depth)
+function Stage.slab_of(product, side, length, depth)
     local indices, loads, bytes = product[side], product.loads[side], element.bytes(product.type)
     local own, reduced = indices[#indices], product.depth[#product.depth]
     local by_depth = contiguous(loads, reduced) > contiguous(loads, own)

@@ -42,7 +42,7 @@ local WARP, WARP_COLUMNS, ACCESS_BYTES = 32, 8, 16
 
 ---@param shape TileShape
 ---@return integer work-items
-function Tile.size(shape)
+function Tile.work_items(shape)
     return shape.down * shape.across * shape.slices
 end
 
@@ -56,9 +56,9 @@ end
 ---@param shape TileShape
 ---@return Slab[] slabs, integer bytes of local memory
 function Tile.slabs(product, shape)
-    local rows = Stage.slab(product, "rows", shape.rows * shape.down, Tile.depth(shape))
-    local columns = Stage.slab(product, "columns", shape.columns * shape.across, Tile.depth(shape))
-    local to_merge = shape.slices > 1 and Tile.size(shape) * shape.columns or 0
+    local rows = Stage.slab_of(product, "rows", shape.rows * shape.down, Tile.depth(shape))
+    local columns = Stage.slab_of(product, "columns", shape.columns * shape.across, Tile.depth(shape))
+    local to_merge = shape.slices > 1 and Tile.work_items(shape) * shape.columns or 0
     return { rows, columns },
         math.max(rows.bytes + columns.bytes, to_merge * element.bytes(product.type))
 end
@@ -90,7 +90,7 @@ end
 ---@param shape TileShape
 ---@return DeviceTile
 function Tile.new(unit, products, shape)
-    local self = setmetatable({ unit = unit, shape = shape, size = Tile.size(shape) }, Tile)
+    local self = setmetatable({ unit = unit, shape = shape, size = Tile.work_items(shape) }, Tile)
     local row, column, slice = seat(shape)
     local function axis(items, own, lane)
         local run = own
