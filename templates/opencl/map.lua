@@ -197,9 +197,9 @@ return {
         local form, program = assert(siblings.of(group)), Program.new(group, target)
         local shape ---@type MapShape
         program:each("map", point.size, function(scope)
-            shape = shape_of(scope, form.indices, point)
-            return shape.tasks
+            return shape_of(scope, form.indices, point).tasks
         end, function(scope, task)
+            local shape = shape_of(scope, form.indices, point)
             local at = enter(scope, shape, point, task)
             local last = ((point.spread - 1) * WARP + 1) * point.width - 1
             local tile = (point.spread > 1 and WARP * point.spread or 1) * point.width

@@ -11,7 +11,7 @@ local guess = {}
 
 -- In the order of `space.PARAMETERS`, from large tiles to small ones.
 local SHAPES = [[
-    8 16 16 8 16 1 | 16 8 8 16 16 1 | 8 16 16 8 8 1 | 8 8 8 16 16 1 | 8 8 16 8 16 1 | 8 8 16 16 8 1
+    16 8 8 16 16 1 | 8 16 16 8 16 1 | 8 16 16 8 8 1 | 8 8 8 16 16 1 | 8 8 16 8 16 1 | 8 8 16 16 8 1
     6 12 16 8 16 1 | 6 8 16 8 16 1  | 12 4 8 16 16 1 | 8 8 16 8 8 2 | 8 16 8 8 4 4  | 8 4 8 16 16 1
     8 8 8 8 8 4    | 8 6 16 4 8 4   | 8 6 4 16 8 4  | 4 12 8 8 8 4  | 4 4 16 16 16 1 | 4 4 16 16 8 1
     8 4 32 4 16 1  | 4 8 4 32 16 1  | 4 4 32 4 16 1 | 4 4 4 32 16 1 | 8 8 4 8 4 8   | 4 8 8 4 16 4
@@ -24,10 +24,10 @@ local GUESSES = 8
 
 -- Of one compute unit; times are in cycles.
 local LANES, REGISTERS = 128, 65536
-local LOCAL_READ, STAGING = 2.5, 0.5 -- as multiply-adds
-local SLAB_WAIT, MEMORY_LATENCY, WORDS_A_CYCLE = 330, 430, 8
-local EXPOSED = 0.2 -- the share of a work-item's time that others do not hide
-local RESULT, SECOND_LAUNCH = 0.19, 14000
+local LOCAL_READ, STAGING = 2, 2 -- as multiply-adds
+local SLAB_WAIT, MEMORY_LATENCY, WORDS_A_CYCLE = 330, 210, 5.4
+local EXPOSED = 0.055 -- the share of a work-item's time that others do not hide
+local RESULT, SECOND_LAUNCH = 0.18, 19000
 
 ---@param product Product
 ---@param points table<string, number> of the "rows", "columns", "depth" and "batch"
@@ -37,7 +37,8 @@ local RESULT, SECOND_LAUNCH = 0.19, 14000
 ---@return number
 local function cycles(product, points, shape, split, units)
     local rows, columns = shape.rows * shape.down, shape.columns * shape.across
-    local words, size, depth = element.bytes(product.type) / 4, Tile.work_items(shape), Tile.depth(shape)
+    local words, size, depth =
+        element.bytes(product.type) / 4, Tile.work_items(shape), Tile.depth(shape)
     local own, staged = shape.rows * shape.columns * words, (rows + columns) * depth * words
     local tiles = math.ceil(points.rows / rows) * math.ceil(points.columns / columns)
     local queue = math.ceil(tiles * points.batch * split / units)
@@ -52,7 +53,7 @@ local function cycles(product, points, shape, split, units)
     )
     return math.ceil(points.depth / depth / split) * slab
         + queue * size * own * RESULT
-        + (split > 1 and SECOND_LAUNCH or 0)
+        + (split > 1 and SECOND_LAUNCH + queue * rows * columns * words * RESULT or 0)
 end
 
 ---@param product Product

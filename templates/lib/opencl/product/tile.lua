@@ -57,7 +57,8 @@ end
 ---@return Slab[] slabs, integer bytes of local memory
 function Tile.slabs(product, shape)
     local rows = Stage.slab_of(product, "rows", shape.rows * shape.down, Tile.depth(shape))
-    local columns = Stage.slab_of(product, "columns", shape.columns * shape.across, Tile.depth(shape))
+    local columns =
+        Stage.slab_of(product, "columns", shape.columns * shape.across, Tile.depth(shape))
     local to_merge = shape.slices > 1 and Tile.work_items(shape) * shape.columns or 0
     return { rows, columns },
         math.max(rows.bytes + columns.bytes, to_merge * element.bytes(product.type))
