@@ -195,7 +195,6 @@ return {
 
     emit = function(group, target, point)
         local form, program = assert(siblings.of(group)), Program.new(group, target)
-        local shape ---@type MapShape
         program:each("map", point.size, function(scope)
             return shape_of(scope, form.indices, point).tasks
         end, function(scope, task)
