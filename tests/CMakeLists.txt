@@ -50,6 +50,9 @@ if(COPT_OCLGRIND)
   set_tests_properties(random-oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: "
     ENVIRONMENT COPT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endif()
+add_test(NAME plans-with-empty-loops
+  COMMAND random-formulas --template map --target x86-64 --thorough --cases 3
+          --spec ${CMAKE_CURRENT_SOURCE_DIR}/gen/plan/hoisted.yaml)
 add_subdirectory(templates)
 
 foreach(kernels neon portable)

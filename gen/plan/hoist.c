@@ -14,7 +14,8 @@ typedef struct {
     scope around;
     bool *kept; /* by level: whether the new statement has this loop */
     int rank;
-    bool exposed; /* it may now run in a call in which it did not before */
+    bool writes_more; /* it may now run in a call in which it did not before */
+    bool reads_more;  /* and its reduction may have terms then */
     stage stage;
     const expr *extents[MAX_RANK], *subscripts[MAX_RANK];
 } departure;
@@ -32,14 +33,19 @@ static void find_kept_loops(arena *a, departure *out) {
     }
 }
 
-/* Whether the reduction reads nothing when `dropped` is empty, or `dropped` never is. */
-static bool drops_safely(arena *a, const departure *out, const loop *dropped) {
-    const expr *trips = expr_binary(a, OP_SUB, dropped->end, dropped->start);
-    bool safe = trips->op == OP_CONST && trips->integer > 0;
-    for (int i = 0; i < out->reduce->loop_count; i++) {
-        safe |= expr_is_uniform(trips) && loop_same_range(dropped, &out->reduce->loops[i]);
+static bool may_be_empty(arena *a, const loop *l) {
+    const expr *trips = expr_binary(a, OP_SUB, l->end, l->start);
+    return trips->op != OP_CONST || trips->integer <= 0;
+}
+
+/* Whether the reduction reads nothing when `dropped` is empty. */
+static bool is_empty_with(arena *a, const expr *reduce, const loop *dropped) {
+    bool uniform = expr_is_uniform(expr_binary(a, OP_SUB, dropped->end, dropped->start));
+    bool empty = false;
+    for (int i = 0; i < reduce->loop_count; i++) {
+        empty |= uniform && loop_same_range(dropped, &reduce->loops[i]);
     }
-    return safe;
+    return empty;
 }
 
 /* The kernel's requirements cover only the reads that happen, and none happens inside an empty
@@ -70,7 +76,7 @@ static void keep_statement_loop(const hoister *h, departure *out, int level, loo
             *extent = h->draft->arrays[s->array].extents[d];
         }
     }
-    if (out->exposed && !loop_covers(l, *extent)) {
+    if (out->writes_more && !loop_covers(l, *extent)) {
         l->start = expr_binary(a, OP_MAX, l->start, expr_i64(a, 0));
         l->end = expr_binary(a, OP_MIN, l->end, *extent);
     }
@@ -123,7 +129,7 @@ static bool build_statement(const hoister *h, departure *out) {
     }
     s->value = nest_move(a, out->reduce, with, out->around.depth, out->rank);
     s->at = h->stage.statement.at;
-    if (out->exposed) {
+    if (out->reads_more) {
         nest_rewrite_statement(a, s, guard_load, h->draft);
     }
     return true;
@@ -161,7 +167,10 @@ static const expr *hoist_node(const expr *e, scope around, void *context) {
     departure out = {.reduce = e, .around = around};
     find_kept_loops(d->arena, &out);
     for (int level = 0; level < around.depth; level++) {
-        out.exposed |= !out.kept[level] && !drops_safely(d->arena, &out, &around.loops[level]);
+        const loop *l = &around.loops[level];
+        bool exposes = !out.kept[level] && may_be_empty(d->arena, l);
+        out.writes_more |= exposes;
+        out.reads_more |= exposes && !is_empty_with(d->arena, e, l);
     }
     bool outermost = around.depth == host->loop_count;
     bool wanted = outermost || out.rank < around.depth || e->reduction == REDUCE_CUMSUM ||
