@@ -15,7 +15,7 @@ local operations = require("lib.operations")
 ---@field position string? of argmin and argmax: -1 before the first term, unless `brief`
 ---@field position_type TypeName
 ---@field brief boolean? its positions are as wide as its values and start at 0, which is cheaper.
---- It must get a term, at position 0, and cannot be merged or finished.
+--- It must get a term, at position 0, and cannot be merged.
 local Accumulator = {}
 Accumulator.__index = Accumulator
 
@@ -249,7 +249,14 @@ end
 ---@return string
 function Accumulator:finish(start)
     local unit, lanes = self.unit, self.lanes
-    if self.position then
+    if self.brief then
+        local position = operations.convert(unit, "i64", lanes, self.position)
+        return unit:constant(
+            unit:type("i64", lanes),
+            "found",
+            ("%s + (%s)"):format(position, start or 0)
+        )
+    elseif self.position then
         local empty =
             self:apply("lt", "i64", self.position, operations.constant(unit, "i64", lanes, 0))
         local found = ("%s + (%s)"):format(self.position, start or 0)

@@ -4,6 +4,7 @@
 local Accumulator = require("lib.accumulator")
 local Depth = require("lib.depth")
 local count = require("lib.count")
+local element = require("lib.element")
 local expr = require("lib.expr")
 local narrow = require("lib.narrow")
 local operations = require("lib.operations")
@@ -54,7 +55,12 @@ function reduce.step(scope, reduction, accumulator)
     if accumulator.position then
         local index = reduction.indices[1]
         local offset = count.sub(scope.bound[index.id], scope:count(index.start))
-        position = operations.splat(scope.unit, "i64", accumulator.lanes, tostring(offset))
+        position = operations.splat(
+            scope.unit,
+            accumulator.position_type,
+            accumulator.lanes,
+            tostring(offset)
+        )
     end
     accumulator:step(scope:addend(reduction.args[1], accumulator.lanes), position)
 end
@@ -122,11 +128,14 @@ end
 ---@return Accumulator
 local function start(member, accumulate)
     local scope, reduction = member.scope, member.reduction
+    local terms, bytes = reduction.indices[1].extent or 0, element.bytes(reduction.args[1].type)
+    local brief = scope:varies(reduction) and bytes >= 4 and terms > 0 and terms < 1 << 31
     return Accumulator.new(
         scope.unit,
         reduction,
         accumulate,
-        scope:varies(reduction) and scope.lane.lanes or nil
+        scope:varies(reduction) and scope.lane.lanes or nil,
+        brief
     )
 end
 
