@@ -74,7 +74,10 @@ return {
             local f, s = forms[point.lanes_along], sizes[point.lanes_along]
             local vectors = (s.columns + s.lanes - 1) // s.lanes
             local busy = math.min(6, s.rows * math.min(vectors, 4))
-            return point.rows <= s.rows
+            -- A cursor in every step costs little alone, but much on a core that is shared.
+            local lean = point.lookahead == "no" or point.unroll >= 4
+            return lean
+                and point.rows <= s.rows
                 and point.width <= vectors
                 and point.rows * point.width >= busy
                 and model.fits_registers(target, point.rows, point.width, f)
