@@ -19,3 +19,10 @@ set_tests_properties(template_example PROPERTIES
   ENVIRONMENT COPT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
 
 add_subdirectory(opencl)
+
+file(GLOB shipped CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/specs/*.yaml)
+add_test(NAME no_shipped_spec_is_left_to_plain_loops
+  COMMAND copt-gen ${shipped} --name all --emit c)
+set_tests_properties(no_shipped_spec_is_left_to_plain_loops PROPERTIES
+  FAIL_REGULAR_EXPRESSION ": plain\n;BUG IN COPT"
+  ENVIRONMENT COPT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
