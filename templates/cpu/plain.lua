@@ -19,11 +19,9 @@ return {
     end,
 
     emit = function(group, target)
-        local unit, stores_temporaries = Unit.new(target), false
+        local unit = Unit.new(target)
         frame.entry(unit, group, function(scope)
-            local buffers = frame.temporaries(scope)
-            stores_temporaries = #buffers > 0
-            frame.carve(unit, buffers)
+            frame.carve(unit, frame.temporaries(scope))
             for _, statement in ipairs(group.statements) do
                 local loops, body = serial.nest(statement)
                 scope:loops(loops, function(inner)
@@ -32,7 +30,7 @@ return {
                 scope:forget(statement.array)
             end
         end)
-        if stores_temporaries then
+        if group.arrays[#group.arrays].role == "temporary" then
             frame.scratch(unit, group, function(scope)
                 frame.return_bytes(unit, frame.temporaries(scope))
             end)

@@ -18,14 +18,22 @@ reduce.BLOCK = 256
 
 local MOST_UNROLLED_NODES = 200
 
+---The number of terms; a run-time extent counts as infinite.
+---@param reduction Expr
+---@return number
+local function most_terms(reduction)
+    local terms = 1.0
+    for _, index in ipairs(reduction.indices) do
+        terms = terms * (index.extent or math.huge)
+    end
+    return terms
+end
+
 ---The number of terms, if they are few and cheap enough to be written out in vector code.
 ---@param reduction Expr
 ---@return number?
 function reduce.unrolled_terms(reduction)
-    local terms, nodes, nested = 1.0, 0, false
-    for _, index in ipairs(reduction.indices) do
-        terms = terms * (index.extent or math.huge)
-    end
+    local terms, nodes, nested = most_terms(reduction), 0, false
     expr.walk(reduction.args, function(e)
         nodes, nested = nodes + math.max(1, e.cost), nested or e.op == "reduce"
         return e.op ~= "load"
@@ -38,10 +46,7 @@ end
 ---@param reduction Expr
 ---@return "default"|"f64"|"compensated"
 function reduce.precision(group, reduction)
-    local terms = 1.0
-    for _, index in ipairs(reduction.indices) do
-        terms = terms * (index.extent or math.huge)
-    end
+    local terms = most_terms(reduction)
     local asked = group.numerics.accumulate
     return asked == "default" and terms > reduce.SHORT and "f64" or asked
 end

@@ -20,9 +20,7 @@ local function periodic_loads(reduction, column)
     expr.walk(reduction.args, function(e)
         if e.op == "load" and e.uses[index.id] then
             folds = folds and expr.step(e, column) == 1 and expr.step(e, index) == column.extent
-            for _, outside in ipairs(assert(e.outside)) do
-                folds = folds and not outside
-            end
+            folds = folds and not expr.may_leave(e)
         elseif e.op == "load" and e.uses[column.id] then
             folds, periodic[#periodic + 1] = folds and e.type ~= "bool", e
         elseif e.op == "reduce" or e.index == index or e.index == column then
