@@ -1,7 +1,9 @@
+add_subdirectory(arguments)
+
 # The build tree has the layout of an installed prefix, so copt-gen finds its parts alike in both.
 file(GLOB sources CONFIGURE_DEPENDS gen/*.c)
 add_executable(copt-gen ${sources})
-target_link_libraries(copt-gen PRIVATE copt)
+target_link_libraries(copt-gen PRIVATE copt copt_arguments)
 set_target_properties(copt-gen PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
                                           INSTALL_RPATH_USE_LINK_PATH ON)
 add_dependencies(copt-gen copt-worker)

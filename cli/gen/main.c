@@ -56,10 +56,8 @@ int main(int argc, char **argv) {
     diag d = diag_new(a);
     options o;
     if (options_parse(a, argv + (argc > 0), &o, &d)) {
-        if (o.wants_help) {
-            fputs(options_help(a), stdout);
-        } else if (o.wants_version) {
-            puts("copt-gen " COPT_VERSION);
+        if (o.reply) {
+            fputs(o.reply, stdout);
         } else {
             run(a, &o.request, &d);
         }

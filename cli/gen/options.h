@@ -5,10 +5,8 @@
 
 typedef struct {
     generate_request request; /* but for its tools, cache and observer */
-    bool wants_help, wants_version;
+    const char *reply;        /* the help or version, to print instead; or NULL */
 } options;
 
 /* `arguments` follow the program's name, and end in NULL. A faulty one is FAULT_USAGE. */
 bool options_parse(arena *a, char *const *arguments, options *result, diag *d);
-
-const char *options_help(arena *a);

@@ -1,0 +1,1 @@
+copt_layer(copt_arguments copt_base)

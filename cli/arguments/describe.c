@@ -1,0 +1,59 @@
+#include "cli/arguments/describe.h"
+
+static const option BUILT_IN[] = {
+    {.name = "--help", .help = "print this text"},
+    {.name = "--version", .help = "print the version"},
+    {0},
+};
+
+const char *command_title(arena *a, const command *program, const command *chosen) {
+    return chosen == program ? program->name
+                             : arena_format(a, "%s %s", program->name, chosen->name);
+}
+
+const option *command_options(arena *a, const command *program, const command *chosen) {
+    const option *tables[] = {chosen == program ? NULL : chosen->options, program->options,
+                              BUILT_IN};
+    option *rows = NULL;
+    int count = 0;
+    for (int i = 0; i < COUNT_OF(tables); i++) {
+        for (const option *row = tables[i]; row && row->name; row++) {
+            ARENA_PUSH(a, rows, count, *row);
+        }
+    }
+    ARENA_PUSH(a, rows, count, (option){0});
+    return rows;
+}
+
+static void add_entry(text *out, const char *name, const char *value, const char *help) {
+    text_format(out, "  %-19s %s\n", arena_format(out->arena, "%s %s", name, value ? value : ""),
+                help);
+}
+
+static const char *help_text(arena *a, const command *program, const command *chosen) {
+    text out = text_new(a);
+    const char *operands = chosen->subcommands ? "COMMAND" : chosen->operands;
+    text_format(&out, "usage: %s%s%s [OPTION]...\n\n%s\n\n", command_title(a, program, chosen),
+                operands ? " " : "", operands ? operands : "", chosen->summary);
+    for (const command *c = chosen->subcommands; c && c->name; c++) {
+        add_entry(&out, c->name, NULL, c->summary);
+        text_add(&out, c[1].name ? "" : "\n");
+    }
+    for (const option *row = command_options(a, program, chosen); row->name; row++) {
+        add_entry(&out, row->name, row->value, row->help);
+    }
+    text_add(&out, program->environment ? "\nenvironment:\n" : "");
+    for (const help_entry *e = program->environment; e && e->name; e++) {
+        add_entry(&out, e->name, NULL, e->help);
+    }
+    return out.data;
+}
+
+const char *describe(arena *a, const command *program, const command *chosen, const char *format,
+                     diag *d) {
+    if (*format) {
+        diag_fail(d, FAULT_USAGE, "--help takes no value");
+        return NULL;
+    }
+    return help_text(a, program, chosen);
+}
