@@ -11,10 +11,10 @@ static const char *const type_aliases[TYPE_COUNT][2] = {
     [TYPE_U8] = {"uint8"},    [TYPE_U16] = {"uint16"},
     [TYPE_U32] = {"uint32"},  [TYPE_U64] = {"uint64"},
     [TYPE_F32] = {"float32"}, [TYPE_F64] = {"float64", "double"},
+    [TYPE_F16] = {"float16"}, [TYPE_BF16] = {"bfloat16"},
 };
 
-static const char *const later_types[] = {"f16",     "bf16",     "c64",       "c128",
-                                          "float16", "bfloat16", "complex64", "complex128"};
+static const char *const later_types[] = {"c64", "c128", "complex64", "complex128"};
 
 int name_position(const char *word, const char *const *names, int count) {
     for (int i = 0; i < count; i++) {

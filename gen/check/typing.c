@@ -1,6 +1,8 @@
 /* The typing rules: which type an operation computes in, and the conversions that lead there. */
 #include "gen/check/checker.h"
 
+#include "gen/kernel/half.h"
+
 operand firm(const expr *value) {
     return (operand){FIRM, value, NULL};
 }
@@ -41,7 +43,7 @@ static bool literals_fit(const expr *e, value_type type) {
 }
 
 const expr *cast_to(checker *c, operand x, value_type type) {
-    if (x.kind == WEAK_FLOAT && is_float(type)) {
+    if (x.kind == WEAK_FLOAT && is_float(type) && !type_is_half(type)) {
         return type == TYPE_F32 ? x.single : x.value;
     }
     if (x.kind == WEAK_INTEGER && type_table[type].bytes >= 4) {
@@ -103,7 +105,7 @@ static value_type common_type(const operand *xs, int count, bool needs_float) {
         value_type own = xs[i].value->type;
         needs_float |= is_float(own);
         if (xs[i].kind == FIRM && is_float(own) && type != TYPE_F64) {
-            type = own;
+            type = type_is_half(own) ? TYPE_F32 : own;
         }
     }
     return needs_float ? type : common_integer(xs, count);

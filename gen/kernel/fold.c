@@ -1,4 +1,5 @@
 /* The constructors of operations, which simplify as they build. */
+#include "gen/kernel/half.h"
 #include "gen/kernel/node.h"
 
 static const expr *operation(arena *a, op o, value_type type, const expr *const *args) {
@@ -124,8 +125,7 @@ static const expr *cast_constant(arena *a, value_type type, const expr *x) {
         return expr_integer(a, type, constant_cast_integer(type, x->type, x->integer));
     }
     if (x->type == TYPE_U64) {
-        uint64_t value = (uint64_t)x->integer;
-        return expr_real(a, type, type == TYPE_F32 ? (float)value : (double)value);
+        return expr_real(a, type, float_nearest(type, (uint64_t)x->integer));
     }
     return expr_integer(a, type, x->integer);
 }

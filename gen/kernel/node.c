@@ -2,6 +2,7 @@
 #include "gen/kernel/node.h"
 
 #include "base/hash.h"
+#include "gen/kernel/half.h"
 #include "gen/kernel/memo.h"
 
 #include <string.h>
@@ -60,7 +61,7 @@ const expr *node_make(arena *a, expr model) {
 const expr *expr_integer(arena *a, value_type type, int64_t value) {
     expr e = {.op = OP_CONST, .type = type};
     if (type_table[type].is_float) {
-        e.real = type == TYPE_F32 ? (float)value : (double)value;
+        e.real = float_nearest(type, value);
     } else {
         e.integer = constant_wrap(type, value);
     }
@@ -71,7 +72,7 @@ const expr *expr_real(arena *a, value_type type, double value) {
     if (!type_table[type].is_float) {
         return expr_integer(a, type, constant_cast_real(type, value));
     }
-    double rounded = type == TYPE_F32 ? (float)value : value;
+    double rounded = float_nearest(type, value);
     return node_make(a, (expr){.op = OP_CONST, .type = type, .real = rounded});
 }
 

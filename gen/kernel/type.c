@@ -12,4 +12,6 @@ const type_info type_table[TYPE_COUNT] = {
     [TYPE_U64] = {"u64", "uint64_t", 8, false, false},
     [TYPE_F32] = {"f32", "float", 4, true, true},
     [TYPE_F64] = {"f64", "double", 8, true, true},
+    [TYPE_F16] = {"f16", "uint16_t", 2, true, true},
+    [TYPE_BF16] = {"bf16", "uint16_t", 2, true, true},
 };

@@ -15,6 +15,8 @@ typedef enum {
     TYPE_U64,
     TYPE_F32,
     TYPE_F64,
+    TYPE_F16,
+    TYPE_BF16,
     TYPE_COUNT
 } value_type;
 

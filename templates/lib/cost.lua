@@ -103,6 +103,7 @@ function cost.lanes(target, roots)
         if e.op == "load" and #e.args > 0 or e.type ~= "i64" and e.op ~= "const" then
             local name = (e.op ~= "reduce" or reduce.unrolled_terms(e)) and narrow.type(ranges, e)
             local own = e.op == "reduce" and element.computed(e.type) or e.type
+            own = e.op == "cast" and element.is_half(own) and "f32" or own
             widest = math.max(widest, element.bytes(not element.is_float(own) and name or own))
         end
         return e.op ~= "load"

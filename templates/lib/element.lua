@@ -17,13 +17,19 @@ local CLANG = {
 ---@param name TypeName
 ---@return integer
 function element.bytes(name)
-    return name == "bool" and 1 or math.tointeger(name:sub(2)) // 8
+    return name == "bool" and 1 or math.tointeger(name:match("%d+")) // 8
 end
 
 ---@param name TypeName
 ---@return boolean
 function element.is_float(name)
-    return name:sub(1, 1) == "f"
+    return name:sub(1, 1) == "f" or name == "bf16"
+end
+
+---@param name TypeName
+---@return boolean
+function element.is_half(name)
+    return name == "f16" or name == "bf16"
 end
 
 ---@param name TypeName
@@ -50,7 +56,7 @@ end
 ---@param name TypeName
 ---@return TypeName
 function element.mask(name)
-    return "i" .. element.computed(name):sub(2)
+    return "i" .. element.computed(name):match("%d+")
 end
 
 ---The lowest and the highest value; the highest u64 as its bits.
@@ -82,6 +88,22 @@ local function float_literal(name, value, spelling)
     return digits .. (digits:find("[.e]") and "" or ".0") .. suffix
 end
 
+---@param name TypeName f16 or bf16
+---@param value number one of its values
+---@return integer
+local function half_bits(name, value)
+    local single = string.unpack("I4", string.pack("f", value))
+    local sign, size = single >> 16 & 0x8000, math.abs(value)
+    if name == "bf16" then
+        return single >> 16
+    elseif size < 2 ^ -14 then
+        return sign | math.floor(size * 2 ^ 24)
+    elseif size < math.huge then
+        return sign | ((single & 0x7fffffff) - (112 << 23)) >> 13
+    end
+    return sign | (size == size and 0x7c00 or 0x7e00)
+end
+
 ---A C constant that can stand as an operand.
 ---@param name TypeName
 ---@param value number
@@ -89,7 +111,9 @@ end
 ---@return string
 function element.literal(name, value, spelling)
     spelling = spelling or CLANG
-    if element.is_float(name) then
+    if element.is_half(name) then
+        return ("((%s)0x%04x)"):format(name, half_bits(name, value))
+    elseif element.is_float(name) then
         local text = float_literal(name, value, spelling)
         return text:sub(1, 1) == "-" and "(" .. text .. ")" or text
     elseif name == "bool" or name == "i32" and value >= 0 then

@@ -2,6 +2,7 @@
 
 local Unit = require("lib.unit")
 local element = require("lib.element")
+local half = require("lib.half")
 local maths = require("lib.maths.init")
 
 local operations = {}
@@ -221,6 +222,14 @@ end
 function operations.cast(unit, from, to, lanes, x)
     if from == to then
         return x
+    elseif element.is_half(from) then
+        return operations.cast(unit, "f32", to, lanes, half.widen(unit, from, lanes, x))
+    elseif element.is_half(to) then
+        -- An integer that f32 does not hold is infinite in f16 anyway.
+        if from == "f64" or to == "bf16" and from ~= "f32" and element.bytes(from) >= 4 then
+            return half.narrow_wide(unit, from, to, lanes, x)
+        end
+        return half.narrow(unit, to, lanes, operations.cast(unit, from, "f32", lanes, x))
     elseif to == "bool" then
         return operations.convert(
             unit,
@@ -265,7 +274,7 @@ local function bitcast(unit, from, to, lanes, x)
     end
     if from == "bool" then
         x = operations.cast(unit, from, "i32", lanes, x)
-    elseif element.is_float(from) then
+    elseif element.is_float(from) and not element.is_half(from) then
         x = reinterpret(from, "u" .. from:sub(2), x)
     end
     if to == "bool" then
@@ -276,7 +285,7 @@ local function bitcast(unit, from, to, lanes, x)
             lanes,
             ("(%s & 1)"):format(operations.convert(unit, "i32", lanes, x))
         )
-    elseif element.is_float(to) then
+    elseif element.is_float(to) and not element.is_half(to) then
         local bits = "u" .. to:sub(2)
         return reinterpret(bits, to, operations.convert(unit, bits, lanes, x))
     end

@@ -3,6 +3,8 @@
 -- All that it is given is read-only. Equal expressions are one table, so `==` compares structure.
 
 ---@alias TypeName "bool"|"i8"|"i16"|"i32"|"i64"|"u8"|"u16"|"u32"|"u64"|"f32"|"f64"
+---| "f16" # this and bf16 are only loaded, stored, cast and bitcast; in C they are their bits
+---| "bf16"
 
 ---@class Group
 ---@field version integer

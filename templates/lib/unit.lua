@@ -30,6 +30,8 @@ typedef __UINT8_TYPE__ u8;
 typedef __UINT16_TYPE__ u16;
 typedef __UINT32_TYPE__ u32;
 typedef __UINT64_TYPE__ u64;
+typedef u16 f16;
+typedef u16 bf16;
 typedef float f32;
 typedef double f64;
 typedef void (*copt_task)(const void *context, i64 task, int worker);

@@ -75,7 +75,7 @@ const char *declare_array(spec_draft *s, text *section, const char *type, const 
 
 const char *read_new_input(spec_draft *s, bool is_float, const char *indices) {
     const char *type = !is_float       ? pick_word(s, "i32 i32 i32 i8 u8 i16 u16 u32 i64 u64")
-                       : one_in(s, 25) ? pick_word(s, "f32 f64")
+                       : one_in(s, 25) ? pick_word(s, "f32 f64 f16 bf16")
                                        : s->float_type;
     const char *name = declare_array(s, &s->inputs, type, indices);
     ARENA_PUSH(s->arena, s->arrays, s->array_count, (known_array){name, indices, is_float, false});

@@ -8,7 +8,7 @@ const production float_production = {
     "{abs|sign|floor|ceil|round|tanh|sigmoid|erf|sin|cos}($F)|{exp|expm1|tan}(clip($F, -1, 1))|"
     "{sqrt|rsqrt|log|log1p}(abs($F) + 0.5)|{sqrt|log|exp}($P(*))|"
     "{atan2($F, $F)|pow(abs($F) + 0.5, clip($F, -2, 2))|($F {//|%} 0.75)|($I / 3)}|"
-    "{f32|f32|f32|f64}({$F|$I|$B})}",
+    "{f32|f32|f32|f64|f16|bf16}({$F|$I|$B})}",
     "{$L|$L|$L|$L|$L|$L|$A(*)|$A(*)|$A(*)|$U|{0.5|2.0|-1.25|pi}|f32($C)}",
 };
 

@@ -89,9 +89,9 @@ static void start_output(writer *w, bool any_type, const char *indices, text *ou
             name = s->arrays[i].name;
         }
     }
-    const char *type = any_type
-                           ? pick_word(s, "i32 i32 i32 i64 i64 f32 f64 i8 u8 i16 u16 u32 u64 bool")
-                           : s->float_type;
+    const char *type =
+        any_type ? pick_word(s, "i32 i32 i32 i64 i64 f32 f64 f16 bf16 i8 u8 i16 u16 u32 u64 bool")
+                 : s->float_type;
     start_statement(w, name ? name : declare_output(s, type, indices, false), indices, out);
     if (indices[0] && one_in(s, 8)) {
         const char *index = arena_strndup(s->arena, shuffle_indices(s, indices), 1);
@@ -208,7 +208,7 @@ const char *random_spec(arena *a, rng *random, const family *kind, double most_p
     writer w = {.draft = {a, random, .inputs = text_new(a), .outputs = text_new(a)},
                 .indices = "",
                 .ranges = ""};
-    w.draft.float_type = pick_word(&w.draft, "f32 f32 f64");
+    w.draft.float_type = pick_word(&w.draft, "f32 f32 f32 f32 f64 f64 f16 bf16");
     text formulas = text_new(a);
     text_add(&formulas, "  ");
     expand(&w, kind->pattern, kind->pattern + strlen(kind->pattern), &formulas);

@@ -98,6 +98,20 @@ Test(values, max_passes_nan_on) {
     EXPECT("f32", "f32", "max(x[i], 0)", {NAN, NAN, 0}, {0, -1, 0});
 }
 
+Test(values, bf16_rounds_to_even_and_keeps_a_nan_with_a_low_payload) {
+    EXPECT("i32", "f32", "bf16(bitcast(f32, x[i]))", {NAN, 0x7f800001, 0}, {1, 0x3f808000, 0},
+           {1.015625, 0x3f818000, 0});
+}
+
+Test(values, f16_overflows_at_its_last_tie_and_has_subnormals) {
+    EXPECT("f32", "f32", "f16(x[i])", {65504, 65519, 0}, {INFINITY, 65520, 0}, {0x1p-24, 6e-8, 0});
+}
+
+Test(values, f16_and_bf16_round_a_double_once) {
+    EXPECT("f64", "f64", "where(z[i] > 0, f16(x[i]), bf16(x[i]))", {0x1.004p0, 0x1.0020000001p0, 1},
+           {0x1.02p0, 0x1.0100000001p0, 0});
+}
+
 Test(values, tanh_saturates_and_keeps_tiny_values) {
     EXPECT("f32", "f32", "tanh(x[i])", {1, 100, 0}, {-1, -100, 0}, {1, 1e30, 0}, {-1, -1e30, 0},
            {1, INFINITY, 0}, {-1, -INFINITY, 0}, {1e-20, 1e-20, 0}, {-0.0, -0.0, 0});

@@ -1,5 +1,6 @@
 #include "tuner/reference/interval.h"
 
+#include "gen/kernel/half.h"
 #include "tuner/reference/integer.h"
 #include "tuner/reference/real.h"
 
@@ -28,7 +29,7 @@ bool interval_allows(value_type type, interval allowed, interval actual) {
 
 static void print_end(value_type type, interval end, text *out) {
     if (type_table[type].is_float) {
-        text_format(out, "%.*g", type == TYPE_F32 ? 9 : 17, end.low);
+        text_format(out, "%.*g", type == TYPE_F64 ? 17 : 9, end.low);
     } else if (type == TYPE_U64) {
         text_format(out, "%" PRIu64, (uint64_t)end.first);
     } else {
@@ -55,10 +56,7 @@ static int64_t truncated(value_type type, double x) {
 
 /* In one step, since by way of double a 64-bit integer would be rounded twice. */
 static double rounded(value_type to, value_type from, int64_t bits) {
-    if (from == TYPE_U64) {
-        return to == TYPE_F32 ? (float)(uint64_t)bits : (double)(uint64_t)bits;
-    }
-    return to == TYPE_F32 ? (float)bits : (double)bits;
+    return from == TYPE_U64 ? float_nearest(to, (uint64_t)bits) : float_nearest(to, bits);
 }
 
 static interval cast_real(value_type to, interval x) {
@@ -70,6 +68,11 @@ static interval cast_real(value_type to, interval x) {
         const volatile float low = (float)x.low;
         const volatile float high = (float)x.high;
         return (interval){.low = low, .high = high, .maybe_nan = x.maybe_nan};
+    }
+    if (type_is_half(to)) {
+        x.low = float_nearest(to, x.low);
+        x.high = float_nearest(to, x.high);
+        return x;
     }
     if (to == TYPE_BOOL) {
         return (interval){.first = !real_holds_zero(x),
@@ -100,6 +103,12 @@ static interval bitcast(value_type to, value_type from, interval x) {
         single = (float)x.low;
         memcpy(&low_bits, &single, sizeof low_bits);
         x = interval_integer(low_bits);
+    } else if (type_is_half(from)) {
+        low_bits = half_encode(from, x.low);
+        x = interval_integer(low_bits);
+    }
+    if (type_is_half(to)) {
+        return interval_real(half_decode(to, (uint16_t)low_bits));
     }
     if (to == TYPE_F32) {
         memcpy(&single, &low_bits, sizeof single);

@@ -1,5 +1,7 @@
 #include "tuner/reference/layout.h"
 
+#include "gen/kernel/half.h"
+
 #include <stdlib.h>
 
 bool layout_of(const array *x, const bindings *values, layout *l) {
@@ -86,6 +88,13 @@ void elements_read(value_type type, const void *data, int64_t offset, int64_t st
         READ_AS(float, interval_real);
     case TYPE_F64:
         READ_AS(double, interval_real);
+    case TYPE_F16:
+    case TYPE_BF16:
+        for (int i = 0; i < count; i++) {
+            out[i] =
+                interval_real(half_decode(type, ((const uint16_t *)data)[offset + (i * step)]));
+        }
+        return;
     case TYPE_BOOL:
     case TYPE_U8:
         READ_AS(uint8_t, interval_integer);

@@ -10,6 +10,11 @@ static const double DIVIDE_ULPS = 2.5;
 const real_format *real_format_of(value_type type) {
     static const real_format single = {0x1p-24, FLT_MAX, FLT_MIN, 0x1p-147, 0x1p24, true};
     static const real_format twice = {0x1p-53, DBL_MAX, DBL_MIN, 0x1p-1071, 0x1p53, false};
+    static const real_format half = {0x1p-11, 65504, 0x1p-14, 0x1p-22, 0x1p11, false};
+    static const real_format brain = {0x1p-8, 0x1.fep127, FLT_MIN, 0x1p-131, 0x1p8, false};
+    if (type == TYPE_F16 || type == TYPE_BF16) {
+        return type == TYPE_F16 ? &half : &brain;
+    }
     return type == TYPE_F64 ? &twice : &single;
 }
 
@@ -225,10 +230,13 @@ static interval compare(op o, interval x, interval y) {
 static interval shortened(const real_format *f, interval x, int bits) {
     int exponent = 0;
     const double digits = ldexp(frexp(x.low, &exponent), bits);
-    if (is_point(x) && digits == floor(digits)) {
+    const bool is_subnormal = magnitude(x).low < f->normal && !is_zero(x);
+    if (is_point(x) && digits == floor(digits) && !is_subnormal) {
         return x;
     }
-    return real_widen(f, x, ldexp(1, -bits) / f->unit);
+    real_format shorter = *f;
+    shorter.tiny = ldexp(f->normal, 1 - bits);
+    return real_widen(&shorter, x, ldexp(1, -bits) / f->unit);
 }
 
 static interval apply(const operation *o, const real_format *f, interval x, interval y) {

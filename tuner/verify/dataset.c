@@ -1,6 +1,7 @@
 #include "tuner/verify/dataset.h"
 
 #include "base/hash.h"
+#include "gen/kernel/half.h"
 #include "tuner/reference/real.h"
 #include "tuner/verify/scalars.h"
 
@@ -169,10 +170,11 @@ static void make_whole(const draft *x) {
     for (int d = 0; d < x->layout->rank; d++) {
         terms *= x->reduced >> d & 1 ? (double)x->layout->extents[d] : 1;
     }
-    const double most = x->layout->type == TYPE_F32 && terms > 0x1p19 ? 1 : 3;
+    const bool in_f32 = x->layout->type == TYPE_F32 || type_is_half(x->layout->type);
+    const double most = in_f32 && terms > 0x1p19 ? 1 : 3;
     const double low = x->layout->type == TYPE_BOOL ? 0 : x->range.low < 0 ? -most : 1;
     use_whole(x, (ends){low, x->range.high > 0 ? most : -1});
-    x->recipe->sparsity = x->layout->type == TYPE_F32 ? fmax(0, 1 - (0x1p23 / terms)) : 0;
+    x->recipe->sparsity = in_f32 ? fmax(0, 1 - (0x1p23 / terms)) : 0;
 }
 
 static void make_probe(const draft *x) {

@@ -142,7 +142,9 @@ static bool is_telling(value_type type, interval x) {
         return type == TYPE_BOOL || x.first != all.first || x.last != all.last;
     }
     const double size = fmax(-x.low, x.high);
-    return real_is_finite(x) && (size == 0 || size > real_format_of(type)->normal * 0x1p16);
+    /* f16's range is so short that useful results reach into its subnormals. */
+    const double least = real_format_of(type)->normal * (type == TYPE_F16 ? 0x1p-4 : 0x1p16);
+    return real_is_finite(x) && (size == 0 || size > least);
 }
 
 static void summarise(expectation *e, value_type type) {

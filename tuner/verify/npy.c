@@ -55,13 +55,14 @@ static const char *parse_type(const char *at, npy_file *file) {
         file->is_big_endian = at[1] == '>';
         for (int type = 0; type < TYPE_COUNT; type++) {
             /* The type's name starts with NumPy's letter for its kind. */
-            if (at[2] == type_table[type].name[0] && at[3] - '0' == type_table[type].bytes) {
+            if (type != TYPE_BF16 && at[2] == type_table[type].name[0] &&
+                at[3] - '0' == type_table[type].bytes) {
                 file->layout.type = (value_type)type;
                 return NULL;
             }
         }
     }
-    return "its 'descr' is not float32, float64, an integer type or bool";
+    return "its 'descr' is not float16, float32, float64, an integer type or bool";
 }
 
 static const char *parse_shape(const char *at, layout *l) {

@@ -1,5 +1,6 @@
 #include "tuner/verify/recipe.h"
 
+#include "gen/kernel/half.h"
 #include "tuner/reference/integer.h"
 #include "tuner/reference/real.h"
 #include "tuner/verify/files.h"
@@ -107,7 +108,7 @@ static number rare_value(const recipe *r, const layout *l, int64_t offset) {
     }
 }
 
-/* A NaN with a payload that no operation makes, in f32 as in f64. An integer's bytes are all from
+/* A NaN with a payload that no operation makes, in any float type. An integer's bytes are all from
  * 0x80 to 0xbf, so none is a bool, and differ with the seed. */
 static number poison(const recipe *r, value_type type) {
     if (type_table[type].is_float) {
@@ -206,6 +207,10 @@ static void store(value_type type, const number *restrict values, int count, voi
     const int width = type_table[type].bytes;
     if (type == TYPE_F32) {
         STORE_AS(float, real)
+    } else if (type_is_half(type)) {
+        for (int i = 0; i < count; i++) {
+            ((uint16_t *)out)[i] = half_encode(type, values[i].real);
+        }
     } else if (width == 1) {
         STORE_AS(uint8_t, integer)
     } else if (width == 2) {

@@ -13,6 +13,8 @@ local SCALARS = {
     u16 = "ushort",
     u32 = "uint",
     u64 = "ulong",
+    f16 = "ushort",
+    bf16 = "ushort",
     f32 = "float",
     f64 = "double",
 }
@@ -27,6 +29,8 @@ typedef uchar u8;
 typedef ushort u16;
 typedef uint u32;
 typedef ulong u64;
+typedef ushort f16;
+typedef ushort bf16;
 typedef float f32;
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable

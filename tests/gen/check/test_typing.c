@@ -128,9 +128,11 @@ Test(typing, misuse_names_its_cure) {
 
 Test(typing, later_features_say_so) {
     static const char *const formulas[] = {
-        "y[i] = f16(x[i])",       "y[i] = real(x[i])",
-        "y[i] = uniform(1, i)",   "y[i] = sum(x[j] for j if k[j] == i)",
-        "y[i] = dft(x[i] for i)", "y[i] = x[i] + y[i - 1] for i in 1..N forward",
+        "y[i] = real(x[i])",
+        "y[i] = uniform(1, i)",
+        "y[i] = sum(x[j] for j if k[j] == i)",
+        "y[i] = dft(x[i] for i)",
+        "y[i] = x[i] + y[i - 1] for i in 1..N forward",
     };
     for (int i = 0; i < COUNT_OF(formulas); i++) {
         expect_error(formulas[i], "not supported yet");
