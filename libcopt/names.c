@@ -5,8 +5,15 @@
 /* Refused whatever the targets, so that adding a target never breaks a set of specs. */
 static bool is_companion(const char *name, const kernel *k) {
     size_t length = strlen(k->name);
-    return strncmp(name, k->name, length) == 0 &&
-           (strcmp(name + length, "_variant") == 0 || strcmp(name + length, "_cl") == 0);
+    if (strncmp(name, k->name, length) != 0) {
+        return false;
+    }
+    const char *rest = name + length;
+    bool packs = false;
+    for (int i = 0; i < k->array_count; i++) {
+        packs |= k->arrays[i].is_packed && strncmp(rest, "_pack_", strlen("_pack_")) == 0;
+    }
+    return packs || strcmp(rest, "_variant") == 0 || strcmp(rest, "_cl") == 0;
 }
 
 bool names_are_distinct(const kernel *earlier, const char *earlier_path, const kernel *later,

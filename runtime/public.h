@@ -10,6 +10,7 @@
 #define COPT_ERROR_MEMORY (-5)    /* no memory for scratch space */
 #define COPT_ERROR_NO_DEVICE (-6) /* the OpenCL device is missing, or cannot run the kernel */
 #define COPT_ERROR_DEVICE (-7)    /* it failed midway: this alone may leave outputs half written */
+#define COPT_ERROR_PACKED (-8)    /* a buffer packed for other sizes or another layout */
 
 /* Describes any status, in static text. */
 const char *copt_strerror(int /* status */);

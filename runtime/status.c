@@ -19,6 +19,8 @@ COPT_WEAK const char *copt_strerror(int status) {
         return "the OpenCL device is missing, or cannot run the kernel";
     case COPT_ERROR_DEVICE:
         return "the OpenCL device failed during the call";
+    case COPT_ERROR_PACKED:
+        return "a packed buffer is for other sizes or another layout: pack it again";
     default:
         return "unknown status";
     }

@@ -97,10 +97,26 @@ static void set_alignment(checker *c, array *x, const syntax *value) {
     }
 }
 
+static bool is_name_and_size(arena *a, const char *longer, const char *name) {
+    return strcmp(longer, arena_format(a, "%s_size", name)) == 0;
+}
+
+static void set_packed(checker *c, array *x, const syntax *word) {
+    x->is_packed = true;
+    for (const array *other = c->kernel->arrays; other < x; other++) {
+        if (other->is_packed && (is_name_and_size(c->arena, other->name, x->name) ||
+                                 is_name_and_size(c->arena, x->name, other->name))) {
+            diag_fail_at(c->diag, word->at,
+                         "the functions that pack '%s' and '%s' would share a name: rename one",
+                         other->name, x->name);
+        }
+    }
+}
+
 static bool check_word_form(checker *c, const array *x, const syntax *word, word_kind kind) {
     int wanted = kind == WORD_STRIDES ? x->rank : kind == WORD_PAD || kind == WORD_ALIGN;
-    if (kind == WORD_PACKED) {
-        return diag_fail_at(c->diag, word->at, "'packed' is not supported yet");
+    if (kind == WORD_PACKED && x->role != ROLE_INPUT) {
+        return diag_fail_at(c->diag, word->at, "only an input can be 'packed'");
     }
     if (x->rank == 0 && (kind != WORD_ALIGN || x->role == ROLE_INPUT)) {
         return diag_fail_at(c->diag, word->at, "'%s' means nothing for a scalar", word->name);
@@ -134,6 +150,9 @@ static void apply_word(checker *c, array *x, const syntax *word, word_kind kind)
         break;
     case WORD_ALIGN:
         set_alignment(c, x, word->args[0]);
+        break;
+    case WORD_PACKED:
+        set_packed(c, x, word);
         break;
     default:
         x->boundary = boundaries[kind];

@@ -17,6 +17,24 @@ void array_set_dense_strides(arena *a, array *x) {
     }
 }
 
+const expr *array_has_elements(arena *a, const array *x) {
+    const expr *all = expr_integer(a, TYPE_BOOL, 1);
+    for (int d = 0; d < x->rank; d++) {
+        all = expr_binary(a, OP_AND, all, expr_binary(a, OP_GT, x->extents[d], expr_i64(a, 0)));
+    }
+    return all;
+}
+
+const expr *array_span_bytes(arena *a, const array *x) {
+    const expr *span = expr_i64(a, 1);
+    for (int d = 0; d < x->rank; d++) {
+        const expr *last = expr_binary(a, OP_SUB, x->extents[d], expr_i64(a, 1));
+        span = expr_binary(a, OP_ADD, span, expr_binary(a, OP_MUL, last, x->strides[d]));
+    }
+    span = expr_binary(a, OP_MUL, span, expr_i64(a, type_table[x->type].bytes));
+    return expr_where(a, array_has_elements(a, x), span, expr_i64(a, 0));
+}
+
 int kernel_argument_count(const kernel *k) {
     int count = 0;
     while (count < k->array_count && k->arrays[count].role != ROLE_TEMPORARY) {

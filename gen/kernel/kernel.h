@@ -37,6 +37,7 @@ typedef struct {
     boundary boundary;
     const expr *pad; /* a constant of the array's type, under BOUNDARY_PAD */
     int alignment;   /* in bytes, at least the element's */
+    bool is_packed;  /* see packing.h; no group has such an array */
     data_rule data;
     position at;
 } array;
@@ -106,6 +107,10 @@ shape_rule shape_rule_general(void);
 
 /* Row-major strides for the extents of `x`. */
 void array_set_dense_strides(arena *a, array *x);
+
+/* Size expressions: whether no extent is 0, and the bytes from the first element past the last. */
+const expr *array_has_elements(arena *a, const array *x);
+const expr *array_span_bytes(arena *a, const array *x);
 
 /* The number of inputs and outputs, which is the length of a call's table of arrays. */
 int kernel_argument_count(const kernel *k);

@@ -146,6 +146,7 @@ void array_print(const kernel *k, const array *x, text *out) {
     if (x->alignment > type_table[x->type].bytes) {
         text_format(out, " align(%d)", x->alignment);
     }
+    text_add(out, x->is_packed ? " packed" : "");
 }
 
 void statement_print(const kernel *k, const statement *s, text *out) {

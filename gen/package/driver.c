@@ -4,6 +4,7 @@
  * the user's can meet a keyword, a macro or a name of ours. */
 #include "gen/package/checked.h"
 #include "gen/package/device.h"
+#include "gen/package/packed.h"
 #include "gen/package/signature.h"
 #include "gen/package/variant.h"
 #include "runtime/linkage.h"
@@ -216,8 +217,10 @@ static void write_describer(const tuned_kernel *k, text *out) {
 }
 
 static void write_test_entry(const kernel *k, bool on_device, text *out) {
-    text_format(out, "\nHIDDEN int %s(const copt_call *call) {\n    return ",
+    text_format(out, "\nHIDDEN int %s(const copt_call *call) {\n",
                 driver_test_entry(out->arena, k, on_device));
+    packed_write_test_start(k, out);
+    text_add(out, "    const int status = ");
     if (on_device) {
         text_format(out, "copt_on_device(&(copt_device_order){%d, copt_wish.index}, ",
                     COPT_ORDER_HOST);
@@ -232,9 +235,11 @@ static void write_test_entry(const kernel *k, bool on_device, text *out) {
         if (is_passed_by_value(&k->arrays[i])) {
             text_format(out, "*(%s *)", type_table[k->arrays[i].type].c_name);
         }
-        text_format(out, "call->arrays[%d]", i);
+        text_format(out, k->arrays[i].is_packed ? "*packed%d" : "call->arrays[%d]", i);
     }
-    text_add(out, ");\n}\n");
+    text_add(out, ");\n");
+    packed_write_test_end(k, out);
+    text_add(out, "    return status;\n}\n");
 }
 
 const char *driver_test_entry(arena *a, const kernel *k, bool on_device) {
@@ -247,6 +252,7 @@ const char *driver_source(arena *a, const tuned_kernel *k) {
     if (driver_device(k)) {
         device_write_prelude(k, &out);
     }
+    packed_write_functions(k, &out);
     for (int i = 0; i < k->variant_count; i++) {
         write_variant(k, i, &out);
     }

@@ -38,7 +38,7 @@ bool is_passed_by_value(const array *x) {
 }
 
 static const char *declared_type(arena *a, const array *x) {
-    const char *element = type_table[x->type].c_name;
+    const char *element = x->is_packed ? "void" : type_table[x->type].c_name;
     if (is_passed_by_value(x)) {
         return arena_format(a, "%s ", element);
     }

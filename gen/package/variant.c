@@ -1,6 +1,8 @@
 #include "gen/package/variant.h"
 
+#include "gen/kernel/packing.h"
 #include "gen/package/checked.h"
+#include "gen/package/packed.h"
 #include "gen/package/signature.h"
 #include "runtime/opencl/device.h"
 #include "runtime/public.h"
@@ -9,7 +11,8 @@ enum { SCRATCH_ALIGNMENT = 64, STACK_SCRATCH_BYTES = 8192 };
 
 typedef struct {
     arena *arena;
-    const kernel *kernel; /* with the rule's fixed sizes folded in */
+    const kernel *kernel;   /* with the rule's fixed sizes folded in, and as it is packed */
+    const kernel *declared; /* the same, as the spec has its arrays */
     const variant *variant;
     int argument_count;
     checked_scope scope;
@@ -67,21 +70,14 @@ static void write_size_checks(const writer *w) {
     text_add(w->out, "    }\n");
 }
 
-static const expr *has_elements(arena *a, const array *x) {
-    const expr *all = expr_integer(a, TYPE_BOOL, 1);
-    for (int d = 0; d < x->rank; d++) {
-        all = expr_binary(a, OP_AND, all, expr_binary(a, OP_GT, x->extents[d], expr_i64(a, 0)));
-    }
-    return all;
-}
-
 /* A call whose outputs are all empty reads nothing, so any of its pointers may be null. */
 static void write_pointer_checks(writer *w) {
     arena *a = w->arena;
     const expr *any_output = expr_integer(a, TYPE_BOOL, 0);
     for (int i = 0; i < w->argument_count; i++) {
         if (w->kernel->arrays[i].role == ROLE_OUTPUT) {
-            any_output = expr_binary(a, OP_OR, any_output, has_elements(a, &w->kernel->arrays[i]));
+            any_output =
+                expr_binary(a, OP_OR, any_output, array_has_elements(a, &w->kernel->arrays[i]));
         }
     }
     int writes = checked_value(&w->scope, any_output);
@@ -93,7 +89,7 @@ static void write_pointer_checks(writer *w) {
         if (is_passed_by_value(x)) {
             continue;
         }
-        int filled = checked_value(&w->scope, has_elements(a, x));
+        int filled = checked_value(&w->scope, array_has_elements(a, x));
         const char *name = argument(w, x->name);
         text_format(w->out, "    if (RARELY(!%s", name);
         if (x->alignment > type_table[x->type].bytes) {
@@ -140,23 +136,13 @@ static void write_call(writer *w, int g) {
                 w->variant->objects[g].threaded ? "copt_shared.parallel, threads" : "0, 1");
 }
 
-static const expr *span_in_bytes(arena *a, const array *x) {
-    const expr *span = expr_i64(a, 1);
-    for (int d = 0; d < x->rank; d++) {
-        const expr *last = expr_binary(a, OP_SUB, x->extents[d], expr_i64(a, 1));
-        span = expr_binary(a, OP_ADD, span, expr_binary(a, OP_MUL, last, x->strides[d]));
-    }
-    span = expr_binary(a, OP_MUL, span, expr_i64(a, type_table[x->type].bytes));
-    return expr_where(a, has_elements(a, x), span, expr_i64(a, 0));
-}
-
 static const expr *slot_bytes(const writer *w, int slot) {
     const plan *p = w->variant->plan;
     const expr *largest = expr_i64(w->arena, 0);
     for (int i = w->argument_count; i < p->array_count; i++) {
         if (p->slots[i] == slot) {
             largest =
-                expr_binary(w->arena, OP_MAX, largest, span_in_bytes(w->arena, &p->arrays[i]));
+                expr_binary(w->arena, OP_MAX, largest, array_span_bytes(w->arena, &p->arrays[i]));
         }
     }
     return largest;
@@ -275,6 +261,7 @@ static const char *operand_list(writer *w) {
         if (x->role == ROLE_OUTPUT) {
             use = COPT_WRITTEN | (overwrites(w->kernel, i) ? 0 : COPT_READ);
         }
+        use |= w->declared->arrays[i].is_packed ? COPT_PACKED : 0;
         const char *extents = value_list(w, x->extents, x->rank);
         const char *strides = value_list(w, x->strides, x->rank);
         text_format(&list, "        {(void *)%s%s, %d, %d, %d, %s, %s},\n",
@@ -317,14 +304,19 @@ static void write_device_work(writer *w) {
 
 void variant_write_body(const tuned_kernel *k, const variant *v, text *out) {
     arena *a = out->arena;
-    const kernel *special = kernel_specialise(a, k->kernel, &v->rule);
-    writer w = {a, special, v, kernel_argument_count(special), checked_open(special, out), out};
+    bool on_device = v->target->device != NULL;
+    const kernel *special =
+        kernel_specialise(a, kernel_as_packed(a, k->kernel, on_device), &v->rule);
+    const kernel *declared = kernel_specialise(a, k->kernel, &v->rule);
+    writer w = {
+        a, special, declared, v, kernel_argument_count(special), checked_open(special, out), out};
     write_size_checks(&w);
     write_pointer_checks(&w);
+    packed_write_opening(k, declared, on_device, &w.scope);
     list_form sizes = {.style = NAMES_DRIVER, .sizes_only = true, .as_call = true};
     text_format(out, "    const int64_t sizes[] = {%s};\n",
                 special->size_count ? parameter_list(a, special, sizes) : "0");
-    if (v->target->device) {
+    if (on_device) {
         write_device_work(&w);
     } else {
         write_cpu_work(&w, k->threads);

@@ -4,7 +4,11 @@
 #include "runtime/call.h"
 #include "runtime/linkage.h"
 
-enum { COPT_BY_VALUE = 1, COPT_READ = 2, COPT_WRITTEN = 4 };
+enum { COPT_BY_VALUE = 1, COPT_READ = 2, COPT_WRITTEN = 4, COPT_PACKED = 8 };
+
+/* Where the elements start in a packed buffer. It suits every device's rule for sub-buffers. A
+ * host pointer has been moved there already. */
+enum { COPT_PACKED_START = 1024 };
 
 /* An input, an output, or a slot for temporaries. */
 typedef struct {

@@ -42,12 +42,37 @@ static int adopt_buffer(const copt_cl_site *site, copt_cl_place *place, cl_mem b
     return size < place->region.span ? COPT_ERROR_RANGE : 0;
 }
 
+/* The header cannot be read without a wait, so only the size tells a buffer that is not packed. A
+ * sub-buffer has none of its own, so that of its parent stands in. */
+static int skip_header(copt_cl_place *place) {
+    size_t size = 0;
+    cl_mem parent = NULL;
+    cl_buffer_region elements = {0, place->region.span};
+    cl_int error = copt_cl.GetMemObjectInfo(place->buffer, CL_MEM_SIZE, sizeof size, &size, NULL) ||
+                   copt_cl.GetMemObjectInfo(place->buffer, CL_MEM_ASSOCIATED_MEMOBJECT,
+                                            sizeof(cl_mem), (void *)&parent, NULL) ||
+                   copt_cl.GetMemObjectInfo(place->buffer, CL_MEM_OFFSET, sizeof elements.origin,
+                                            &elements.origin, NULL);
+    if (!error && size < COPT_PACKED_START + elements.size) {
+        return COPT_ERROR_PACKED;
+    }
+    elements.origin += COPT_PACKED_START;
+    place->view = error ? NULL
+                        : copt_cl.CreateSubBuffer(parent ? parent : place->buffer, 0,
+                                                  CL_BUFFER_CREATE_TYPE_REGION, &elements, &error);
+    place->buffer = place->view;
+    return place->view ? 0 : COPT_ERROR_POINTER;
+}
+
 static int prepare(copt_cl_run *run) {
     int status = copt_cl_rehearse(run);
     for (int i = 0; status == 0 && i < run->work->operand_count; i++) {
         const copt_operand *operand = &run->work->operands[i];
         if (operand->use && run->places[i].region.span > 0) {
             status = adopt_buffer(run->stream.site, &run->places[i], operand->data);
+            if (status == 0 && operand->use & COPT_PACKED) {
+                status = skip_header(&run->places[i]);
+            }
         }
     }
     return status == 0 && !copt_cl_furnish(run) ? COPT_ERROR_MEMORY : status;
@@ -78,6 +103,11 @@ COPT_WEAK int copt_cl_run_on_queue(copt_cl_run *run, const copt_device_order *or
     if (status == 0 &&
         !(copt_cl_perform(run) && signal_end(&run->stream, (cl_event *)order->event))) {
         status = COPT_ERROR_DEVICE;
+    }
+    for (int i = 0; i < run->work->operand_count; i++) {
+        if (run->places[i].view) {
+            copt_cl.ReleaseMemObject(run->places[i].view);
+        }
     }
     copt_cl_conclude(run);
     copt_cl_site_leave(run->stream.site);

@@ -11,6 +11,7 @@ typedef struct {
     copt_region region;
     cl_mem buffer;        /* NULL if the operand is empty or goes by value */
     copt_cl_block *block; /* if the buffer is the pool's */
+    cl_mem view;          /* if it is a part of the caller's packed buffer */
 } copt_cl_place;
 
 typedef struct {

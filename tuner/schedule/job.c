@@ -1,5 +1,6 @@
 #include "tuner/schedule/job.h"
 
+#include "gen/kernel/packing.h"
 #include "gen/plan/device.h"
 #include "tuner/machine/memory.h"
 #include "tuner/verify/shapes.h"
@@ -71,7 +72,7 @@ static bool add_job(session *s, roster *r, const kernel *k, const target *t, sha
     j.work.name = k->size_count == 0 ? arena_format(a, "%s for %s", k->name, where)
                                      : arena_format(a, "%s %s for %s", k->name,
                                                     shape_rule_text(a, k, &rule), where);
-    j.work.kernel = kernel_specialise(a, k, &rule);
+    j.work.kernel = kernel_specialise(a, kernel_as_packed(a, k, t->device != NULL), &rule);
     bool is_gpu = t->device && t->device->is_gpu;
     j.work.shape_count =
         (is_gpu ? shapes_for_gpu : shapes_for_timing)(a, k, &rule, &j.work.shapes, s->diag);

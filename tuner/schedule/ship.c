@@ -59,7 +59,7 @@ static const kernel *kernel_to_check(const job *j, const trial *t) {
     bool is_whole =
         p->group_count == 1 && digest_equal(kernel_digest(own), kernel_digest(j->work.kernel));
     for (int i = 0; is_whole && i < kernel_argument_count(own); i++) {
-        is_whole = p->groups[0].arrays[i] == i;
+        is_whole = p->groups[0].arrays[i] == i && !j->whole->arrays[i].is_packed;
     }
     return is_whole ? j->whole : own;
 }
