@@ -1,10 +1,15 @@
 cmake_minimum_required(VERSION 3.20)
-project(copt VERSION 0.1.0 LANGUAGES C)
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  include(cmake/Subproject.cmake)
+  return()
+endif()
+
+project(copt VERSION 0.1.0 DESCRIPTION "auto-tuning compiler for numerical kernels" LANGUAGES C)
 
 option(COPT_WERROR "Treat compiler warnings as errors" OFF)
 option(COPT_TESTS "Build the tests, where Criterion is installed" ON)
 
-if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
 set(CMAKE_C_STANDARD 17)
@@ -20,6 +25,8 @@ foreach(folder base runtime gen tuner libcopt cli bench)
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+include(cmake/Install.cmake)
 
 if(COPT_TESTS AND CRITERION_FOUND)
   enable_testing()

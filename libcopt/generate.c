@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "gen/compile/device.h"
+#include "libcopt/depfile.h"
 #include "libcopt/dump.h"
 #include "libcopt/inputs.h"
 #include "libcopt/outputs.h"
@@ -9,6 +10,7 @@
 #include "tuner/schedule/choose.h"
 #include "tuner/schedule/locking.h"
 #include "tuner/schedule/ship.h"
+#include "tuner/schedule/turn.h"
 
 static const double DEFAULT_KERNEL_BUDGET = 30;
 
@@ -68,10 +70,11 @@ static void close_session(session *s) {
     }
     crew_destroy(s->crew);
     store_close(s->store);
+    turn_leave(s);
 }
 
 static bool run_stages(session *s, const generate_request *request, const inputs *in,
-                       generate_result *result) {
+                       depfile *sources, generate_result *result) {
     roster r = {0};
     for (int i = 0; i < in->spec_count; i++) {
         if (!roster_add(s, &r, in->specs[i], in->targets, in->target_count)) {
@@ -86,9 +89,10 @@ static bool run_stages(session *s, const generate_request *request, const inputs
         return result->dump != NULL;
     }
     library l = {.name = in->name, .runtime_folder = request->tools.runtime};
-    if (!outputs_prepare(s->arena, request, s->diag) ||
+    if (!outputs_prepare(s->arena, request, s->diag) || !depfile_prepare(s, in, sources) ||
         !choose_all(s, &r, &in->lock, total_budget(request)) || !ship(s, &r, &l) ||
-        !outputs_write(s, request, &l, &r, &result->files)) {
+        !outputs_write(s, request, &l, &r, &result->files) ||
+        !depfile_write(s->arena, sources, &result->files, s->diag)) {
         return false;
     }
     for (int i = 0; i < r.job_count; i++) {
@@ -101,11 +105,12 @@ bool generate(arena *a, const generate_request *request, generate_result *result
     *result = (generate_result){0};
     session s = {.arena = a, .observer = request->observer, .diag = d};
     s.deadline = clock_seconds() + total_budget(request);
+    depfile sources = depfile_begin(request);
     inputs in;
     bool ok = inputs_read(a, request, &in, d);
     pass_warnings(&s);
     if (ok) {
-        ok = open_session(&s, request, &in) && run_stages(&s, request, &in, result);
+        ok = open_session(&s, request, &in) && run_stages(&s, request, &in, &sources, result);
         pass_warnings(&s);
         close_session(&s);
     }

@@ -21,6 +21,7 @@ typedef struct {
     const char *name; /* of the library; NULL for the one kernel's */
     const char *output_folder;
     const char *lock_path;    /* or NULL */
+    const char *depfile_path; /* or NULL */
     const char *cache_folder; /* or NULL, to keep nothing */
     double budget;            /* seconds; negative for the default */
     int threads;              /* 0 for the default */

@@ -83,6 +83,8 @@ static const option OPTIONS[] = {
     {"--shared", NULL, "also write libLIB.so", take_switch, FIELD(request.shared)},
     {"--templates", "DIR", "add the Lua templates in DIR; may be repeated", take_another,
      FIELD(request.template_folders)},
+    {"--depfile", "FILE", "list the library's sources in FILE, for a build tool", take_text,
+     FIELD(request.depfile_path)},
     {"--emit", "STAGE", "print plan, c, opencl, llvm or asm and write no files", take_stage,
      FIELD(request.emit), STAGES},
     {0},

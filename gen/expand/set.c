@@ -256,3 +256,7 @@ int templates_list(const template_set *set, const template_info **list) {
     *list = set->templates;
     return set->template_count;
 }
+
+const char *templates_file(const template_set *set, int place) {
+    return place < set->module_count ? set->modules[place].path : NULL;
+}

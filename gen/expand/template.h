@@ -27,6 +27,9 @@ void templates_close(template_set *set);
 /* By falling priority, then by name. */
 int templates_list(const template_set *set, const template_info **list);
 
+/* The path of a Lua file that the set has read, templates and modules alike; NULL past the last. */
+const char *templates_file(const template_set *set, int place);
+
 /* A group bound to a target. It lives until it is released or its set is closed. */
 typedef struct expansion expansion;
 

@@ -8,6 +8,7 @@
 void command_set_up(void) {
     workspace_enter();
     setenv("COPT_CACHE_DIR", "cache", 1);
+    setenv("COPT_TIMING_LOCK", "timing.lock", 1); /* else the tests would take turns */
     workspace_write("fixed.yaml", "name: fixed\n"
                                   "inputs:\n  A: f32[12, 40]\n  B: f32[40, 12]\n"
                                   "outputs:\n  C: f32[12, 12]\n"

@@ -7,6 +7,7 @@
 #include "tuner/schedule/offload.h"
 #include "tuner/schedule/routes.h"
 #include "tuner/schedule/ship.h"
+#include "tuner/schedule/turn.h"
 
 #include <math.h>
 
@@ -65,6 +66,7 @@ static void measure_baselines(session *s, const open_job *open, int count, doubl
 /* Does first what must be done anyway, and cuts the budget to what shipping will leave. */
 static bool prepare_search(session *s, const roster *r, const open_job *open, int count,
                            double *budget) {
+    turn_take(s);
     if (!ship_compile_ahead(s, r)) {
         return false;
     }

@@ -28,7 +28,9 @@ typedef struct {
     observer observer;
     double deadline;      /* of the whole command, on clock_seconds() */
     double kernel_budget; /* seconds; how long a search goes on without gains grows with it */
-    diag *diag;           /* for faults that end the command */
+    bool has_turn;        /* see tuner/schedule/turn.h */
+    int turn;
+    diag *diag; /* for faults that end the command */
 } session;
 
 void session_tell(const session *s, message_kind kind, const char *format, ...)
