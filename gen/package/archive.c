@@ -1,6 +1,7 @@
 #include "gen/package/archive.h"
 
-#include <elf.h>
+#include "gen/package/elf.h"
+
 #include <string.h>
 
 enum { MEMBER_HEADER_BYTES = 60 };
@@ -13,63 +14,16 @@ typedef struct {
     int count;
 } symbol_index;
 
-static bool lies_in(bytes code, uint64_t offset, uint64_t size) {
-    return offset <= code.size && size <= code.size - offset;
-}
-
-/* Copies, because an object's bytes need not be aligned. */
-static bool read_at(bytes code, uint64_t offset, void *into, size_t size) {
-    if (!lies_in(code, offset, size)) {
-        return false;
-    }
-    memcpy(into, (const char *)code.data + offset, size);
-    return true;
-}
-
-static bool read_section(bytes code, const Elf64_Ehdr *file, unsigned number, Elf64_Shdr *section) {
-    return read_at(code, file->e_shoff + number * sizeof *section, section, sizeof *section);
-}
-
-static bool index_table(symbol_index *index, int member, bytes code, const Elf64_Shdr *table,
-                        const Elf64_Shdr *strings) {
-    if (!lies_in(code, strings->sh_offset, strings->sh_size)) {
-        return false;
-    }
-    for (uint64_t at = 0; at < table->sh_size; at += sizeof(Elf64_Sym)) {
-        Elf64_Sym symbol;
-        if (!read_at(code, table->sh_offset + at, &symbol, sizeof symbol) ||
-            symbol.st_name >= strings->sh_size) {
-            return false;
-        }
-        if (ELF64_ST_BIND(symbol.st_info) != STB_LOCAL && symbol.st_shndx != SHN_UNDEF) {
-            const char *name = (const char *)code.data + strings->sh_offset + symbol.st_name;
-            text_add_bytes(&index->names, name, strnlen(name, strings->sh_size - symbol.st_name));
-            text_add_bytes(&index->names, "", 1);
+static bool index_member(symbol_index *index, int member, bytes code) {
+    elf_symbol *symbols = NULL;
+    int count = elf_symbols(index->names.arena, code, &symbols);
+    for (int i = 0; i < count; i++) {
+        if (!symbols[i].is_local && symbols[i].is_defined) {
+            text_add_bytes(&index->names, symbols[i].name, strlen(symbols[i].name) + 1);
             ARENA_PUSH(index->names.arena, index->members, index->count, member);
         }
     }
-    return true;
-}
-
-static bool index_member(symbol_index *index, int member, bytes code) {
-    Elf64_Ehdr file;
-    if (!read_at(code, 0, &file, sizeof file) || memcmp(file.e_ident, ELFMAG, SELFMAG) != 0 ||
-        file.e_ident[EI_CLASS] != ELFCLASS64 || file.e_ident[EI_DATA] != ELFDATA2LSB) {
-        return false;
-    }
-    for (unsigned i = 0; i < file.e_shnum; i++) {
-        Elf64_Shdr section;
-        Elf64_Shdr strings;
-        if (!read_section(code, &file, i, &section)) {
-            return false;
-        }
-        if (section.sh_type == SHT_SYMTAB &&
-            !(read_section(code, &file, section.sh_link, &strings) &&
-              index_table(index, member, code, &section, &strings))) {
-            return false;
-        }
-    }
-    return true;
+    return count >= 0;
 }
 
 static void add_member(text *out, const char *name, bytes content) {

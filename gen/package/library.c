@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "gen/package/archive.h"
 #include "gen/package/device.h"
+#include "gen/package/labels.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -29,12 +30,16 @@ static void add_once(collection *c, const char *name, bytes code) {
     ARENA_PUSH(c->arena, c->members, c->count, (archive_member){name, code});
 }
 
-static void add_kernel(collection *c, const tuned_kernel *k, const object *driver) {
-    add_once(c, arena_format(c->arena, "%s.o", k->kernel->name), driver->code);
+static void add_kernel(collection *c, const library *l, const tuned_kernel *k,
+                       const object *driver) {
+    add_once(c, arena_format(c->arena, "%s.o", k->kernel->name),
+             labels_apply(c->arena, l, driver->code, NULL));
     for (int i = 0; i < k->variant_count; i++) {
         const variant *v = &k->variants[i];
         for (int g = 0; g < v->plan->group_count; g++) {
-            add_once(c, arena_format(c->arena, "%s.o", v->objects[g].entry), v->objects[g].code);
+            const object *o = &v->objects[g];
+            add_once(c, arena_format(c->arena, "%s.o", o->entry),
+                     labels_apply(c->arena, l, o->code, o->entry));
         }
     }
 }
@@ -71,7 +76,7 @@ static bool add_runtime(collection *c, const library *l, diag *d) {
 bool library_archive(arena *a, const library *l, bytes *archive, diag *d) {
     collection c = {.arena = a};
     for (int i = 0; i < l->kernel_count; i++) {
-        add_kernel(&c, &l->kernels[i], &l->drivers[i]);
+        add_kernel(&c, l, &l->kernels[i], &l->drivers[i]);
     }
     return add_runtime(&c, l, d) && archive_write(a, c.members, c.count, archive, d);
 }
