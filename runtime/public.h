@@ -2,6 +2,8 @@
 #ifndef COPT_INTERFACE_1
 #define COPT_INTERFACE_1
 
+#include <stdint.h>
+
 /* A kernel returns 0 or one of these. A refused call touches no output. */
 #define COPT_ERROR_SIZE (-1)      /* a negative size or extent, or a span past 63 bits */
 #define COPT_ERROR_OVERLAP (-2)   /* strides that make an output overlap itself */
@@ -29,5 +31,23 @@ typedef void (*copt_executor)(void * /* pool */, int /* count */, copt_work, voi
 /* Hands all parallel work to an executor, which gets `pool` back as its first argument. A null
  * executor restores copt's own threads. Calls already under way may still use the old one. */
 void copt_set_executor(copt_executor, void * /* pool */);
+
+/* The calls of one kernel at one shape. Its pointers stay valid while copt's runtime is loaded. */
+typedef struct {
+    const char *kernel;
+    const char *shape; /* "M=4 N=64" */
+    int size_count;
+    const int64_t *sizes;
+    int64_t calls, nanoseconds;
+} copt_counter;
+
+/* Starts or stops counting, for every copt library in the program. It is off at first, unless
+ * COPT_PROFILE names the file that the counters are added to at exit. */
+void copt_set_counting(int /* on */);
+
+/* Returns the number of counters, and stores as many as fit: if all do, the most time first. */
+int64_t copt_read_counters(copt_counter *, int64_t /* capacity */);
+
+void copt_reset_counters(void);
 
 #endif

@@ -4,6 +4,7 @@
  * the user's can meet a keyword, a macro or a name of ours. */
 #include "gen/package/checked.h"
 #include "gen/package/device.h"
+#include "gen/package/entry.h"
 #include "gen/package/packed.h"
 #include "gen/package/signature.h"
 #include "gen/package/variant.h"
@@ -51,10 +52,8 @@ static const char prelude[] =
     "    return setting > 0 ? setting : tuned < -setting ? tuned : -setting;\n"
     "}\n"
     "HIDDEN uint64_t copt_cpu_features(void)\n"
-    "    __asm__(\"" COPT_INNER_NAME(
-        copt_cpu_features) "\");\n"
-                           "static uint64_t copt_known_features; /* with the top bit set once they "
-                           "are known */\n";
+    "    __asm__(\"" COPT_INNER_NAME(copt_cpu_features) "\");\n"
+                                                        "static uint64_t copt_known_features;\n";
 
 typedef struct {
     const char *declared, *passed;
@@ -146,28 +145,16 @@ static void write_switch(const tuned_kernel *k, const char *features, text *out)
 
 /* The features come from a copy that the first call makes: asking the runtime each time would cost
  * as much as all the rest. */
-static void write_entry(const tuned_kernel *k, text *out) {
+static void write_dispatch(const tuned_kernel *k, text *out) {
     parameters all = parameters_of(out->arena, k->kernel, false);
-    text_format(out, "\nint copt_entry(%s) __asm__(\"%s\");\n", all.declared, k->kernel->name);
-    if (depends_on_cpu(k)) {
-        text_format(out,
-                    "__attribute__((noinline, cold)) static int copt_first_call(%s) {\n"
-                    "    uint64_t known = copt_cpu_features() | 1ULL << 63;\n"
-                    "    __atomic_store_n(&copt_known_features, known, __ATOMIC_RELAXED);\n"
-                    "    return copt_entry(%s);\n}\n",
-                    all.declared, all.passed);
-    }
-    text_format(out, "__attribute__((noinline)) int copt_entry(%s) {\n", all.declared);
-    if (depends_on_cpu(k)) {
-        text_format(out,
-                    "    const uint64_t features = PEEK(&copt_known_features);\n"
-                    "    if (RARELY(!features)) return copt_first_call(%s);\n",
-                    all.passed);
-    }
+    text_format(out, "\nstatic int copt_dispatch(%s) __asm__(\"copt_%s_dispatch\");\n",
+                all.declared, k->kernel->name);
+    text_format(out, "__attribute__((noinline, used)) static int copt_dispatch(%s) {\n",
+                all.declared);
     if (driver_device(k)) {
         device_write_offload(k, out);
     }
-    write_switch(k, "features", out);
+    write_switch(k, "PEEK(&copt_known_features)", out);
     for (int i = 0; i < k->variant_count; i++) {
         if (!k->variants[i].target->device) {
             text_format(out, "    case %d: return copt_variant_%d(%s);\n", i, i, all.passed);
@@ -262,7 +249,8 @@ const char *driver_source(arena *a, const tuned_kernel *k) {
         write_test_entry(k->kernel, true, &out);
     }
     write_choice(k, false, &out);
-    write_entry(k, &out);
+    write_dispatch(k, &out);
+    entry_write(k->kernel, &out);
     write_describer(k, &out);
     write_test_entry(k->kernel, false, &out);
     return out.data;

@@ -89,6 +89,7 @@ Test(library, closing_a_shared_library_ends_its_workers) {
                          "  while (threads() > 1) usleep(1000); } }\n");
     cr_expect_str_eq(shell("cc main.c -ldl && COPT_NUM_THREADS=4 timeout 20 ./a.out"), "4 4 4 ");
     cr_expect_str_eq(shell("nm -D --defined-only libone.so | cut -d' ' -f3 | LC_ALL=C sort"),
+                     "copt_profiler\ncopt_read_counters\ncopt_reset_counters\ncopt_set_counting\n"
                      "copt_set_executor\ncopt_set_threads\ncopt_shared\ncopt_strerror\none\n"
                      "one_variant\n");
 }

@@ -1,0 +1,8 @@
+/* A driver's public function: it counts the call if it is asked to, and hands it on. */
+#pragma once
+
+#include "gen/kernel/kernel.h"
+
+/* Defines `copt_entry`, under the kernel's name. It stores the CPU's features in
+ * `copt_known_features`, and calls `copt_dispatch` with its own arguments. */
+void entry_write(const kernel *k, text *out);
