@@ -81,10 +81,7 @@ return {
                 and point.width <= vectors
                 and point.rows * point.width >= busy
                 and model.fits_registers(target, point.rows, point.width, f)
-                and (point.pack_columns == "interleaved" or form.contiguous(
-                    f.columns,
-                    form.last(f.columns.indices)
-                ))
+                and (point.pack_columns == "interleaved" or form.loads_vectors(f.columns))
                 and model.allows(f, s, point)
         end
         return {

@@ -6,6 +6,7 @@ local element = require("lib.element")
 local gather = require("lib.gather")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
+local packed = require("lib.packed")
 local shuffle = require("lib.shuffle")
 
 local access = {}
@@ -232,6 +233,36 @@ local function across_edge(scope, load, d)
     return or_padding(scope, array, scope.lane.lanes, present, vector)
 end
 
+---A vector across a panel. Of elements in groups, it loads whole groups and shifts one down.
+---@param scope Scope
+---@param read PanelRead
+---@return string
+local function from_panel(scope, read)
+    local unit, lane, load, first = scope.unit, assert(scope.lane), read.load, scope:lane_at(0)
+    local last, direct = #load.args, nil
+    if read.group == 1 then
+        direct = memory.load(unit, load.type, lane.lanes, (place(first, load)), lane.live)
+    else
+        local pointer = ("(const u32 *)(%s)"):format((place(first, load, nil, last)))
+        local bits = 8 * element.bytes(load.type)
+        local shifted = ("(%s >> (u32)(%s))"):format(
+            memory.load(unit, "u32", lane.lanes, pointer, lane.live),
+            count.mul(first:count(load.args[last]), bits)
+        )
+        direct = ("(%s)%s"):format(
+            unit:type(load.type, lane.lanes),
+            operations.convert(unit, "u" .. bits, lane.lanes, shifted)
+        )
+    end
+    if lane.aligned and read.width % lane.lanes == 0 then
+        return direct
+    end
+    local stop = count.add(first:count(load.args[read.lane]), lane.live or lane.lanes)
+    return scope:usually(load, count.at_least(read.width, stop), direct, function()
+        return scope:by_lane(load, false)
+    end)
+end
+
 ---@param scope Scope
 ---@param load Expr
 ---@return string
@@ -240,7 +271,8 @@ local function vector_load(scope, load)
     ---@cast lane Lane
     local step = access.lane_step(scope, load)
     if not step then
-        return scattered(scope, load)
+        local read = packed.across(load, lane.index)
+        return read and from_panel(scope, read) or scattered(scope, load)
     end
     local first, last = scope:lane_at(0), scope:lane_at(count.sub(lane.live or lane.lanes, 1))
     local pointer, present = place(first, load, lane.index)

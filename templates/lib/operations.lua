@@ -328,6 +328,27 @@ function operations.form(e, name, lanes)
     return by_f64 and e.op .. "_by_f64" or e.op
 end
 
+---Since they round down, `//` and `%` by a power of two are a shift and a mask at any sign.
+---@param unit Unit
+---@param e Expr
+---@param name TypeName
+---@param lanes integer?
+---@param x string
+---@return string?
+local function by_power_of_two(unit, e, name, lanes, x)
+    local divides = (e.op == "floordiv" or e.op == "mod") and not element.is_float(name)
+    local divisor = divides and e.args[2].op == "const" and math.tointeger(e.args[2].value)
+    if not divisor or divisor < 1 or divisor & (divisor - 1) ~= 0 then
+        return nil
+    end
+    local operand = e.op == "mod" and divisor - 1 or math.floor(math.log(divisor, 2) + 0.5)
+    return ("%s %s %s"):format(
+        x,
+        e.op == "mod" and "&" or ">>",
+        operations.constant(unit, name, lanes, operand)
+    )
+end
+
 ---The node `e` over the values of its arguments.
 ---@param unit Unit
 ---@param e Expr
@@ -343,7 +364,8 @@ function operations.node(unit, e, lanes, args)
     elseif e.op == "where" then
         return operations.select(unit, e.type, lanes, args[1], args[2], args[3])
     end
-    return operations.apply(unit, operations.form(e, from, lanes), from, lanes, args)
+    return by_power_of_two(unit, e, from, lanes, args[1])
+        or operations.apply(unit, operations.form(e, from, lanes), from, lanes, args)
 end
 
 return operations

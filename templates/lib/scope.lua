@@ -18,6 +18,7 @@ local shuffle = require("lib.shuffle")
 ---@field index Index its value in the first lane is the bound one, and grows by 1 a lane
 ---@field lanes integer
 ---@field live Count? how many lanes are in range, at least 1; all if nil
+---@field aligned boolean? the template vouches that the first lane's value is a multiple of `lanes`
 
 ---@class Layout of a temporary that a template keeps in its own way
 ---@field strides Count[]

@@ -7,6 +7,7 @@
 local element = require("lib.element")
 local expr = require("lib.expr")
 local operations = require("lib.operations")
+local packed = require("lib.packed")
 
 ---@class Side
 ---@field factors Expr[] their product is the operand
@@ -55,6 +56,29 @@ function form.contiguous(side, index)
         end
     end
     return uses(side.factors, index)
+end
+
+---The operand's read of a packed array, if its panels run across the side's last index and all
+---else in it is contiguous there.
+---@param side Side
+---@return PanelRead?
+function form.panels(side)
+    local index, found = side.indices[#side.indices], nil
+    for _, load in ipairs(index and expr.find(side.factors, "load") or {}) do
+        local read = packed.across(load, index)
+        if not read and load.uses[index.id] and expr.step(load, index) ~= 1 then
+            return nil
+        end
+        found = found or read
+    end
+    return found
+end
+
+---Whether vectors along the side's last index can be loaded where the operand lies.
+---@param side Side
+---@return boolean
+function form.loads_vectors(side)
+    return form.contiguous(side, side.indices[#side.indices]) or form.panels(side) ~= nil
 end
 
 ---Whether reading the operand is all there is to computing it.

@@ -24,7 +24,9 @@ end
 ---@param s Sizes
 ---@return boolean
 local function rows_need_packing(f, s)
-    local strided = not form.contiguous(f.rows, form.last(f.depth)) and s.all_rows * s.bytes >= 512
+    local strided = not form.panels(f.rows)
+        and not form.contiguous(f.rows, form.last(f.depth))
+        and s.all_rows * s.bytes >= 512
     return strided or not form.is_plain(f.rows)
 end
 
@@ -34,7 +36,7 @@ end
 ---@param machine Machine
 ---@return Guess[]
 local function packing(f, s, machine)
-    local contiguous = form.contiguous(f.columns, form.last(f.columns.indices))
+    local contiguous = form.loads_vectors(f.columns)
     local copy = (contiguous and 1.5 or 4) / s.lanes
     local distant = s.all_columns * s.depth * s.bytes > machine.l2
     local function in_l2(depth, share)
@@ -108,6 +110,44 @@ local function in_place(f, s, tile, machine)
     }
 end
 
+---Blockings for a columns operand that the caller has packed. Its panels pass once from memory,
+---fetched ahead within the stream if few rows meet them, and else while the panel before is used.
+---@param f Form
+---@param s Sizes
+---@param tile { rows: integer, width: integer }
+---@param machine Machine
+---@return Guess[]
+local function prepacked(f, s, tile, machine)
+    local passes, columns = math.ceil(s.all_rows / tile.rows), tile.width * s.lanes
+    local width = assert(form.panels(f.columns)).width
+    -- A tile that takes part of a panel fetches lines that it does not use.
+    local waste = (columns % width == 0 and 0 or 1) + (form.is_plain(f.columns) and 0 or passes - 1)
+    local base = {
+        depth = passes > 2 and 1024 or model.WHOLE,
+        column_block = 1,
+        pack_rows = rows_need_packing(f, s) and "interleaved" or "no",
+        prefetch_depth = passes > 2 and 0 or 32,
+        lookahead = passes > 2 and "columns" or "no",
+        prefetch_output = passes > 2 and 1 or 0,
+    }
+    if
+        base.pack_rows ~= "no"
+        or s.all_rows * math.min(s.depth, 1024) * s.bytes > machine.l2 / 2
+    then
+        base.outer, base.row_block = "rows", machine.l2 // 2 // (math.min(s.depth, 1024) * s.bytes)
+    end
+    local changes = {
+        {},
+        { depth = 256, outer = "rows", row_block = machine.l2 // 2 // (256 * s.bytes) },
+        { lookahead = "no", prefetch_depth = 16 },
+    }
+    local guesses = {}
+    for i, change in ipairs(changes) do
+        guesses[i] = { cost = (waste + 0.01 * i) / s.lanes, point = choices.with(base, change) }
+    end
+    return guesses
+end
+
 ---The cycles for one multiply-add that go to packing the rows operand, once for each block of
 ---columns.
 ---@param s Sizes
@@ -130,7 +170,9 @@ local function of_form(f, target, machine)
     local guesses = {}
     for rank, tile in ipairs({ table.unpack(tiles, 1, 4) }) do
         local blockings = packing(f, s, machine)
-        if form.contiguous(f.columns, index) then
+        if form.panels(f.columns) then
+            table.move(prepacked(f, s, tile, machine), 1, 3, #blockings + 1, blockings)
+        elseif form.contiguous(f.columns, index) then
             table.move(in_place(f, s, tile, machine), 1, 4, #blockings + 1, blockings)
         end
         -- The best tile is tried with each blocking, and the others with the best blocking.

@@ -20,25 +20,30 @@ Lookahead.__index = Lookahead
 
 local LINE = 64
 
----The load to follow and the index that it is contiguous in, if its block is a rectangle.
+---The load to follow, if its block is runs of contiguous elements at even distances.
 ---@param f Form
 ---@param side Side
----@return Expr? load, Index? along, Index? across
-local function rectangle(f, side)
-    local index, depth = form.last(side.indices), f.depth[1]
+---@param scope Scope
+---@param elements Count
+---@param terms Count
+---@return Expr? load, Count run, Count gap in elements
+local function runs_of(f, side, scope, elements, terms)
+    local index, depth, panels = form.last(side.indices), f.depth[1], form.panels(side)
     if not index or #f.depth > 1 then
-        return nil, nil, nil
+        return nil, 0, 0
+    elseif panels then
+        local load = panels.load
+        return load, count.mul(terms, panels.width), scope:count(load.array.strides[1])
     end
     for _, load in ipairs(expr.find(side.factors, "load")) do
-        if load.address[index.id] and load.address[depth.id] then
-            if expr.step(load, index) == 1 then
-                return load, index, depth
-            elseif expr.step(load, depth) == 1 then
-                return load, depth, index
-            end
+        local by_index, by_depth = load.address[index.id], load.address[depth.id]
+        if by_index and by_depth and expr.step(load, index) == 1 then
+            return load, elements, scope:count(by_depth)
+        elseif by_index and by_depth and expr.step(load, depth) == 1 then
+            return load, terms, scope:count(by_index)
         end
     end
-    return nil, nil, nil
+    return nil, 0, 0
 end
 
 ---Declares a cursor at the start of a block; nil if the operand has no rectangular blocks.
@@ -50,8 +55,8 @@ end
 ---@param rounds Count calls of `advance` until the block is needed
 ---@return Lookahead?
 function Lookahead.new(f, side, scope, elements, terms, rounds)
-    local unit, load, along, across = scope.unit, rectangle(f, side)
-    if not (load and across) then
+    local unit, load, run, gap = scope.unit, runs_of(f, side, scope, elements, terms)
+    if not load then
         return nil
     end
     local bytes, start, offset = element.bytes(load.type), unit:fresh("ahead"), unit:fresh("into")
@@ -61,11 +66,8 @@ function Lookahead.new(f, side, scope, elements, terms, rounds)
     return setmetatable({
         start = start,
         offset = offset,
-        run = unit:count("run", count.mul(along == f.depth[1] and terms or elements, bytes)),
-        gap = unit:count(
-            "gap",
-            count.mul(scope:count(load.address[across.id] --[[@as Expr]]), bytes)
-        ),
+        run = unit:count("run", count.mul(run, bytes)),
+        gap = unit:count("gap", count.mul(gap, bytes)),
         step = unit:count("step", count.min(LINE, count.ceil_div(all, count.max(rounds, 1)))),
     }, Lookahead)
 end

@@ -91,8 +91,9 @@ function Panels:copy_along(scope, panel, live, position, from, to)
     unit:loop("k", from, to, 1, function(k)
         self:vectors(unit, live, function(offset, lanes, room, filled)
             local at = scope:shift(self.depth.index, k):shift(self.axis.index, offset)
-            local value =
-                form.value(self.form, self.side, at:across(self.axis.index, lanes, filled))
+            at = at:across(self.axis.index, lanes, filled)
+            at.lane.aligned = self.axis.index.start.value == 0 and self.width % lanes == 0
+            local value = form.value(self.form, self.side, at)
             memory.store(
                 unit,
                 self.form.type,

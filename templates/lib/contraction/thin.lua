@@ -18,7 +18,16 @@ local MOST_ROWS = 4
 ---@return table?
 local function streaming(f, target)
     local depth = form.last(f.depth)
-    if form.contiguous(f.columns, form.last(f.columns.indices)) then
+    local panels = form.panels(f.columns)
+    if panels then
+        local width = math.max(2, panels.width // expr.lanes(target, f.type))
+        return {
+            rows = math.min(MOST_ROWS, (target.vector_registers - 4) // width),
+            width = width,
+            depth = model.WHOLE,
+            prefetch_depth = 32,
+        }
+    elseif form.contiguous(f.columns, form.last(f.columns.indices)) then
         return {
             rows = MOST_ROWS,
             width = 2,

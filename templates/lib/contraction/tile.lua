@@ -185,11 +185,9 @@ function tile.outer(t)
             local ahead = at:shift(columns.axis.index, route.prefetch_tiles * t.width * lanes)
             prefetch(ahead:shift(depth.index, route.prefetch_depth), columns)
         end
-        local value = form.value(
-            f,
-            columns.side,
-            at:across(columns.axis.index, lanes, j == t.width and t.live or nil)
-        )
+        at = at:across(columns.axis.index, lanes, j == t.width and t.live or nil)
+        at.lane.aligned = columns.axis.index.start.value == 0
+        local value = form.value(f, columns.side, at)
         if packed then
             memory.store(unit, f.type, lanes, packed, value)
         end

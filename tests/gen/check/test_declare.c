@@ -52,7 +52,7 @@ Test(declare, faulty_arrays_name_the_cause) {
     expect_bad_array("f32[2**31, 2**31]", "more than 63 bits");
     expect_bad_array("f32[1, 1, 1, 1, 1, 1, 1, 1, 1]", "at most 8 extents");
     expect_bad_array("c64[M, N]", "not supported yet");
-    expect_bad_array("f32 packed", "means nothing for a scalar");
+    expect_bad_array("f32[M, N] packed", "only an input can be");
 }
 
 Test(declare, sizes_and_spans_are_checked_at_the_call) {
