@@ -132,6 +132,17 @@ operand lower_reduction(checker *c, const scope *s, const syntax *call);
 /* An operator or function of op_table, whose arguments are yet to be lowered. */
 operand lower_operation(checker *c, const scope *s, op o, const syntax *e);
 
+/* `s` within a branch that counts only where `condition` holds. */
+scope branch_scope(checker *c, const scope *s, const expr *condition);
+
+/* filter.c */
+
+/* Gives the filter as a bool, and narrows `s` to where it holds. */
+const expr *lower_filter(checker *c, scope *s, const syntax *filter);
+
+/* The reduction `whole`, over just the terms that pass the test. */
+operand apply_filter(checker *c, operand whole, const expr *test);
+
 /* ranges.c */
 
 /* Indices to be bound, and where their ranges may come from. */

@@ -26,7 +26,7 @@ static const struct {
     {"int", "i32(x) or i64(x)"},  {"range", "a range as start..end"},
 };
 
-static scope branch_scope(checker *c, const scope *s, const expr *condition) {
+scope branch_scope(checker *c, const scope *s, const expr *condition) {
     scope branch = *s;
     branch.in_branch = true;
     branch.chosen = claim_add(c->arena, s->chosen, condition);
@@ -152,13 +152,15 @@ operand lower_reduction(checker *c, const scope *s, const syntax *call) {
     scope inner = *s;
     loop loops[MAX_NESTED_INDICES];
     int numbers[MAX_NESTED_INDICES];
-    binder b = {call->clauses, call->clause_count, call->args[0], -1};
+    syntax parts = {.kind = SYNTAX_OPERATOR, .arg_count = call->arg_count, .args = call->args};
+    binder b = {call->clauses, call->clause_count, &parts, -1};
     if (failed(c) || !(kind == REDUCE_CUMSUM ? bind_running_index(c, &inner, call->clauses, loops)
                                              : bind_indices(c, &b, &inner, loops, numbers))) {
         return weak_integer(c, 0);
     }
+    const expr *test = call->arg_count > 1 ? lower_filter(c, &inner, call->args[1]) : NULL;
     operand result =
         apply_reduction(c, (reduction)kind, loops, b.count, lower(c, &inner, call->args[0]));
     warn_of_hazards(c, result.value, call->at);
-    return result;
+    return test && !failed(c) ? apply_filter(c, result, test) : result;
 }

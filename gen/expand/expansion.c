@@ -2,6 +2,7 @@
 #include "gen/expand/point.h"
 #include "gen/expand/set.h"
 #include "gen/expand/tables.h"
+#include "gen/kernel/scatter.h"
 
 #include <string.h>
 
@@ -26,12 +27,31 @@ static void build_tables(lua_State *lua, void *context) {
     job->expansion->table = luaL_ref(lua, LUA_REGISTRYINDEX);
 }
 
+/* Among a few elements, trying each is still linear, and vectors may do it faster. */
+static bool needs_scatter(arena *a, const kernel *group) {
+    enum { FEW_ELEMENTS = 8 };
+    double elements = 1;
+    for (int i = 0; i < group->statement_count; i++) {
+        const statement *s = &group->statements[i];
+        scatter found;
+        const int count = statement_scatters(a, s, &found) ? s->loop_count : 0;
+        for (const loop *l = s->loops; l < s->loops + count; l++) {
+            const expr *trips = expr_binary(a, OP_SUB, l->end, l->start);
+            if (scatter_key_of(&found, l->index)) {
+                elements *= trips->op == OP_CONST ? (double)trips->integer : FEW_ELEMENTS + 1;
+            }
+        }
+    }
+    return elements > FEW_ELEMENTS;
+}
+
 expansion *expansion_create(template_set *set, const kernel *group, const shape *typical,
                             const target *t, diag *d) {
     expansion *x = ARENA_NEW(set->arena, expansion, 1);
     x->set = set;
     x->for_opencl = t->device != NULL;
     binding job = {x, arena_create(), group, typical, t};
+    x->needs_scatter = needs_scatter(job.scratch, group);
     const char *error = sandbox_run(&set->box, job.scratch, build_tables, &job);
     if (error) {
         diag_fail(d, FAULT_INPUT, "the formulas of %s are too large for templates: %s", group->name,
@@ -81,6 +101,10 @@ bool template_accepts(arena *a, expansion *x, const template_info *t, const char
                       diag *d) {
     if (t->for_opencl != x->for_opencl) {
         *declined = t->for_opencl ? "it is for OpenCL targets" : "it is for CPU targets";
+        return true;
+    }
+    if (x->needs_scatter && !t->scatters) {
+        *declined = "it takes no scatter";
         return true;
     }
     question q = {a, x, t, NULL, NULL};

@@ -30,6 +30,7 @@ struct expansion {
     template_set *set;
     int table;
     bool for_opencl;
+    bool needs_scatter; /* trying every term at every element would take too long */
 };
 
 /* Pushes the function `name` of the template, then the group and the target. */

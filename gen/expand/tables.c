@@ -2,6 +2,7 @@
 
 #include "gen/expand/facts.h"
 #include "gen/expand/frozen.h"
+#include "gen/kernel/scatter.h"
 #include "gen/plan/nest.h"
 
 #include <inttypes.h>
@@ -285,6 +286,25 @@ static void set_records(builder *b, const char *field, int list,
     set_frozen(b->lua, field);
 }
 
+static void set_scatter(builder *b, const statement *s) {
+    scatter found;
+    if (!statement_scatters(b->arena, s, &found)) {
+        return;
+    }
+    loop keyed[MAX_RANK];
+    const expr *keys[MAX_RANK];
+    for (int i = 0; i < found.key_count; i++) {
+        keyed[i].index = found.keys[i].index;
+        keys[i] = found.keys[i].value;
+    }
+    lua_newtable(b->lua);
+    set_loop_indices(b, keyed, found.key_count);
+    set_exprs(b, "keys", keys, found.key_count);
+    set_expr(b, "condition", found.condition);
+    set_expr(b, "term", found.term);
+    set_frozen(b->lua, "scatter");
+}
+
 static void set_statements(builder *b) {
     lua_newtable(b->lua);
     for (int i = 0; i < b->kernel->statement_count; i++) {
@@ -294,6 +314,7 @@ static void set_statements(builder *b) {
         set_loop_indices(b, s->loops, s->loop_count);
         set_expr(b, "target", statement_target(b->arena, b->kernel, s));
         set_expr(b, "value", s->value);
+        set_scatter(b, s);
         frozen_wrap(b->lua, NULL);
         lua_rawseti(b->lua, -2, i + 1);
     }

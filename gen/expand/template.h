@@ -13,6 +13,7 @@ typedef struct {
     bool for_opencl; /* it is asked about OpenCL targets alone, and the others about CPUs */
     digest text;     /* of the file and of every module that it requires */
     int priority;    /* of those that accept a group, the highest gives the first guess */
+    bool scatters;   /* it takes a scatter in time linear in its terms */
     bool fallback;   /* the plain loops: searched only when nothing else accepts */
     int handle;      /* of its Lua table */
 } template_info;

@@ -220,10 +220,17 @@ static void reduction_tail(parser *p, syntax *node) {
             count_child(p, node, node->clauses[i].end);
         }
     }
-    if (sees(p, "if")) {
-        diag_fail_at(p->diag, p->next.at,
-                     "filters ('if') are not supported yet: use where(condition, value, 0) in the "
-                     "body");
+    const syntax *filter = NULL;
+    while (!failed(p) && sees(p, "if")) {
+        const position at = advance(p).at;
+        const syntax *test = expression(p, LEVEL_OR);
+        filter = filter ? operation(p, OP_AND, at, filter, test) : test;
+    }
+    if (filter) {
+        add_arg(p, node, filter);
+    }
+    if (sees(p, "for")) {
+        diag_fail_at(p->diag, p->next.at, "a filter comes last: move this 'for' before the 'if'");
     }
 }
 

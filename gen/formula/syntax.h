@@ -26,7 +26,7 @@ typedef enum {
     SYNTAX_NAME,
     SYNTAX_ELEMENT,   /* name[args] */
     SYNTAX_CALL,      /* name(args) */
-    SYNTAX_REDUCTION, /* name(args[0] clauses) */
+    SYNTAX_REDUCTION, /* name(args[0] clauses), or name(args[0] clauses if args[1]) */
     SYNTAX_OPERATOR,  /* one or two args; a < b < c is already a < b and b < c */
 } syntax_kind;
 

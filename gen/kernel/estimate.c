@@ -1,6 +1,7 @@
 /* Estimates of a call's work, for rooflines, budgets and the planner. */
 #include "gen/kernel/kernel.h"
 #include "gen/kernel/memo.h"
+#include "gen/kernel/scatter.h"
 
 #include <math.h>
 
@@ -34,6 +35,8 @@ int64_t loop_typical_extent(const loop *l, const shape *s, int64_t *indices) {
 }
 
 typedef struct {
+    arena *arena;
+    const statement *statement;
     const shape *shape;
     int64_t *indices;
     double *reads; /* elements, by array */
@@ -53,6 +56,20 @@ static double enter_loops(estimator *c, const loop *loops, int count, double tim
     return times;
 }
 
+/* If `e` is a scatter, the elements among which each term picks one; else 1. */
+static double keyed_points(const estimator *c, const expr *e) {
+    const statement *s = c->statement;
+    scatter found = {0};
+    scatter_find(c->arena, e, s->loops, s->loop_count, &found);
+    double points = 1;
+    for (const loop *l = s->loops; l < s->loops + s->loop_count; l++) {
+        if (scatter_key_of(&found, l->index)) {
+            points *= fmax((double)loop_typical_extent(l, c->shape, c->indices), 1);
+        }
+    }
+    return points;
+}
+
 static void count_work(estimator *c, const expr *e, double times, bool in_address) {
     if (memo_find(&c->counted, e)) {
         return;
@@ -61,7 +78,7 @@ static void count_work(estimator *c, const expr *e, double times, bool in_addres
     if (e->op == OP_LOAD) {
         c->reads[e->id] += times;
     } else if (e->op == OP_REDUCE) {
-        double terms = enter_loops(c, e->loops, e->loop_count, times);
+        double terms = enter_loops(c, e->loops, e->loop_count, times) / keyed_points(c, e);
         times = e->reduction == REDUCE_CUMSUM ? times : terms;
         c->operations += times * (e->reduction == REDUCE_VAR ? 4 : 1);
     } else if (e->arg_count && !in_address && e->op != OP_CAST && e->op != OP_BITCAST) {
@@ -99,12 +116,13 @@ static void count_memory(const array *x, const shape *s, double reads, double wr
 
 kernel_cost kernel_estimate(const kernel *k, const shape *s) {
     arena *a = arena_create();
-    estimator c = {.shape = s, .counted = {.by_structure = true}};
+    estimator c = {.arena = a, .shape = s, .counted = {.by_structure = true}};
     c.indices = ARENA_NEW(a, int64_t, k->index_count);
     c.reads = ARENA_NEW(a, double, k->array_count);
     double *writes = ARENA_NEW(a, double, k->array_count);
     for (int i = 0; i < k->statement_count; i++) {
         const statement *current = &k->statements[i];
+        c.statement = current;
         double points = enter_loops(&c, current->loops, current->loop_count, 1);
         count_work(&c, current->value, points, false);
         writes[current->array] += points;

@@ -40,6 +40,7 @@ void stage_survey(const draft *d, stage *s) {
     statement copy = s->statement;
     nest_rewrite_statement(d->arena, &copy, survey_node, &v);
     memo_free(&v.reductions);
+    s->scatters = statement_scatters(d->arena, &s->statement, &(scatter){0});
 }
 
 scope stage_scope(arena *a, const stage *s) {

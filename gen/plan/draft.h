@@ -2,6 +2,7 @@
  * what the passes need to know of each. */
 #pragma once
 
+#include "gen/kernel/scatter.h"
 #include "gen/plan/nest.h"
 
 enum { NAMED_LEVELS = 16 };
@@ -22,6 +23,7 @@ typedef struct {
     int reduction_count; /* distinct outermost ones */
     bool contracts;      /* one of them is a contraction */
     bool scans;          /* the value is a cumsum */
+    bool scatters;       /* the value is a scatter */
 } stage;
 
 typedef struct {

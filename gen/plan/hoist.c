@@ -4,8 +4,9 @@
 
 typedef struct {
     draft *draft;
-    int place;   /* of `stage`; hoisted ones go before it */
-    stage stage; /* the one being searched, as it was */
+    int place;                 /* of `stage`; hoisted ones go before it */
+    stage stage;               /* the one being searched, as it was */
+    uint64_t keyed, scattered; /* levels, a bit each, that its scatters give keys to, and reduce */
 } hoister;
 
 /* A reduction that is leaving its nest. */
@@ -157,6 +158,33 @@ static const expr *load_result(arena *a, const statement *s, const departure *ou
     return expr_load(a, s->value->type, s->array, subscripts, s->loop_count, 0);
 }
 
+static uint64_t level_bit(int level) {
+    return (uint64_t)1 << (level % 64);
+}
+
+static const expr *note_scatter(const expr *e, scope around, void *context) {
+    hoister *h = context;
+    scatter found;
+    if (scatter_find(h->draft->arena, e, around.loops, around.depth, &found)) {
+        for (int i = 0; i < found.key_count; i++) {
+            h->keyed |= level_bit(found.keys[i].index);
+        }
+        for (int i = 0; i < e->loop_count; i++) {
+            h->scattered |= level_bit(around.depth + i);
+        }
+    }
+    return e;
+}
+
+/* Whether it would be computed for each term of a scatter at every key, not just the term's own. */
+static bool squares_scatter(const hoister *h, const departure *out) {
+    uint64_t kept = 0;
+    for (int level = 0; level < out->around.depth; level++) {
+        kept |= out->kept[level] ? level_bit(level) : 0;
+    }
+    return (kept & h->keyed) && (kept & h->scattered);
+}
+
 static const expr *hoist_node(const expr *e, scope around, void *context) {
     hoister *h = context;
     draft *d = h->draft;
@@ -175,6 +203,8 @@ static const expr *hoist_node(const expr *e, scope around, void *context) {
     bool outermost = around.depth == host->loop_count;
     bool wanted = outermost || out.rank < around.depth || e->reduction == REDUCE_CUMSUM ||
                   draft_is_contraction(d, e, around);
+    wanted = scatter_find(d->arena, e, around.loops, around.depth, &(scatter){0}) ||
+             (wanted && !squares_scatter(h, &out));
     if (!wanted || out.rank > MAX_RANK || !build_statement(h, &out)) {
         return e;
     }
@@ -196,6 +226,9 @@ static const expr *hoist_node(const expr *e, scope around, void *context) {
 void draft_hoist(draft *d) {
     for (hoister h = {.draft = d}; h.place < d->stage_count; h.place++) {
         h.stage = d->stages[h.place];
+        h.keyed = h.scattered = 0;
+        nest_rewrite(d->arena, h.stage.statement.value, stage_scope(d->arena, &h.stage),
+                     note_scatter, &h);
         const expr *value = nest_rewrite(d->arena, h.stage.statement.value,
                                          stage_scope(d->arena, &h.stage), hoist_node, &h);
         d->stages[h.place].statement.value = value;

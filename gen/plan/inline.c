@@ -75,7 +75,8 @@ static bool reads_written_point(const candidate *c, const site *at) {
 static bool suits_reduction(const candidate *c, const use *u) {
     const stage *reader = &c->draft->stages[u->reader];
     const site *at = u->site;
-    bool suits = !reader->scans && at->around.depth >= reader->statement.loop_count;
+    bool suits =
+        !reader->scans && !reader->scatters && at->around.depth >= reader->statement.loop_count;
     for (int level = 0; level < at->around.depth; level++) {
         suits &= expr_uses(at->load, OP_INDEX, level);
     }
@@ -97,7 +98,7 @@ static bool may_move(const candidate *c) {
         }
     }
     int last = c->use_count > 0 ? c->uses[c->use_count - 1].reader : c->place;
-    return !c->producer->scans &&
+    return !c->producer->scans && !c->producer->scatters &&
            !draft_overwrites(c->draft, c->place + 1, last, c->producer->statement.value);
 }
 
@@ -118,6 +119,21 @@ typedef struct {
     bool is_operand, shifts; /* some use is one; some use has a computed subscript */
 } demand;
 
+/* The elements among which a scatter's term picks one; 1 for any other stage. */
+static double keyed_points(const draft *d, const stage *s) {
+    scatter found = {0};
+    if (s->scatters) {
+        statement_scatters(d->arena, &s->statement, &found);
+    }
+    double points = 1;
+    for (int i = 0; i < found.key_count; i++) {
+        const int level = found.keys[i].index;
+        points *= scope_trips(d->arena, (scope){s->statement.loops, level + 1}, d->typical) /
+                  scope_trips(d->arena, (scope){s->statement.loops, level}, d->typical);
+    }
+    return points;
+}
+
 static demand measure_demand(const candidate *c) {
     const draft *d = c->draft;
     double points = scope_trips(d->arena, stage_scope(d->arena, c->producer), d->typical);
@@ -133,6 +149,7 @@ static demand measure_demand(const candidate *c) {
         bool in_reduction = around.depth > reader->statement.loop_count;
         around.depth -= reader->scans && in_reduction; /* a running sum takes each term once */
         double repeats = counted ? 0 : scope_trips(d->arena, around, d->typical) / points;
+        repeats /= in_reduction ? keyed_points(d, reader) : 1;
         bool is_operand = reader->contracts && in_reduction;
         total.repeats += repeats;
         total.beside_operands += is_operand ? 0 : repeats;
@@ -238,7 +255,8 @@ static bool rewrite_readers(const candidate *c) {
         insertion in = {c, &changed[i]};
         nest_rewrite_statement(d->arena, &changed[i].statement, insert_producer, &in);
         stage_survey(d, &changed[i]);
-        if (!is_sound(&changed[i])) {
+        if (!is_sound(&changed[i]) ||
+            (d->stages[c->uses[i].reader].scatters && !changed[i].scatters)) {
             return false;
         }
     }

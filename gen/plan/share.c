@@ -115,7 +115,7 @@ static bool share_term(draft *d, int place) {
 void draft_share_terms(draft *d) {
     for (int place = 0; place < d->stage_count; place++) {
         const stage *s = &d->stages[place];
-        if (s->statement.value->op == OP_REDUCE && !s->scans && !s->contracts &&
+        if (s->statement.value->op == OP_REDUCE && !s->scans && !s->scatters && !s->contracts &&
             share_term(d, place)) {
             place++;
         }

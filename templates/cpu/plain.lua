@@ -9,6 +9,7 @@ local serial = require("lib.serial")
 return {
     priority = 0,
     fallback = true,
+    scatters = true,
 
     accepts = function()
         return true
@@ -19,9 +20,9 @@ return {
     end,
 
     emit = function(group, target)
-        local unit = Unit.new(target)
+        local unit, scratch = Unit.new(target), serial.scratch(group, target)
         frame.entry(unit, group, function(scope)
-            frame.carve(unit, frame.temporaries(scope))
+            frame.carve(unit, scratch and scratch(scope) or {})
             for _, statement in ipairs(group.statements) do
                 local loops, body = serial.nest(statement)
                 scope:loops(loops, function(inner)
@@ -30,9 +31,9 @@ return {
                 scope:forget(statement.array)
             end
         end)
-        if group.arrays[#group.arrays].role == "temporary" then
+        if scratch then
             frame.scratch(unit, group, function(scope)
-                frame.return_bytes(unit, frame.temporaries(scope))
+                frame.return_bytes(unit, scratch(scope))
             end)
         end
         return unit:source()

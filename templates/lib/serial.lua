@@ -1,7 +1,10 @@
 -- Statements in plain loops, for the templates that must accept every group.
 
 local Accumulator = require("lib.accumulator")
+local Form = require("lib.scatter.form")
 local Scope = require("lib.scope")
+local Table = require("lib.scatter.table")
+local frame = require("lib.frame")
 local reduce = require("lib.reduce")
 
 local serial = {}
@@ -42,11 +45,35 @@ local function running_sum(scope, statement)
     end)
 end
 
+---@param scope Scope
+---@param statement Statement
+local function scatter(scope, statement)
+    Table.new(scope.group, scope.unit.target, Form.new(statement)):run(scope)
+end
+
+---What gives the scratch that the group's statements need, if they need any.
+---@param group Group
+---@param target Target
+---@return (fun(scope: Scope): Buffer[])?
+function serial.scratch(group, target)
+    local first = group.statements[1]
+    local results = first and first.scatter and Table.new(group, target, Form.new(first))
+    if results and not results.in_place then
+        return function(scope)
+            return results:buffers({ results:elements(scope) })
+        end
+    end
+    return group.arrays[#group.arrays].role == "temporary" and frame.temporaries or nil
+end
+
 ---How to run a statement: loops whose points are independent, and what to do at each point.
 ---@param statement Statement
 ---@return Index[] loops
 ---@return fun(scope: Scope, statement: Statement) body
 function serial.nest(statement)
+    if statement.scatter then
+        return Form.new(statement).free, scatter
+    end
     local others = around_cumsum(statement)
     return others or statement.indices, others and running_sum or Scope.store
 end

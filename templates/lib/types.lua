@@ -48,6 +48,14 @@
 ---@field indices Index[] its loops, outermost first
 ---@field target Expr the element written, as a load
 ---@field value Expr
+---@field scatter Scatter? if the value is one. Its statement is then alone in the group.
+
+-- A reduction over `where(filter, term, identity)` whose filter equates indices with keys.
+---@class Scatter
+---@field indices Index[] of the statement
+---@field keys Expr[] for each of them, an i64 that uses none of them. Nor do the reduced ranges.
+---@field condition Expr the rest of the filter
+---@field term Expr
 
 -- A field that is said to be "of" one kind of node is nil in the others.
 ---@class Expr
@@ -113,6 +121,8 @@
 ---@class Template
 ---@field priority integer? of those that accept, the highest gives the first guess. By default 100,
 --- above every built-in one.
+---@field scatters boolean? its time is linear in a scatter's terms. Others are offered a scatter
+--- only if its keys choose among at most 8 elements.
 ---@field fallback boolean? searched only when nothing else accepts
 ---@field accepts fun(group: Group, target: Target): boolean, string? false comes with the reason
 ---@field space fun(group: Group, target: Target, machine: Machine): Space

@@ -1,7 +1,6 @@
 -- A launch for each statement and a work-item for each element. It accepts every group.
 
 local Program = require("lib.opencl.program")
-local frame = require("lib.frame")
 local grid = require("lib.opencl.grid")
 local serial = require("lib.serial")
 
@@ -9,6 +8,7 @@ local serial = require("lib.serial")
 return {
     priority = 0,
     fallback = true,
+    scatters = true,
 
     accepts = function()
         return true
@@ -22,8 +22,7 @@ return {
     end,
 
     emit = function(group, target, point)
-        local stores_temporaries = group.arrays[#group.arrays].role == "temporary"
-        local program = Program.new(group, target, stores_temporaries and frame.temporaries or nil)
+        local program = Program.new(group, target, serial.scratch(group, target))
         for i, statement in ipairs(group.statements) do
             local loops, body = serial.nest(statement)
             local parallel, ragged = grid.split(loops, grid.is_sized)

@@ -118,6 +118,27 @@ const family families[] = {
                   "$D(at: {i32|i64|u32}[I])$D(x: t[K, J]{|| " BORDER "})$Y(ij)x[at[i], j] * $F\n|"
                   "$D(x: t[I, I])$Y(i)" FOLD "(x[i, u] * $F(iu) for u in {0..i + 1|i..I})\n|"
                   "$D(x: t[I, I])$Y()" FOLD "(x[i, u] for i in 0..I, u in 0..i + 1)\n}"},
+    {"filter",
+     "$S(1{|i|i|ij})$S(2{k|k|kl})"
+     "{$Y(1)" FOLD "($F(12) for $R(2) if $B(12))|$Y(1)prod(1 + $P(12) / 64 for $R(2) if $B(12))|"
+     "$Z(1){argmin|argmax}($V(1k) for $R(k) if $B(1k))|"
+     "$Z(1){sum|min|max}($I(12) for $R(2) if $B(12))|"
+     "$Z(1){any|all}($B(12) for $R(2) if $B(12))|$Y(ik)cumsum($A(ik) for k if $B(ik))|"
+     "$D(x: t[K])$Y(1)" FOLD "(x[k - 1] * $F(1k) for $R(k) if k > 0 and x[k - 1] < $L(1k))}\n"},
+    {"scatter",
+     "$D(at: {i32|i32|i64|u8|i16|u32|u64}[K])"
+     "{$S(1i)$S(4at[k] == i)|$S(1{ij|ij|ji|bij})$S(4{at[k] == i|at[k] == i|i + 1 == at[k]})|"
+     "$S(1{ij|ijb})$D(to: i32[K])$S(4at[k] == i and j == to[k])|"
+     "$S(1{bi|bij})$D(to: i32[B, K])$S(4to[b, k] == i)|"
+     "$S(1{i|ij})$D(x: t[K])$S(4{i32|floor}(x[k] * I) == i)}"
+     "$S(5{|| and $B(k)| and $B(1k)})"
+     "{$Y(1)" FOLD "({$A(k)|$L(1k)|$F(1k)} for $R(k) if $4$5){|| + $U}|"
+     "$Y(1)" FOLD "($L(1kl) for $R(kl) if $4$5)|$Z(1)sum(1 for $R(k) if $4$5)|"
+     "$Z(1){argmin|argmax}($V(1k) for $R(k) if $4$5)|$Z(1){sum|min|max|prod}($I(1k) for $R(k) if "
+     "$4$5)|"
+     "$Z(1){any|all}($B(1k) for $R(k) if $4$5)|"
+     "$D(row: i32[L + 1])$Y(1)sum($A(k) * $L(1l) for l in 0..L, k in row[l]..row[l + 1] if "
+     "$4$5)}\n"},
     {"nesting",
      "$D(x: t[I, J])"
      "{$Y(ij)x[i, j] - " FOLD "(x[i, v] * " FOLD

@@ -1,6 +1,7 @@
 /* The inside of the reference: nodes are evaluated for a batch of points at a time. */
 #pragma once
 
+#include "tuner/reference/buckets.h"
 #include "tuner/reference/cache.h"
 #include "tuner/reference/graph.h"
 #include "tuner/reference/reference.h"
@@ -19,7 +20,8 @@ typedef struct {
     uint64_t stamp; /* the batch that `latest` belongs to */
     bool is_constant;
     interval constant;
-    cache cache; /* a reduction's results, or a cumsum's folds at each full batch */
+    cache cache;  /* a reduction's results, or a cumsum's folds at each full batch */
+    cache sorted; /* of a scatter: its buckets, by the indices that its keys and ranges use */
 } node_state;
 
 struct reference {
@@ -32,6 +34,8 @@ struct reference {
     node_state *states; /* by node */
     cache *stored;      /* by statement */
     size_t spare_bytes;
+    int sorting_count;
+    buckets **sortings;
     interval **blocks; /* a stack; whoever makes a batch puts `blocks_used` back after it */
     int block_count, blocks_used;
     uint64_t stamps;

@@ -1,5 +1,7 @@
 #include "tuner/reference/graph.h"
 
+#include "gen/kernel/scatter.h"
+
 enum { BUCKETS = 128 };
 
 typedef struct {
@@ -65,6 +67,20 @@ static node_loop intern_loop(builder *b, const loop *l) {
     return (node_loop){l->index, start, intern(b, l->end)};
 }
 
+/* Elements are asked for one by one, so the ranges of the free indices do not matter. */
+static void find_keys(builder *b, node *n) {
+    const expr *zero = expr_i64(b->arena, 0);
+    loop *around = ARENA_NEW(b->arena, loop, n->free_count);
+    for (int i = 0; i < n->free_count; i++) {
+        around[i] = (loop){n->free[i], zero, zero};
+    }
+    scatter found = {0};
+    scatter_find(b->arena, n->e, around, n->free_count, &found);
+    for (const scatter_key *key = found.keys; key < found.keys + found.key_count; key++) {
+        ARENA_PUSH(b->arena, n->keys, n->key_count, (node_key){key->index, intern(b, key->value)});
+    }
+}
+
 static const node *intern(builder *b, const expr *e) {
     const node **bucket = &b->buckets[e->hash % BUCKETS];
     for (const node *known = *bucket; known; known = known->next) {
@@ -87,6 +103,9 @@ static const node *intern(builder *b, const expr *e) {
     }
     if (e->op == OP_INDEX) {
         ARENA_PUSH(b->arena, n->free, n->free_count, e->id);
+    }
+    if (e->op == OP_REDUCE) {
+        find_keys(b, n);
     }
     n->operation = operation_of(b->kernel, n);
     n->writer = e->op == OP_LOAD ? kernel_writer(b->kernel, e->id, b->statement) : -1;

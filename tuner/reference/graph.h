@@ -12,11 +12,18 @@ typedef struct {
     const node *start, *end;
 } node_loop;
 
+typedef struct {
+    int index;
+    const node *value;
+} node_key;
+
 struct node {
     const expr *e;
     int number;
     const node **args;
     node_loop *loops;
+    int key_count; /* of a scatter: a term counts only where each index equals its key */
+    node_key *keys;
     operation operation;
     int writer; /* OP_LOAD: the statement whose result it reads, or -1 for the caller's values */
     int free_count; /* the indices that its value depends on */

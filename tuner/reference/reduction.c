@@ -4,7 +4,7 @@
 #include "tuner/reference/real.h"
 
 /* Rows of the innermost loop that are shorter than this share a batch. */
-enum { LONG_ROW = 24, TERM_WORK = 3, START_WORK = 120 };
+enum { LONG_ROW = 24, TERM_WORK = 3, START_WORK = 120, SORT_WORK = 10, LONG_SCATTER = 64 };
 
 /* One pass over one reduction's terms. */
 typedef struct {
@@ -17,13 +17,36 @@ typedef struct {
     interval *current;      /* by loop */
     int first_block;        /* this block and the next hold the gathered points, by loop */
     int gathered;
+    buckets *sorting; /* if set, the terms are sorted into these, and not folded */
 } pass;
 
 static interval *points_of(const pass *p, int level) {
     return p->r->blocks[p->first_block + level];
 }
 
+static void sort_terms(pass *p, int lanes) {
+    reference *r = p->r;
+    const node *n = p->n;
+    const int mark = r->blocks_used;
+    const frame f = evaluator_frame(r, p->batch, lanes);
+    column keys[MAX_RANK];
+    column *indices = evaluator_indices(r);
+    for (int i = 0; i < n->key_count; i++) {
+        keys[i] = evaluate_node(r, n->keys[i].value, &f);
+    }
+    for (int l = 0; l < n->e->loop_count; l++) {
+        indices[l] = p->batch[n->loops[l].index];
+    }
+    buckets_add(p->sorting, indices, keys, n->key_count, lanes);
+    r->work += lanes * SORT_WORK;
+    r->blocks_used = mark;
+}
+
 static void add_terms(pass *p, int lanes) {
+    if (p->sorting) {
+        sort_terms(p, lanes);
+        return;
+    }
     reference *r = p->r;
     const int mark = r->blocks_used;
     const frame f = evaluator_frame(r, p->batch, lanes);
@@ -104,11 +127,75 @@ static bool walk(pass *p, int level) {
     return true;
 }
 
+static bool steers_terms(const node *n, int index) {
+    bool steers = false;
+    for (int i = 0; i < n->key_count; i++) {
+        steers |= node_uses(n->keys[i].value, index);
+    }
+    for (int l = 0; l < n->e->loop_count; l++) {
+        steers |= node_uses(n->loops[l].start, index) || node_uses(n->loops[l].end, index);
+    }
+    return steers;
+}
+
+/* NULL if every term is to be tried. Short scatters are, so that their keys are checked too. */
+static const buckets *sorted_terms(pass *p) {
+    reference *r = p->r;
+    const node *n = p->n;
+    uint64_t key = 0;
+    for (int i = 0; i < n->free_count; i++) {
+        if (steers_terms(n, n->free[i])) {
+            key = cache_key(key, p->indices[n->free[i]].values->first);
+        }
+    }
+    const buckets *const *known =
+        (const buckets *const *)cache_find(&r->states[n->number].sorted, key);
+    if (known) {
+        return *known;
+    }
+    buckets *made = p->sorting = ARENA_NEW(r->arena, buckets, 1);
+    made->width = n->e->loop_count;
+    const bool certain = walk(p, 0);
+    flush(p);
+    p->sorting = NULL;
+    if (certain && made->count >= LONG_SCATTER && buckets_close(made)) {
+        ARENA_PUSH(r->arena, r->sortings, r->sorting_count, made);
+    } else {
+        buckets_release(made);
+        made = NULL;
+    }
+    cache_store(&r->states[n->number].sorted, key, (const void *)&made);
+    return made;
+}
+
+static void gather_sorted(void *context, const int64_t *indices) {
+    pass *p = context;
+    for (int l = 0; l < p->n->e->loop_count; l++) {
+        p->current[l] = interval_integer(indices[l]);
+    }
+    p->r->work += SORT_WORK;
+    gather_point(p);
+}
+
+/* Walks only the terms of a scatter that may count. False if it is none, or a short one. */
+static bool walk_bucket(pass *p) {
+    const buckets *sorted = p->n->key_count ? sorted_terms(p) : NULL;
+    if (!sorted) {
+        return false;
+    }
+    column keys[MAX_RANK];
+    for (int i = 0; i < p->n->key_count; i++) {
+        keys[i] = p->indices[p->n->keys[i].index];
+    }
+    buckets_visit(sorted, keys, p->n->key_count, gather_sorted, p);
+    return true;
+}
+
 static interval fold_all(pass *p) {
     const expr *e = p->n->e;
     p->fold = fold_start(e->reduction, e->args[0]->type);
     p->gathered = 0;
-    if (!walk(p, 0)) {
+    if (!walk_bucket(p) && !walk(p, 0)) {
         return interval_anything(e->type);
     }
     flush(p);

@@ -24,7 +24,8 @@ reference *reference_create(const kernel *k, const shape *s, const layout *layou
     r->states = ARENA_NEW(a, node_state, r->graph.node_count);
     for (int i = 0; i < r->graph.node_count; i++) {
         const expr *e = r->graph.nodes[i]->e;
-        r->states[i].cache = empty;
+        r->states[i].cache = r->states[i].sorted = empty;
+        r->states[i].sorted.item_bytes = sizeof(buckets *);
         if (e->op == OP_REDUCE && e->reduction == REDUCE_CUMSUM) {
             r->states[i].cache.item_bytes = sizeof(fold);
         }
@@ -39,6 +40,10 @@ reference *reference_create(const kernel *k, const shape *s, const layout *layou
 void reference_destroy(reference *r) {
     for (int i = 0; i < r->graph.node_count; i++) {
         cache_release(&r->states[i].cache);
+        cache_release(&r->states[i].sorted);
+    }
+    for (int i = 0; i < r->sorting_count; i++) {
+        buckets_release(r->sortings[i]);
     }
     for (int i = 0; i < r->kernel->statement_count; i++) {
         cache_release(&r->stored[i]);

@@ -56,6 +56,11 @@ static ends default_range(value_type type, int palette, int number) {
     return type_table[type].is_float ? palettes[palette].reals : palettes[palette].integers;
 }
 
+static ends key_range(value_type type, const domain *limits) {
+    const interval usual = interval_cast(TYPE_F64, type, limits->usual);
+    return (ends){usual.low, usual.high};
+}
+
 /* Like NumPy's, a range of integers leaves out its end. */
 static ends given_range(const array *x) {
     const data_rule *rule = &x->data;
@@ -265,8 +270,10 @@ recipe *dataset_recipes(arena *a, const setting *s, dataset_kind kind, int palet
             r->kind = limits->is_sorted ? FILL_SORTED : FILL_RANGE;
             r->range = limits->range;
         } else {
-            const ends range =
-                has_given_range(x) ? given_range(x) : default_range(x->type, palette, i);
+            const ends range = has_given_range(x) ? given_range(x)
+                               : limits->makes_keys && palette == 0
+                                   ? key_range(x->type, limits)
+                                   : default_range(x->type, palette, i);
             r->kind = FILL_RANGE;
             r->range = typed(x->type, range);
             vary(&(draft){r, &s->layouts[i], range, reduced[i]}, kind);

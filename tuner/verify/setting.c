@@ -106,16 +106,19 @@ static domain settle(widener *w, int number, const survey *uses) {
     const bool is_float = type_table[type].is_float;
     if (!(uses->bounding & array_set_of(number))) {
         const window inside = w->windows[number];
+        const int64_t margin = 2 + ((inside.high - inside.low) / 16);
+        const window wider = {inside.low - margin, inside.high + margin};
+        const bool makes_keys = uses->keying & array_set_of(number);
+        place(w, number, wider);
+        const interval usual = w->ranges[number];
         w->ranges[number] = interval_anything(type);
         const survey loose = surveyor_run(w->surveyor, w->ranges);
         if (loose.faults <= w->current.faults &&
-            (is_float || loose.overhangs <= w->current.overhangs)) {
+            (is_float || makes_keys || loose.overhangs <= w->current.overhangs)) {
             w->current = loose;
-            return (domain){.range = w->ranges[number]};
+            return (domain){.makes_keys = makes_keys, .usual = usual, .range = w->ranges[number]};
         }
-        const int64_t margin = 2 + ((inside.high - inside.low) / 16);
-        if (!try_window(w, number, (window){inside.low - margin, inside.high + margin},
-                        IF_NO_MORE_FAULTS)) {
+        if (!try_window(w, number, wider, IF_NO_MORE_FAULTS)) {
             place(w, number, inside);
         }
     }

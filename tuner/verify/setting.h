@@ -7,6 +7,8 @@
 typedef struct {
     bool is_confined; /* its values must stay within `range` */
     bool is_sorted;
+    bool makes_keys; /* if so, and it is not confined, most of `usual` hits and some misses */
+    interval usual;
     interval range;
 } domain;
 

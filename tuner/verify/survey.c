@@ -58,12 +58,25 @@ static bool enter_loops(surveyor *s, const node_loop *loops, int count, bool *ma
     return true;
 }
 
+static void check_key(surveyor *s, const node_key *key) {
+    const estimate at = follow(s, key->value);
+    const interval wanted = s->indices[key->index].range;
+    s->found.steering |= at.sources;
+    s->found.keying |= at.sources;
+    if (at.sources) {
+        s->found.overhangs += (at.range.first < wanted.first) + (at.range.last > wanted.last);
+    }
+}
+
 static estimate follow_reduction(surveyor *s, const node *n) {
     const expr *e = n->e;
     const bool is_search = e->reduction == REDUCE_ARGMIN || e->reduction == REDUCE_ARGMAX;
     bool may_be_empty = false;
     if (!enter_loops(s, n->loops, e->loop_count, &may_be_empty)) {
         return (estimate){is_search ? interval_integer(-1) : interval_anything(e->type), 0};
+    }
+    for (int i = 0; i < n->key_count; i++) {
+        check_key(s, &n->keys[i]);
     }
     estimate places = s->indices[n->loops[0].index];
     const estimate terms = follow(s, n->args[0]);

@@ -16,6 +16,7 @@ typedef struct {
     int faults;          /* subscripts that may leave an array where that is not allowed */
     int overhangs;       /* and those that may where it is */
     array_set steering;  /* the arrays that reach a subscript or a bound */
+    array_set keying;    /* a scatter's key, which counts as a subscript that may leave */
     array_set bounding;  /* a bound */
     array_set enclosing; /* both bounds of one loop, as row pointers do */
 } survey;
