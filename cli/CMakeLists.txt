@@ -11,5 +11,5 @@ add_dependencies(copt-gen copt-worker)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/copt)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/templates ${PROJECT_BINARY_DIR}/share/copt/templates SYMBOLIC)
 
-install(TARGETS copt-gen DESTINATION bin)
+copt_install_program(copt-gen)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/templates DESTINATION share/copt FILES_MATCHING PATTERN *.lua)

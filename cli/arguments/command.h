@@ -38,6 +38,9 @@ struct command {
     const option *options;         /* a program's also hold in each of its subcommands */
     const command *subcommands;    /* of a program; ends in a zeroed row */
     const help_entry *environment; /* of a program; ends in a zeroed row */
+    /* The last sections of a program's man page, ending in a zeroed row. Each line of a text is a
+     * paragraph, but indented lines are kept as they are. */
+    const help_entry *manual;
 };
 
 typedef struct {

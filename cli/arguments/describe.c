@@ -1,7 +1,12 @@
 #include "cli/arguments/describe.h"
 
+#include "cli/arguments/completion.h"
+#include "cli/arguments/manual.h"
+
+#include <string.h>
+
 static const option BUILT_IN[] = {
-    {.name = "--help", .help = "print this text"},
+    {.name = "--help", .help = "print the usage; with =man, =bash, =zsh or =fish, that file"},
     {.name = "--version", .help = "print the version"},
     {0},
 };
@@ -51,9 +56,21 @@ static const char *help_text(arena *a, const command *program, const command *ch
 
 const char *describe(arena *a, const command *program, const command *chosen, const char *format,
                      diag *d) {
-    if (*format) {
-        diag_fail(d, FAULT_USAGE, "--help takes no value");
-        return NULL;
+    static const struct {
+        const char *name;
+        const char *(*write)(arena *a, const command *program);
+    } FORMATS[] = {{"man", manual_page},
+                   {"bash", completion_for_bash},
+                   {"zsh", completion_for_zsh},
+                   {"fish", completion_for_fish}};
+    if (!*format) {
+        return help_text(a, program, chosen);
     }
-    return help_text(a, program, chosen);
+    for (int i = 0; i < COUNT_OF(FORMATS); i++) {
+        if (strcmp(format, FORMATS[i].name) == 0) {
+            return FORMATS[i].write(a, program);
+        }
+    }
+    diag_fail(d, FAULT_USAGE, "--help takes man, bash, zsh or fish, not '%s'", format);
+    return NULL;
 }

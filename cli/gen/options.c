@@ -1,6 +1,7 @@
 #include "cli/gen/options.h"
 
 #include "cli/arguments/command.h"
+#include "cli/gen/manual.h"
 #include "tuner/lock/lock.h"
 
 #include <string.h>
@@ -103,6 +104,7 @@ static const command PROGRAM = {
     .operands = "SPEC...",
     .options = OPTIONS,
     .environment = ENVIRONMENT,
+    .manual = GEN_MANUAL,
 };
 
 bool options_parse(arena *a, char *const *arguments, options *result, diag *d) {

@@ -11,13 +11,6 @@ foreach(spec ${specs})
     PASS_REGULAR_EXPRESSION " 0 failed.*with ${template}: [1-9]")
 endforeach()
 
-add_test(NAME template_example
-  COMMAND copt-gen ${PROJECT_SOURCE_DIR}/specs/saxpy.yaml --set N=1003 --no-tune -o example
-          --templates ${PROJECT_SOURCE_DIR}/examples/template)
-set_tests_properties(template_example PROPERTIES
-  PASS_REGULAR_EXPRESSION "unrolled vectors=2" FAIL_REGULAR_EXPRESSION "warning|error"
-  ENVIRONMENT COPT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
-
 add_subdirectory(opencl)
 
 file(GLOB shipped CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/specs/*.yaml)

@@ -1,0 +1,23 @@
+# CPack runs this on the installed files, before it packs them. It does what Debian's policy asks.
+if(NOT CPACK_GENERATOR STREQUAL "DEB")
+  return()
+endif()
+set(usr "${CPACK_TEMPORARY_DIRECTORY}/usr")
+set(doc "${usr}/share/doc/copt")
+
+# Debian's LLVM is on the loader's own path.
+file(GLOB programs "${usr}/bin/*" "${usr}/libexec/copt/*" "${usr}/lib/*.so*")
+foreach(program IN LISTS programs)
+  file(RPATH_REMOVE FILE "${program}")
+endforeach()
+
+file(RENAME "${usr}/share/zsh/site-functions" "${usr}/share/zsh/vendor-completions")
+
+string(TIMESTAMP date "%a, %d %b %Y %H:%M:%S +0000" UTC)
+configure_file("${CMAKE_CURRENT_LIST_DIR}/changelog.in" "${doc}/changelog" NO_SOURCE_PERMISSIONS)
+configure_file("${CMAKE_CURRENT_LIST_DIR}/copyright" "${doc}/copyright" NO_SOURCE_PERMISSIONS)
+configure_file("${CMAKE_CURRENT_LIST_DIR}/lintian-overrides" "${usr}/share/lintian/overrides/copt"
+               NO_SOURCE_PERMISSIONS)
+
+file(GLOB pages "${usr}/share/man/man1/*.1")
+execute_process(COMMAND gzip -9 --no-name "${doc}/changelog" ${pages} COMMAND_ERROR_IS_FATAL ANY)
