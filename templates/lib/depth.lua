@@ -21,8 +21,9 @@ local GRAIN = 16
 ---@param scope Scope
 ---@param indices Index[]
 ---@param terms integer about how many a block should have
+---@param grain integer? that divides `terms`: blocks start at multiples of it
 ---@return Depth
-function Depth.new(scope, indices, terms)
+function Depth.new(scope, indices, terms, grain)
     local cut, inner_terms = #indices, 1
     while cut > 1 and indices[cut].extent and inner_terms * indices[cut].extent <= terms do
         cut, inner_terms = cut - 1, inner_terms * indices[cut].extent
@@ -34,7 +35,7 @@ function Depth.new(scope, indices, terms)
         step = math.min(
             extent,
             most,
-            count.round_up(even, cut == #indices and GRAIN or 1) --[[@as integer]]
+            count.round_up(even, cut == #indices and (grain or GRAIN) or 1) --[[@as integer]]
         )
     end
     return setmetatable({

@@ -176,4 +176,26 @@ function shuffle.interleave(unit, name, lanes, vectors)
     return results
 end
 
+---Undoes `interleave`: vector n of the result has every `#vectors`th element, from the nth on.
+---@param unit Unit
+---@param name TypeName
+---@param lanes integer
+---@param vectors string[] a power of two of them
+---@return string[]
+function shuffle.deal(unit, name, lanes, vectors)
+    local half = #vectors // 2
+    for _ = 1, math.log(#vectors, 2) + 0.5 do
+        local dealt = {}
+        for i = 0, #vectors - 1 do
+            local pair = 2 * (i % half)
+            local picked = shuffle.pick(vectors[pair + 1], vectors[pair + 2], lanes, function(lane)
+                return 2 * lane + i // half
+            end)
+            dealt[i + 1] = unit:constant(unit:type(name, lanes), "dealt", picked)
+        end
+        vectors = dealt
+    end
+    return vectors
+end
+
 return shuffle

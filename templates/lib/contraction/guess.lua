@@ -126,8 +126,8 @@ local function prepacked(f, s, tile, machine)
         depth = passes > 2 and 1024 or model.WHOLE,
         column_block = 1,
         pack_rows = rows_need_packing(f, s) and "interleaved" or "no",
-        prefetch_depth = passes > 2 and 0 or 32,
-        lookahead = passes > 2 and "columns" or "no",
+        prefetch_depth = passes > 1 and 0 or 32,
+        lookahead = passes > 1 and "columns" or "no",
         prefetch_output = passes > 2 and 1 or 0,
     }
     if
@@ -143,7 +143,10 @@ local function prepacked(f, s, tile, machine)
     }
     local guesses = {}
     for i, change in ipairs(changes) do
-        guesses[i] = { cost = (waste + 0.01 * i) / s.lanes, point = choices.with(base, change) }
+        guesses[i] = {
+            cost = (waste + 0.1 * math.min(1, passes - 1) + 0.01 * i) / s.lanes,
+            point = choices.with(base, change),
+        }
     end
     return guesses
 end
@@ -167,6 +170,8 @@ local function of_form(f, target, machine)
     local s, index = model.sizes(f, target), assert(form.last(f.columns.indices))
     local transposing = expr.step(f.statement.target, index) == 1 and 0 or 1 / s.depth
     local tiles = model.tiles(target, s.rows, (s.columns + s.lanes - 1) // s.lanes, guess.WIDEST, f)
+    -- As the rows operand, packed panels are read a few elements of a line at a time.
+    local misused = form.panels(f.rows) and 0.1 / s.lanes or 0
     local guesses = {}
     for rank, tile in ipairs({ table.unpack(tiles, 1, 4) }) do
         local blockings = packing(f, s, machine)
@@ -179,6 +184,7 @@ local function of_form(f, target, machine)
         for place, blocking in ipairs(model.cheapest(blockings, #blockings)) do
             local cost = tile.cycles / (s.rows * s.columns)
                 + transposing
+                + misused
                 + blocking.cost / s.all_rows
                 + rows_cost(s, blocking.point)
             guesses[#guesses + 1] = {

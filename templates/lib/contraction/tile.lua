@@ -270,7 +270,7 @@ end
 ---@param lanes integer
 ---@param row string[]
 ---@return string
-local function sum_lanes(unit, name, lanes, row)
+function tile.sum_lanes(unit, name, lanes, row)
     for j = #row + 1, math.max(2, count.power_of_two(#row)) do
         row[j] = row[j - 1]
     end
@@ -321,7 +321,7 @@ function tile.dot(t)
     end)
     local vectors = {}
     for i, row in ipairs(join_chains(t, lanes, sums)) do
-        vectors[i] = { sum_lanes(unit, f.type, lanes, row) }
+        vectors[i] = { tile.sum_lanes(unit, f.type, lanes, row) }
     end
     return { vectors = vectors, lanes = math.max(2, count.power_of_two(t.width)), live = t.width }
 end
