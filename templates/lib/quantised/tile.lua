@@ -12,40 +12,57 @@ local tiles = require("lib.contraction.tile")
 
 local tile = {}
 
----Adds one step of depth to the sums of column `j`.
+---Sums each lane's run, for each row and column. The columns take turns, since each sum is a chain.
+---@param t Tile
+---@param found Runs
+---@param operands RunOperand[] by column
+---@param k Count
+---@return string[][]
+local function sum_runs(t, found, operands, k)
+    local unit, rows, parts = t.scope.unit, t.rows, {}
+    local lanes = expr.lanes(unit.target, "f32")
+    for phase = 0, found.length - 1 do
+        for j, operand in ipairs(operands) do
+            local weight, position = operand:fine(phase), count.add(k, phase * lanes)
+            parts[j] = parts[j] or {}
+            for i = 1, t.height do
+                local pointer = rows.panels:at(rows.panel, position, count.add(rows.offset, i - 1))
+                local term = ("%s * %s"):format(weight, memory.load(unit, "f32", lanes, pointer))
+                local sum = phase > 0 and term .. " + " .. parts[j][i] or term
+                parts[j][i] = unit:constant(unit:type("f32", lanes), "part", sum)
+            end
+        end
+    end
+    return parts
+end
+
+---Adds one step of depth to the sums.
 ---@param t Tile
 ---@param found Runs
 ---@param sums string[][]
----@param j integer
 ---@param k Count from the block's start
 ---@param live Count? lanes
-local function take_step(t, found, sums, j, k, live)
-    local unit, index = t.scope.unit, t.nest.depth.index
-    local lanes, parts = expr.lanes(unit.target, "f32"), {}
-    local at = t.scope:shift(t.columns.axis.index, j - 1):shift(index, k)
-    local operand, ahead = Operand.new(found, at, index, lanes, live), t.nest.route.prefetch_tiles
-    if t.whole and not live and ahead > 0 then
-        tiles.prefetch(at:shift(t.columns.axis.index, ahead * t.width), t.columns)
-    end
-    for phase = 0, found.length - 1 do
-        local weight = operand:fine(phase)
-        for i = 1, t.height do
-            local line, position = count.add(t.rows.offset, i - 1), count.add(k, phase * lanes)
-            local other =
-                memory.load(unit, "f32", lanes, t.rows.panels:at(t.rows.panel, position, line))
-            local sum = ("%s * %s%s"):format(weight, other, parts[i] and " + " .. parts[i] or "")
-            parts[i] = unit:constant(unit:type("f32", lanes), "part", sum)
+local function take_step(t, found, sums, k, live)
+    local unit, index, ahead = t.scope.unit, t.nest.depth.index, t.nest.route.prefetch_tiles
+    local lanes, operands = expr.lanes(unit.target, "f32"), {}
+    for j = 1, t.width do
+        local at = t.scope:shift(t.columns.axis.index, j - 1):shift(index, k)
+        operands[j] = Operand.new(found, at, index, lanes, live)
+        if t.whole and not live and ahead > 0 then
+            tiles.prefetch(at:shift(t.columns.axis.index, ahead * t.width), t.columns)
         end
     end
-    local scale = operand:coarse()
-    for i, part in ipairs(parts) do
-        local term = scale and part .. " * " .. scale or part
-        if live then
-            local alive = ("%s < (i32)%s"):format(shuffle.iota(unit, "i32", lanes), live)
-            local zero = operations.constant(unit, "f32", lanes, 0)
-            term = operations.select(unit, "f32", lanes, alive, "(" .. term .. ")", zero)
+    for j, parts in ipairs(sum_runs(t, found, operands, k)) do
+        local scale = operands[j]:coarse()
+        for i, part in ipairs(parts) do
+            local term = scale and part .. " * " .. scale or part
+            if live then
+                local alive = ("%s < (i32)%s"):format(shuffle.iota(unit, "i32", lanes), live)
+                local zero = operations.constant(unit, "f32", lanes, 0)
+                term = operations.select(unit, "f32", lanes, alive, "(" .. term .. ")", zero)
+            end
+            unit:line("%s += %s;", sums[i][j], term)
         end
-        unit:line("%s += %s;", sums[i][j], term)
     end
 end
 
@@ -106,9 +123,7 @@ function tile.sums(t, found)
         end
     end
     local function step(k, live)
-        for j = 1, t.width do
-            take_step(t, found, sums, j, k, live)
-        end
+        take_step(t, found, sums, k, live)
     end
     local covered = t.nest.depth:whole_steps(unit, t.left, found.length * lanes, step)
     if covered ~= t.left then
