@@ -89,6 +89,18 @@ def _fused(product: Product, workshop: Workshop, setting: Setting) -> Measuremen
     return measure
 
 
+def _packed(product: Product, workshop: Workshop, setting: Setting) -> Measurement:
+    peers = product.onednn(workshop, setting.threads)
+    problem = product.problem(setting.type)
+    return lambda: workshop.race(problem, [*peers, product.copt(workshop, setting)])
+
+
+def _layers() -> list[Product]:
+    """The two feed-forward layers of BERT-base, and a square one, each for a few batches."""
+    batches = {(3072, 768): (1, 4, 16, 128), (768, 3072): (2, 32), (384, 384): (8, 64)}
+    return [Product(m, n, k, packed=True) for (n, k), ms in batches.items() for m in ms]
+
+
 def _rows(
     prepare: Callable[[Product, Workshop, Setting], Measurement], products: list[Product]
 ) -> list[Row]:
@@ -105,6 +117,7 @@ def sections() -> list[Section]:
         Section("peak", "Share of the multiply-add peak", peak, PEERS, (PEAK,), BOTH_TYPES),
         Section("general", "The general kernel", general, (), ("OpenBLAS",), BOTH_TYPES),
         Section("fused", "With bias and ReLU", fused, (), (ALONE, "OpenBLAS"), BOTH_TYPES),
+        Section("packed", "With packed weights", _rows(_packed, _layers()), ("oneDNN",)),
         Section("costs", "Costs", costs.ROWS),
     ]
 

@@ -30,6 +30,7 @@ class Product:
     transpose_a: bool = False  # the transposes are for column-major products only
     transpose_b: bool = False
     bias_and_relu: bool = False  # for row-major products only
+    packed: bool = False  # B, of a row-major product, is prepared outside the timed calls
 
     @property
     def name(self) -> str:
@@ -47,6 +48,7 @@ class Product:
 
         m, n, k = ("any",) * 3 if general else (self.m, self.n, self.k)
         inputs = [f"A: {array('M, K', self.transpose_a)}", f"B: {array('K, N', self.transpose_b)}"]
+        inputs[1] += " packed" if self.packed else ""
         formula = "sum(A[m, k] * B[k, n] for k)"
         if self.bias_and_relu:
             inputs.append(f"bias: {value_type}[N]")
@@ -76,10 +78,12 @@ class Product:
 
     def copt(self, workshop: Workshop, setting: Setting, output: int = 2) -> Contestant:
         """`output` is the place of C among the problem's arrays."""
-        label = f"{self.name}{'-relu' if self.bias_and_relu else ''}-{setting.type}"
+        kind = "-relu" if self.bias_and_relu else "-packed" if self.packed else ""
+        label = f"{self.name}{kind}-{setting.type}"
         folder = workshop.generate(label, self.spec(setting.type), setting.threads)
         call = f"product({array_arguments(3 if self.bias_and_relu else 2)}, arrays[{output}])"
-        return workshop.generated_contestant(folder, call, setting.threads)
+        pack = "product_pack_B" if self.packed else ""
+        return workshop.generated_contestant(folder, call, setting.threads, pack)
 
     def blas(self, workshop: Workshop, name: str, threads: int) -> list[Contestant]:
         methods = ["gemm"]
@@ -89,16 +93,21 @@ class Product:
         sources: list[Word] = ["-O3", "-march=native", PEER_SOURCES / "blas.c"]
         return blas.blas_contestants(workshop, name, sources, methods, threads)
 
+    def onednn(self, workshop: Workshop, threads: int) -> list[Contestant]:
+        library = workshop.library("oneDNN", "libdnnl.so")
+        if not library:
+            return []
+        sources = [PEER_SOURCES / "onednn_gemm.c", PEER_SOURCES / "onednn_steps.c"]
+        program = workshop.program("onednn", [*sources, *link_options(library)])
+        return [
+            Contestant("oneDNN", method, [program, f"method={method}"], count)
+            for method in ("matmul", "sgemm", *(["reordered"] if self.packed else []))
+            for count in thread_choices(threads)
+        ]
+
     def peers(self, workshop: Workshop, threads: int) -> list[Contestant]:
         found = [peer for name in blas.LIBRARIES for peer in self.blas(workshop, name, threads)]
-        if library := workshop.library("oneDNN", "libdnnl.so"):
-            sources = [PEER_SOURCES / "onednn_gemm.c", PEER_SOURCES / "onednn_steps.c"]
-            program = workshop.program("onednn", [*sources, *link_options(library)])
-            found += [
-                Contestant("oneDNN", method, [program, f"method={method}"], count)
-                for method in ("matmul", "sgemm")
-                for count in thread_choices(threads)
-            ]
+        found += self.onednn(workshop, threads)
         if library := workshop.library("libxsmm", "libxsmm.so"):
             words: list[Word] = [
                 PEER_SOURCES / "xsmm.c",

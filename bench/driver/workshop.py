@@ -105,9 +105,12 @@ class Workshop:
         (folder / "summary.txt").write_text(run([*command, *self.copt_options]))
         return folder
 
-    def generated_contestant(self, folder: Path, call: str, threads: int) -> Contestant:
-        """`call` is a C expression as bench/harness/call.c takes it."""
+    def generated_contestant(
+        self, folder: Path, call: str, threads: int, pack: str = ""
+    ) -> Contestant:
+        """`call` is a C expression and `pack` a function, as bench/harness/call.c takes them."""
         words: list[Word] = [f"-DCALL={call}", "-include", folder / "kernel.h", CALL_SOURCE]
+        words += [f"-DPACK={pack}", f"-DPACK_SIZE={pack}_size"] if pack else []
         program = self.program("copt", [*words, folder / "libkernel.a"])
         return Contestant(COPT, "generated", [program], threads)
 

@@ -1,5 +1,7 @@
 /* A contestant that calls one function. The driver defines CALL, an expression of `arrays` and
- * `sizes` that gives a status, and has the compiler include the function's header. */
+ * `sizes` that gives a status, and has the compiler include the function's header. If the
+ * second array is `packed`, PACK and PACK_SIZE name the functions that pack it ahead of the timing.
+ */
 #include "bench/harness/harness.h"
 
 #include <stdio.h>
@@ -27,7 +29,14 @@ static void run(void *context, int64_t calls) {
 }
 
 bool contestant_run(const job *j) {
-    arguments given = {.arrays = j->arrays};
+    job own = *j;
+#ifdef PACK
+    own.arrays[1] = malloc(PACK_SIZE());
+    if (PACK(j->arrays[1], own.arrays[1]) != 0) {
+        return false;
+    }
+#endif
+    arguments given = {.arrays = own.arrays};
     const char *list = job_text(j, "sizes");
     for (int i = 0; i < MAX_ARRAYS && *list; i++) {
         char *end = NULL;

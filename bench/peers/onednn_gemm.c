@@ -1,4 +1,5 @@
-/* A matrix product by oneDNN, in plain layouts: `method` is matmul (the primitive) or sgemm. */
+/* A matrix product by oneDNN. `method` is sgemm, matmul (the primitive), or reordered: the
+ * primitive on weights that were put in its own layout ahead of the timing. */
 #include "bench/peers/gemm_job.h"
 #include "bench/peers/onednn_steps.h"
 
@@ -23,6 +24,23 @@ static void serve_matmul(const gemm_job *g) {
     steps_serve(&list);
 }
 
+static void serve_reordered(const gemm_job *g) {
+    step_list list = steps_new();
+    operand operands[] = {matrix(g->b, g->n, g->k, g->transpose_b),
+                          matrix(g->a, g->k, g->m, g->transpose_a),
+                          matrix(g->c, g->n, g->m, false),
+                          {0}};
+    operands[0].role = DNNL_ARG_SRC;
+    operands[1].role = DNNL_ARG_WEIGHTS;
+    operands[2].role = DNNL_ARG_DST;
+    dnnl_primitive_desc_t description = NULL;
+    dnnl_matmul_primitive_desc_create(&description, list.engine, operands[0].layout,
+                                      layout_of(2, (dnnl_dims_t){g->k, g->m}, dnnl_format_tag_any),
+                                      NULL, operands[2].layout, NULL);
+    steps_add(&list, description, operands);
+    steps_serve_last(&list);
+}
+
 bool contestant_run(const job *j) {
     gemm_job g = gemm_job_of(j);
     if (g.f64) {
@@ -30,6 +48,8 @@ bool contestant_run(const job *j) {
     }
     if (job_says(j, "method", "sgemm")) {
         harness_serve(run_sgemm, &g);
+    } else if (job_says(j, "method", "reordered")) {
+        serve_reordered(&g);
     } else {
         serve_matmul(&g);
     }

@@ -94,3 +94,12 @@ void steps_serve(step_list *list) {
         harness_serve(run, list);
     }
 }
+
+void steps_serve_last(step_list *list) {
+    if (!list->declined && list->count > 1) {
+        run(list, 1);
+        list->steps[0] = list->steps[list->count - 1];
+        list->count = 1;
+    }
+    steps_serve(list);
+}

@@ -43,5 +43,8 @@ void *steps_buffer(size_t size);
 
 void steps_serve(step_list *list);
 
+/* Runs all the steps once, and then serves the last alone. */
+void steps_serve_last(step_list *list);
+
 /* An f32 layout. */
 dnnl_memory_desc_t layout_of(int rank, const dnnl_dims_t extents, dnnl_format_tag_t order);
