@@ -3,6 +3,7 @@
 import ctypes
 import mmap
 import os
+import random
 from pathlib import Path
 
 from bench.driver.problem import Problem
@@ -63,6 +64,9 @@ class SharedArrays:
         array = self._problem.arrays[i]
         if array.role == "out":
             ctypes.memset(self._pointer(i), 0xFF, array.size)  # NaN, or -1
+            return
+        if array.width == 1:
+            ctypes.memmove(self._pointer(i), random.Random(i).randbytes(array.size), array.size)
             return
         steps = ctypes.c_int64(FINE_STEPS if self._problem.tolerance else COARSE_STEPS)
         count, seed = ctypes.c_int64(array.count), ctypes.c_uint64(i + 1)

@@ -40,6 +40,12 @@ def _convolutions(layout: str) -> Section:
     return Section(layout, f"Convolutions in {layout.upper()}", rows, yardsticks=("oneDNN",))
 
 
+def _quantised() -> Section:
+    peers: list[Peer] = [kernel_peers.plain_loops, kernel_peers.clang, kernel_peers.bandwidth]
+    rows = [Row(kernel.name, partial(_race, kernel, peers)) for kernel in kernels.quantised()]
+    return Section("quantised", "Quantised weights", rows, ("clang",), (kernel_peers.BANDWIDTH,))
+
+
 def sections() -> list[Section]:
     rows = [Row(kernel.name, partial(_race, kernel, ALL_PEERS)) for kernel in kernels.formulas()]
     peers = ("oneDNN", "Halide", "Numba", "NumPy", "clang")
@@ -49,6 +55,7 @@ def sections() -> list[Section]:
         Section("formulas", "Formulas", rows, peers, yardsticks),
         _convolutions("nchw"),
         _convolutions("nhwc"),
+        _quantised(),
         Section("attention", "Attention beside separate calls", [attention], tuple(blas.LIBRARIES)),
     ]
 

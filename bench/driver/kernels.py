@@ -148,6 +148,18 @@ def formulas() -> list[Kernel]:
     return [*_vectors(), *_rows(), *_pairs(), *_grids(), *windowed, attention()]
 
 
+def quantised() -> list[Kernel]:
+    """With 64 MiB of weights."""
+
+    def product(name: str, N: int, weights: Array) -> Kernel:
+        return _streaming(name, {"N": N, "B": 128}, weights, _in(N, 128), _in(4096), _out(N))
+
+    return [
+        product("matvec_i8", 16384, Array((16384, 4096), "in", "i8")),
+        product("matvec_q4", 32768, Array((32768, 2048), "in", "u8")),
+    ]
+
+
 def matmul(M: int, N: int, K: int) -> Kernel:
     return Kernel("matmul", {"M": M, "N": N, "K": K}, [_in(M, K), _in(K, N), _out(M, N)], 0)
 

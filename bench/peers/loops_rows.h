@@ -249,3 +249,31 @@ KERNEL loops_attention(extent H, extent T, extent D, input Q, input K, input V, 
         }
     }
 }
+
+KERNEL loops_matvec_i8(extent N, extent B, const int8_t *W, input scale, input x, output y) {
+#pragma omp parallel for
+    FOR (n, N) {
+        float total = 0;
+        FOR (b, B) {
+            FOR (j, 32) {
+                total += (float)W[(n * B + b) * 32 + j] * scale[n * B + b] * x[b * 32 + j];
+            }
+        }
+        y[n] = total;
+    }
+}
+
+KERNEL loops_matvec_q4(extent N, extent B, const uint8_t *W, input scale, input x, output y) {
+#pragma omp parallel for
+    FOR (n, N) {
+        float total = 0;
+        FOR (b, B) {
+            FOR (j, 16) {
+                int pair = W[(n * B + b) * 16 + j];
+                total += scale[n * B + b] * ((float)((pair & 15) - 8) * x[b * 32 + 2 * j] +
+                                             (float)((pair >> 4) - 8) * x[b * 32 + 2 * j + 1]);
+            }
+        }
+        y[n] = total;
+    }
+}
