@@ -20,6 +20,31 @@ typedef struct {
     const uint8_t *value_bytes; /* for each array: its width if it goes by value, else 0 */
 } copt_program;
 
+/* After n steps, a place in an array is `start + n * pitch` bytes from its first. */
+typedef struct {
+    double start, pitch;
+} copt_frontier;
+
+/* How a launch of one dimension moves through its arrays, so that it can run in slices while they
+ * travel. Each `work_groups` in turn are a band, which does the next `points` of the work, and each
+ * `step_points` in turn are a step. The tables are by array. */
+typedef struct {
+    int64_t work_groups, points, step_points;
+    const copt_frontier *touched;  /* the first n steps read and write only below it */
+    const copt_frontier *finished; /* nothing later in the group writes below it */
+} copt_bands;
+
+enum { COPT_COUNTERS = 4096 };
+
+/* The counts of work-items are rounded up to whole work-groups. */
+typedef struct {
+    const copt_program *program;
+    const char *kernel;
+    int64_t global[3], work_group[3];
+    const copt_bands *bands; /* if set, the kernel also takes the number of its first work-group */
+    int has_counters; /* it then takes COPT_COUNTERS `uint`s that are 0, and leaves them so */
+} copt_launch;
+
 /* For an OpenCL group, `scratch` and all arrays but scalar inputs are `cl_mem`s. */
 typedef struct copt_call {
     const int64_t *sizes; /* the kernel's `any` sizes */
@@ -28,10 +53,9 @@ typedef struct copt_call {
     copt_parallel parallel;
     int threads; /* at least 1 */
 
-    /* For OpenCL groups alone. `launch` enqueues a kernel after the earlier ones, on three counts
-     * of work-items that it rounds up to whole work-groups. A failure is kept in `device`. */
-    void (*launch)(const struct copt_call *call, const copt_program *program, const char *kernel,
-                   const int64_t *global, const int64_t *work_group);
+    /* For OpenCL groups alone. It enqueues a kernel after the earlier ones. A failure is kept in
+     * `device`. */
+    void (*launch)(const struct copt_call *call, const copt_launch *launch);
     void *device;
 } copt_call;
 

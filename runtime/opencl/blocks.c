@@ -23,13 +23,14 @@ static bool is_free_for(const copt_cl_block *block, cl_command_queue ordered) {
     return state == CL_COMPLETE;
 }
 
-static copt_cl_block *take_idle(copt_cl_site *site, size_t bytes, cl_command_queue ordered) {
+static copt_cl_block *take_idle(copt_cl_site *site, size_t bytes, bool zeroed,
+                                cl_command_queue ordered) {
     pthread_mutex_lock(&site->lock);
     copt_cl_block **best = NULL;
     for (copt_cl_block **link = &site->idle; *link; link = &(*link)->next) {
         size_t size = (*link)->bytes;
         if (size >= bytes && size / 2 <= bytes + SLACK_BYTES && (!best || size < (*best)->bytes) &&
-            is_free_for(*link, ordered)) {
+            (*link)->is_zeroed == zeroed && is_free_for(*link, ordered)) {
             best = link;
         }
     }
@@ -57,14 +58,18 @@ COPT_WEAK void copt_cl_trim(copt_cl_site *site, size_t bytes) {
     pthread_mutex_unlock(&site->lock);
 }
 
-static cl_mem allocate(copt_cl_site *site, size_t bytes, size_t kept_bytes) {
+static cl_mem allocate(copt_cl_site *site, const copt_cl_block *block, size_t kept_bytes) {
     copt_cl_trim(site, kept_bytes);
-    return copt_cl.CreateBuffer(site->context, CL_MEM_READ_WRITE, bytes, NULL, NULL);
+    void *zeros = block->is_zeroed ? calloc(block->bytes, 1) : NULL;
+    cl_mem_flags flags = CL_MEM_READ_WRITE | (block->is_zeroed ? CL_MEM_COPY_HOST_PTR : 0);
+    cl_mem buffer = copt_cl.CreateBuffer(site->context, flags, block->bytes, zeros, NULL);
+    free(zeros);
+    return buffer;
 }
 
-COPT_WEAK copt_cl_block *copt_cl_borrow(copt_cl_site *site, size_t bytes,
+COPT_WEAK copt_cl_block *copt_cl_borrow(copt_cl_site *site, size_t bytes, bool zeroed,
                                         cl_command_queue ordered) {
-    copt_cl_block *block = take_idle(site, bytes, ordered);
+    copt_cl_block *block = take_idle(site, bytes, zeroed, ordered);
     if (block) {
         return block;
     }
@@ -73,8 +78,9 @@ COPT_WEAK copt_cl_block *copt_cl_borrow(copt_cl_site *site, size_t bytes,
         return NULL;
     }
     block->bytes = bytes;
-    block->buffer = allocate(site, bytes, site->memory_cap > bytes ? site->memory_cap - bytes : 0);
-    block->buffer = block->buffer ? block->buffer : allocate(site, bytes, 0);
+    block->is_zeroed = zeroed;
+    block->buffer = allocate(site, block, site->memory_cap > bytes ? site->memory_cap - bytes : 0);
+    block->buffer = block->buffer ? block->buffer : allocate(site, block, 0);
     if (!block->buffer) {
         free(block);
         return NULL;

@@ -1,7 +1,6 @@
 /* A call with host pointers: arrays are wrapped where the device shares the host's memory, and
  * else go through a lane to buffers of the pool. */
-#include "runtime/opencl/lane.h"
-#include "runtime/opencl/run.h"
+#include "runtime/opencl/pipeline.h"
 #include "runtime/public.h"
 
 static bool is_wrapped(const copt_cl_place *place) {
@@ -39,7 +38,7 @@ static void wrap_arrays(copt_cl_run *run) {
 
 static bool fits_under_cap(const copt_cl_run *run) {
     size_t room = run->stream.site->memory_cap;
-    for (const copt_cl_place *p = run->places; p <= run->places + run->work->operand_count; p++) {
+    for (const copt_cl_place *p = run->places; p < run->places + run->place_count; p++) {
         if (!p->buffer && __builtin_sub_overflow(room, p->region.span, &room)) {
             return false;
         }
@@ -55,23 +54,8 @@ static void reveal(copt_cl_stream *stream, const copt_cl_place *place) {
     if (copt_cl_check(stream, error)) {
         copt_cl_check(stream, copt_cl.EnqueueUnmapMemObject(stream->queue, place->buffer, mapped, 0,
                                                             NULL, NULL));
+        copt_cl_check(stream, copt_cl.Finish(stream->queue));
     }
-}
-
-/* Moves the operands that are COPT_READ to the device, or those that are COPT_WRITTEN back. */
-static bool move_arrays(copt_cl_run *run, copt_cl_lane *lane, int use) {
-    for (int i = 0; i < run->work->operand_count && !run->stream.trouble; i++) {
-        const copt_operand *operand = &run->work->operands[i];
-        const copt_cl_place *place = &run->places[i];
-        if (operand->use & use && place->block) {
-            copt_window whole = {&place->region, operand->data, .to = place->region.span,
-                                 .to_array = use == COPT_WRITTEN};
-            copt_cl_lane_move(lane, &run->stream, &whole, place->buffer);
-        } else if (operand->use & use & COPT_WRITTEN && is_wrapped(place)) {
-            reveal(&run->stream, place);
-        }
-    }
-    return !run->stream.trouble;
 }
 
 static int prepare(copt_cl_run *run, copt_cl_lane *lane) {
@@ -82,10 +66,7 @@ static int prepare(copt_cl_run *run, copt_cl_lane *lane) {
     if (lane->shares_memory) {
         wrap_arrays(run);
     }
-    /* Some drivers allocate a buffer only when it is first written. */
-    bool is_ready =
-        fits_under_cap(run) && copt_cl_furnish(run) && move_arrays(run, lane, COPT_READ);
-    return is_ready ? 0 : COPT_ERROR_MEMORY;
+    return fits_under_cap(run) && copt_cl_furnish(run) ? 0 : COPT_ERROR_MEMORY;
 }
 
 /* A kernel that faults shows in its own event, and perhaps in no later command. */
@@ -95,19 +76,33 @@ static void await_kernels(copt_cl_stream *stream) {
     }
 }
 
+static void unwrap_arrays(copt_cl_run *run, bool were_written) {
+    for (int i = 0; i < run->work->operand_count; i++) {
+        const copt_cl_place *place = &run->places[i];
+        if (!is_wrapped(place)) {
+            continue;
+        }
+        if (were_written && run->work->operands[i].use & COPT_WRITTEN) {
+            reveal(&run->stream, place);
+        }
+        copt_cl.ReleaseMemObject(place->buffer);
+    }
+}
+
 static int carry_out(copt_cl_run *run, copt_cl_lane *lane) {
     int status = prepare(run, lane);
-    if (status == 0 && copt_cl_perform(run) && move_arrays(run, lane, COPT_WRITTEN)) {
-        await_kernels(&run->stream);
+    if (status == 0) {
+        copt_cl_pipeline(run, lane);
     }
     copt_cl_lane_finish(lane, &run->stream);
-    for (int i = 0; i < run->work->operand_count; i++) {
-        if (is_wrapped(&run->places[i])) {
-            copt_cl.ReleaseMemObject(run->places[i].buffer);
-        }
+    await_kernels(&run->stream);
+    unwrap_arrays(run, status == 0 && !run->stream.trouble);
+    if (status == 0 && run->stream.trouble) {
+        /* Some drivers allocate a buffer only when it is first used. */
+        status = run->stream.has_begun ? COPT_ERROR_DEVICE : COPT_ERROR_MEMORY;
     }
     copt_cl_conclude(run);
-    return status == 0 && run->stream.trouble ? COPT_ERROR_DEVICE : status;
+    return status;
 }
 
 static int inquire(copt_cl_run *run, const copt_cl_lane *lane) {
@@ -120,7 +115,7 @@ COPT_WEAK int copt_cl_run_from_host(copt_cl_run *run, const copt_device_order *o
     if (!lane) {
         return COPT_ERROR_NO_DEVICE;
     }
-    run->stream = (copt_cl_stream){lane->site, lane->queue, .keeps_events = true};
+    run->stream = (copt_cl_stream){lane->site, lane->queues[0], .keeps_events = true};
     int status = order->kind == COPT_ORDER_INQUIRY ? inquire(run, lane) : carry_out(run, lane);
     copt_cl_lane_leave(lane);
     return status;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* One core copies at a fraction of the rate of a bus to a device. */
-enum { PIECE_BYTES = 256 << 10, COPYING_THREADS = 8 };
+enum { PIECE_BYTES = 256 << 10, COPYING_THREADS = 16 };
 
 static void add_dimension(copt_region *r, size_t extent, size_t stride) {
     if (r->rank == 0 && stride <= r->run) {

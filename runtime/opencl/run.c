@@ -4,17 +4,26 @@
 
 #include <string.h>
 
-/* Gives the bytes of scratch that the step needs. */
-static int64_t take_step(copt_cl_run *run, const copt_step *step) {
+enum { SCRATCH, COUNTERS, OWN_PLACES };
+
+static copt_cl_place *own_place(const copt_cl_run *run, int which) {
+    return &run->places[run->work->operand_count + which];
+}
+
+COPT_WEAK copt_call copt_cl_step_call(copt_cl_run *run, const copt_step *step, void **arrays) {
     const copt_device_work *work = run->work;
-    void *arrays[step->array_count];
     for (int i = 0; i < step->array_count; i++) {
         const copt_operand *operand = &work->operands[step->operands[i]];
         arrays[i] = operand->use & COPT_BY_VALUE ? operand->data
                                                  : (void *)run->places[step->operands[i]].buffer;
     }
-    copt_call call =
-        copt_cl_call(&run->stream, work->sizes, arrays, run->places[work->operand_count].buffer);
+    return copt_cl_call(&run->stream, work->sizes, arrays, own_place(run, SCRATCH)->buffer);
+}
+
+/* Gives the bytes of scratch that the step needs. */
+static int64_t take_step(copt_cl_run *run, const copt_step *step) {
+    void *arrays[step->array_count];
+    copt_call call = copt_cl_step_call(run, step, arrays);
     step->entry(&call);
     return step->scratch_size ? step->scratch_size(&call) : 0;
 }
@@ -26,7 +35,7 @@ COPT_WEAK int copt_cl_rehearse(copt_cl_run *run) {
             run->places[i].region = copt_region_of(&work->operands[i]);
         }
     }
-    size_t *scratch = &run->places[work->operand_count].region.span;
+    size_t *scratch = &own_place(run, SCRATCH)->region.span;
     run->stream.is_rehearsal = true;
     for (int i = 0; i < work->step_count; i++) {
         int64_t needed = take_step(run, &work->steps[i]);
@@ -36,6 +45,8 @@ COPT_WEAK int copt_cl_rehearse(copt_cl_run *run) {
         *scratch = (size_t)needed > *scratch ? (size_t)needed : *scratch;
     }
     run->stream.is_rehearsal = false;
+    own_place(run, COUNTERS)->region.span =
+        run->stream.wants_counters ? COPT_COUNTERS * sizeof(cl_uint) : 0;
     return run->stream.trouble ? COPT_ERROR_NO_DEVICE : 0;
 }
 
@@ -44,10 +55,10 @@ static cl_command_queue ordered_queue(const copt_cl_stream *stream) {
 }
 
 COPT_WEAK bool copt_cl_furnish(copt_cl_run *run) {
-    for (copt_cl_place *p = run->places; p <= run->places + run->work->operand_count; p++) {
+    for (copt_cl_place *p = run->places; p < run->places + run->place_count; p++) {
         if (!p->buffer && p->region.span > 0) {
-            p->block =
-                copt_cl_borrow(run->stream.site, p->region.span, ordered_queue(&run->stream));
+            p->block = copt_cl_borrow(run->stream.site, p->region.span,
+                                      p == own_place(run, COUNTERS), ordered_queue(&run->stream));
             if (!p->block) {
                 return false;
             }
@@ -55,6 +66,7 @@ COPT_WEAK bool copt_cl_furnish(copt_cl_run *run) {
             run->stream.keeps_events = true;
         }
     }
+    run->stream.counters = own_place(run, COUNTERS)->buffer;
     return true;
 }
 
@@ -67,7 +79,7 @@ COPT_WEAK bool copt_cl_perform(copt_cl_run *run) {
 
 COPT_WEAK void copt_cl_conclude(copt_cl_run *run) {
     copt_cl_stream *stream = &run->stream;
-    for (copt_cl_place *p = run->places; p <= run->places + run->work->operand_count; p++) {
+    for (copt_cl_place *p = run->places; p < run->places + run->place_count; p++) {
         if (p->block) {
             copt_cl_give_back(stream->site, p->block, ordered_queue(stream), stream->last);
         }
@@ -79,9 +91,10 @@ COPT_WEAK int copt_device_run(const copt_device_work *work, const copt_device_or
     if (!copt_cl_open()) {
         return COPT_ERROR_NO_DEVICE;
     }
-    copt_cl_place places[work->operand_count + 1];
+    copt_cl_place places[work->operand_count + OWN_PLACES];
     memset(places, 0, sizeof places);
-    copt_cl_run run = {.work = work, .places = places};
+    copt_cl_run run = {
+        .work = work, .place_count = work->operand_count + OWN_PLACES, .places = places};
     return order->kind == COPT_ORDER_QUEUE ? copt_cl_run_on_queue(&run, order)
                                            : copt_cl_run_from_host(&run, order);
 }

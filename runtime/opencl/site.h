@@ -28,6 +28,7 @@ typedef struct copt_cl_block {
     struct copt_cl_block *next;
     cl_mem buffer;
     size_t bytes;
+    bool is_zeroed;         /* it was made so, and every user leaves it so */
     cl_event last_use;      /* or NULL */
     cl_command_queue queue; /* of that use, if it runs in order */
 } copt_cl_block;
@@ -66,8 +67,8 @@ void copt_cl_drop_programs(copt_cl_site *site) COPT_INNER(copt_cl_drop_programs)
 
 /* blocks.c. A buffer of at least `bytes` that no pending command uses, unless that command is on
  * `ordered`, an in-order queue or NULL. NULL if it cannot be had. */
-copt_cl_block *copt_cl_borrow(copt_cl_site *site, size_t bytes, cl_command_queue ordered)
-    COPT_INNER(copt_cl_borrow);
+copt_cl_block *copt_cl_borrow(copt_cl_site *site, size_t bytes, bool zeroed,
+                              cl_command_queue ordered) COPT_INNER(copt_cl_borrow);
 
 /* The block is in use until `last_use`, which may be NULL, completes. */
 void copt_cl_give_back(copt_cl_site *site, copt_cl_block *block, cl_command_queue ordered,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/opencl/site.h"
+#include "runtime/opencl/slice.h"
 
 typedef enum {
     COPT_CL_SOUND,
@@ -19,7 +20,9 @@ typedef struct {
     cl_uint wait_count; /* for the first launch */
     const cl_event *wait_list;
 
-    bool has_begun;
+    cl_mem counters; /* the owner provides them if a rehearsal sets `wants_counters` */
+
+    bool wants_counters, has_begun;
     cl_event first, last;    /* if it keeps events and has begun */
     copt_cl_trouble trouble; /* the first; no launch follows it */
     cl_int error;            /* the driver's, with COPT_CL_FAILED */
@@ -29,6 +32,22 @@ typedef struct {
 /* A call for a group's entry, whose launches go to the stream. */
 copt_call copt_cl_call(copt_cl_stream *stream, const int64_t *sizes, void *const *arrays,
                        cl_mem scratch) COPT_INNER(copt_cl_call);
+
+/* Where a slice runs, and after what. */
+typedef struct {
+    cl_command_queue queue;
+    cl_uint wait_count;
+    const cl_event *wait_list;
+} copt_cl_turn;
+
+/* Enqueues a slice with the call's arguments, in the stream's order if `turn` is NULL. Its event
+ * becomes the stream's last. */
+void copt_cl_enqueue(copt_cl_stream *stream, const copt_call *call, const copt_cl_slice *slice,
+                     const copt_cl_turn *turn) COPT_INNER(copt_cl_enqueue);
+
+/* Makes the stream's last event one that also follows `other`. */
+void copt_cl_join(copt_cl_stream *stream, cl_command_queue queue, cl_event other)
+    COPT_INNER(copt_cl_join);
 
 /* Notes any error as the stream's trouble. True while there is none. */
 bool copt_cl_check(copt_cl_stream *stream, cl_int error) COPT_INNER(copt_cl_check);

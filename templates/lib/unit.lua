@@ -11,6 +11,7 @@
 ---@field target Target
 ---@field dialect Dialect?
 ---@field counter TypeName of loop variables and counts
+---@field hopes Hopes? of the OpenCL kernel in the making
 ---@field current { open: boolean } the innermost C block; what it declares is visible while open
 ---@field private helpers string[]
 ---@field private defined table<string, true>
@@ -41,8 +42,7 @@ typedef struct copt_call {
     char *scratch;
     void (*parallel)(int threads, i64 count, copt_task task, const void *context);
     int threads;
-    void (*launch)(const struct copt_call *call, const void *program, const char *kernel,
-                   const i64 *global, const i64 *work_group);
+    void (*launch)(const struct copt_call *call, const void *launch);
     void *device;
 } copt_call;
 #define INLINE static inline __attribute__((always_inline))

@@ -3,6 +3,7 @@
 -- local memory. The last pass also multiplies each tile into the band's results.
 
 local Accumulator = require("lib.accumulator")
+local Bands = require("lib.opencl.bands")
 local Program = require("lib.opencl.program")
 local Shelf = require("lib.opencl.shelf")
 local Team = require("lib.opencl.team")
@@ -290,6 +291,9 @@ return {
         program:add({
             name = "attend",
             size = Tile.work_items(point),
+            bands = Bands.over(group, c.first.batch, function(scope)
+                return { each = count.mul(tiles_of(scope, c, point)) }
+            end),
             work_groups = function(scope)
                 return count.mul(
                     grid.points(scope, c.first.batch),

@@ -9,6 +9,7 @@ local Packet = require("lib.opencl.packet")
 local Program = require("lib.opencl.program")
 local Shelf = require("lib.opencl.shelf")
 local Tile = require("lib.opencl.product.tile")
+local bands = require("lib.opencl.bands")
 local count = require("lib.count")
 local form = require("lib.opencl.product.form")
 local grid = require("lib.opencl.grid")
@@ -63,23 +64,46 @@ local function layout_of(scope, product, point)
     return layout
 end
 
+---@param layout ProductLayout
+---@return integer
+local function band_of(layout)
+    local rows = count.known(layout.tiles.rows)
+    return rows and math.min(BAND, rows & -rows) or 1
+end
+
+---@param group Group
+---@param product Product
+---@param point ProductPoint
+---@return Bands?
+local function bands_of(group, product, point)
+    local is_batched = #product.batch > 0
+    return bands.over(group, is_batched and product.batch or product.rows, function(scope)
+        local layout = layout_of(scope, product, point)
+        if is_batched then
+            return { each = count.mul(layout.tiles.rows, layout.tiles.columns) }
+        end
+        return {
+            work_groups = count.mul(band_of(layout), layout.tiles.columns),
+            points = band_of(layout) * point.rows * point.down,
+        }
+    end)
+end
+
 ---@param scope Scope
 ---@param product Product
 ---@param point ProductPoint
 local function multiply(scope, product, point)
     local unit, layout = scope.unit, layout_of(scope, product, point)
-    local band = count.known(layout.tiles.rows)
-            and math.min(BAND, layout.tiles.rows & -layout.tiles.rows)
-        or 1
+    local band = band_of(layout)
     local rest, in_band = grid.divide(unit, "work_group", band)
     local line, column = grid.divide(unit, rest, layout.tiles.columns)
-    local matrix, bands = grid.divide(unit, line, count.div(layout.tiles.rows, band))
+    local matrix, above = grid.divide(unit, line, count.div(layout.tiles.rows, band))
     local part, batch = grid.divide(unit, matrix, layout.points.batch)
     local at, tile = grid.enter(scope, product.batch, batch), Tile.new(unit, { product }, point)
     local corner = {
         rows = unit:count(
             "top",
-            count.mul(count.add(count.mul(bands, band), in_band), tile.rows.length)
+            count.mul(count.add(count.mul(above, band), in_band), tile.rows.length)
         ),
         columns = unit:count("left", count.mul(column, tile.columns.length)),
     }
@@ -165,6 +189,7 @@ return {
         program:add({
             name = "multiply",
             size = Tile.work_items(point),
+            bands = point.split == 1 and bands_of(group, product, point) or nil,
             work_groups = function(scope)
                 local layout = layout_of(scope, product, point)
                 local tiles = count.mul(layout.tiles.rows, layout.tiles.columns)

@@ -3,8 +3,10 @@
 -- A work-item has `spread` packets of `width` elements along the outputs' contiguous index, a warp
 -- apart so that neighbours' accesses join, in each of `rows` consecutive rows, which share loads.
 
+local Hopes = require("lib.opencl.hopes")
 local Packet = require("lib.opencl.packet")
 local Program = require("lib.opencl.program")
+local bands = require("lib.opencl.bands")
 local choices = require("lib.choices")
 local cost = require("lib.cost")
 local count = require("lib.count")
@@ -21,32 +23,59 @@ local ITEMS_TO_FILL_A_UNIT = 1024
 ---@field down Index? the rows' index
 ---@field others Index[]
 ---@field across Count work-items along a line
----@field bands Count sets of rows
+---@field stripes Count sets of rows
 ---@field tasks Count
+
+---@param indices Index[]
+---@param point Point
+---@return Index along, Index? down, Index[] others
+local function roles_of(indices, point)
+    local along, down = indices[#indices], point.rows > 1 and indices[#indices - point.down] or nil
+    local others = grid.split(indices, function(index)
+        return index ~= along and index ~= down
+    end)
+    return along, down, others
+end
 
 ---@param scope Scope
 ---@param indices Index[]
 ---@param point Point
 ---@return MapShape
 local function shape_of(scope, indices, point)
-    local unit, along = scope.unit, indices[#indices]
-    local down = point.rows > 1 and indices[#indices - point.down] or nil
-    local others = grid.split(indices, function(index)
-        return index ~= along and index ~= down
-    end)
+    local unit, along, down, others = scope.unit, roles_of(indices, point)
     local run = point.spread > 1 and WARP or 1
     local runs = count.ceil_div(scope:extent(along), run * point.spread * point.width)
     local across = unit:count("across", count.mul(runs, run))
-    local bands = down and unit:count("bands", count.ceil_div(scope:extent(down), point.rows)) or 1
-    local tasks = count.mul(count.mul(across, bands), grid.points(scope, others))
+    local stripes = down and unit:count("stripes", count.ceil_div(scope:extent(down), point.rows))
+        or 1
+    local tasks = count.mul(count.mul(across, stripes), grid.points(scope, others))
     return {
         along = along,
         down = down,
         others = others,
         across = across,
-        bands = bands,
+        stripes = stripes,
         tasks = tasks,
     }
+end
+
+---@param group Group
+---@param indices Index[]
+---@param point Point
+---@return Bands?
+local function bands_of(group, indices, point)
+    local along, down, others = roles_of(indices, point)
+    local run = point.spread > 1 and WARP or 1
+    local function counts(scope)
+        local shape = shape_of(scope, indices, point)
+        local each = #others > 0 and count.mul(shape.across, shape.stripes) or down and shape.across
+        return { points = point.size, each = each or run }
+    end
+    if #others > 0 then
+        return bands.over(group, others, counts)
+    end
+    local values = down and point.rows or run * point.spread * point.width
+    return bands.over(group, { down or along }, counts, values)
 end
 
 ---Binds the indices to a task's first element.
@@ -62,9 +91,9 @@ local function enter(scope, shape, point, task)
         line, place = grid.divide(unit, task, shape.across)
     end
     if shape.down then
-        local band
-        line, band = grid.divide(unit, line, shape.bands)
-        scope = grid.offset(scope, shape.down, count.mul(band, point.rows))
+        local stripe
+        line, stripe = grid.divide(unit, line, shape.stripes)
+        scope = grid.offset(scope, shape.down, count.mul(stripe, point.rows))
     end
     if point.spread > 1 then
         local run, lane = grid.divide(unit, place, WARP)
@@ -149,7 +178,7 @@ return {
         local form = assert(siblings.of(group))
         local indices, code = form.indices, cost.code(form.values)
         local along, down = indices[#indices], indices[#indices - 1]
-        local width = Packet.natural(form.accesses, along)
+        local width = Packet.natural(form.accesses, along, Hopes.new())
         local spare = choices.typical(indices)
             / (target.device.compute_units * ITEMS_TO_FILL_A_UNIT)
         local function guess(size, lanes, repeats, rather_rows)
@@ -216,7 +245,7 @@ return {
                     edge_tile(at, form, shape, point)
                 end,
             })
-        end)
+        end, bands_of(group, form.indices, point))
         return program:emit()
     end,
 }

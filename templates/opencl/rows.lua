@@ -2,16 +2,19 @@
 -- arrays, argmax, matrix-vector products. A team of work-items shares each row, and holds it in
 -- registers if it is short enough. Rows that are too few to fill the device are cut into parts.
 
+local Hopes = require("lib.opencl.hopes")
 local Packet = require("lib.opencl.packet")
 local Program = require("lib.opencl.program")
 local Shelf = require("lib.opencl.shelf")
 local choices = require("lib.choices")
 local cost = require("lib.cost")
 local count = require("lib.count")
+local element = require("lib.element")
 local expr = require("lib.expr")
 local form = require("lib.opencl.rows.form")
 local grid = require("lib.opencl.grid")
 local kernels = require("lib.opencl.rows.kernels")
+local relay = require("lib.opencl.relay")
 local siblings = require("lib.opencl.siblings")
 
 local FEW_TERMS = 49 -- a window, for which one work-item is enough
@@ -45,6 +48,21 @@ local function prefers_across(f, index)
     return across > 0 and across >= along
 end
 
+---Whether the launch that reduces the parts of a row could also finish it.
+---@param f DeviceRows
+---@param target Target
+---@return boolean
+local function can_relay(f, target)
+    for _, batch in ipairs(f.levels[#f.levels]) do
+        for _, term in ipairs(batch.terms) do
+            if not relay.carries(element.computed(term.type)) then
+                return false
+            end
+        end
+    end
+    return not f.sweeps and relay.works_on(target)
+end
+
 ---@param f DeviceRows
 ---@param target Target
 ---@param each integer about how many terms a work-item should have in hand
@@ -55,7 +73,7 @@ local function guess(f, target, each, largest)
     local index, rows = indices[#indices], choices.typical(f.outer)
     local filled = target.device.compute_units * ITEMS_TO_FILL_A_UNIT
     local across, rereads = prefers_across(f, index), f.sweeps or #f.levels > 1
-    local width = across and 1 or Packet.natural(f.loads, index)
+    local width = across and 1 or Packet.natural(f.loads, index, Hopes.new())
     local packets = math.max(1, count.ceil_div(index.typical, width) --[[@as integer]])
     local to_fill = math.min(packets, math.ceil(filled / math.max(1, rows)))
     local team = across and to_fill or math.max(to_fill, packets * width // each)
@@ -78,6 +96,7 @@ local function guess(f, target, each, largest)
         unroll = holdable and not cut and slots
             or math.min(slots, math.max(1, math.min(8, each // width))),
         split = cut and 8 or 0,
+        finish = cut and can_relay(f, target) and "last" or "apart",
     }
 end
 
@@ -115,6 +134,10 @@ return {
                     name = "split",
                     values = f.in_place and f.sweeps and { 0 } or { 0, 2, 4, 8, 16, 32 },
                 },
+                {
+                    name = "finish",
+                    values = can_relay(f, target) and { "apart", "last" } or { "apart" },
+                },
             },
             guesses = {
                 first,
@@ -123,13 +146,14 @@ return {
                 guess(f, target, 16, 1024),
                 choices.with(first, { width = 1, unroll = 1 }),
                 { size = 32, team = math.min(first.team, 32), width = 1, unroll = 1 },
-                { team = 1, width = 1, unroll = 1, split = 0 },
+                { team = 1, width = 1, unroll = 1, split = 0, finish = "apart" },
             },
             valid = function(point)
                 local elements = point.width * point.unroll
                 local bytes = point.team > 1 and states * point.size * Shelf.BYTES or 0
                 return point.team <= point.size
-                    and bytes <= target.device.local_bytes
+                    and (point.split > 0 or point.finish == "apart")
+                    and (point.finish == "last" and 2 * bytes + 4 or bytes) <= target.device.local_bytes
                     and (elements == 1 or elements <= 64 and elements * code <= MOST_INSTRUCTIONS)
             end,
         }

@@ -3,6 +3,7 @@
 -- into parts, whose totals a first kernel finds.
 
 local Accumulator = require("lib.accumulator")
+local Bands = require("lib.opencl.bands")
 local Packet = require("lib.opencl.packet")
 local Program = require("lib.opencl.program")
 local Shelf = require("lib.opencl.shelf")
@@ -85,7 +86,8 @@ local function each_packet(job, place, step, index, body)
     local point, scope = job.point, place.scope
     local unit, each = scope.unit, point.width * point.unroll
     local even = count.mod(scope:extent(job.sum.along), point.team * each) == 0
-    for done = 0, each - 1, point.width do
+    local width = Packet.divides(job.sum.along, point.width, unit.hopes) and point.width or 1
+    for done = 0, each - 1, width do
         local offset = count.add(step, count.add(count.mul(place.team.lane, each), done))
         grid.when(
             unit,
@@ -96,7 +98,7 @@ local function each_packet(job, place, step, index, body)
                     "first",
                     count.add(scope:count(index.start), offset)
                 )
-                body(Packet.new(scope, index, first, point.width), done)
+                body(Packet.new(scope, index, first, width), done)
             end
         )
     end
@@ -204,7 +206,10 @@ local function scan(job, scope)
                 terms[i] = running:finish()
             end
             each_packet(job, place, step, job.sum.along, function(packet, done)
-                packet:store(job.statement, { table.unpack(terms, done + 1, done + point.width) })
+                packet:store(
+                    job.statement,
+                    { table.unpack(terms, done + 1, done + #packet.scopes) }
+                )
             end)
         end
     )
@@ -229,7 +234,7 @@ return {
         local across = #lines > 0
             and expr.step(statement.target, along) ~= 1
             and expr.step(statement.target, lines[#lines]) == 1
-        local width = (along.extent or 1) % 4 == 0 and not across and 4 or 1
+        local width = (along.extent or 4) % 4 == 0 and not across and 4 or 1
         local function guess(size, each)
             local team =
                 math.min(count.power_of_two(along.typical // each), across and size // 32 or size)
@@ -256,7 +261,7 @@ return {
             guesses = { guess(256, 8), guess(128, 4), guess(256, 4), guess(32, 4) },
             valid = function(point)
                 return point.team <= point.size
-                    and (along.extent or 1) % point.width == 0
+                    and (along.extent or 0) % point.width == 0
                     and 3 * point.size * Shelf.BYTES
                         <= math.max(target.device.local_bytes, 2048)
             end,
@@ -281,6 +286,9 @@ return {
             program:add({
                 name = name,
                 size = point.size,
+                bands = point.split == 0 and Bands.over(group, job.lines, function()
+                    return { points = point.size // point.team }
+                end) or nil,
                 work_groups = function(scope)
                     local bands, parts = cut(job, scope)
                     return count.mul(bands, parts)

@@ -1,8 +1,10 @@
 -- Element-wise work whose inputs are contiguous in another index than its outputs. A work-group
 -- reads a tile of each such input along its own lines, and turns it in local memory.
 
+local Hopes = require("lib.opencl.hopes")
 local Packet = require("lib.opencl.packet")
 local Program = require("lib.opencl.program")
+local bands = require("lib.opencl.bands")
 local choices = require("lib.choices")
 local count = require("lib.count")
 local element = require("lib.element")
@@ -91,25 +93,38 @@ end
 
 ---@param form TransposeForm
 ---@param point Point
+---@param hopes Hopes?
 ---@return TileSide read, TileSide written
-local function sides(form, point)
+local function sides(form, point, hopes)
     local function side(index, length, loads)
-        local width = math.min(point.width, Packet.natural(loads, index))
+        local width = Packet.natural(loads, index, hopes, point.width)
         return {
             index = index,
             length = length,
-            width = (index.extent or 1) % width == 0 and width or 1,
+            width = Packet.divides(index, width, hopes) and width or 1,
         }
     end
     return side(form.read, point.read, form.turned),
         side(form.written, point.written, form.accesses)
 end
 
+---Whether the work-group's packets cover the tile in whole lines.
+---@param point Point
+---@param read TileSide
+---@param written TileSide
+---@return boolean
+local function covers(point, read, written)
+    local elements = point.read * point.written // point.size
+    return elements >= math.max(read.width, written.width)
+        and elements <= MOST_ELEMENTS
+        and point.size >= math.max(point.read // read.width, point.written // written.width)
+end
+
 ---@param scope Scope at the tile's corner
 ---@param form TransposeForm
 ---@param point Point
 local function turn(scope, form, point)
-    local unit, read, written = scope.unit, sides(form, point)
+    local unit, read, written = scope.unit, sides(form, point, scope.unit.hopes)
     local function cell(tile, line, place) -- An odd pitch spreads a column over the banks.
         return ("tile%d[%s]"):format(tile, count.add(count.mul(line, read.length + 1), place))
     end
@@ -177,14 +192,8 @@ return {
                 { size = 64, read = 16, written = 16, width = 1 },
             },
             valid = function(point)
-                local read, written = sides(form, point)
-                local elements = point.read * point.written // point.size
-                return elements >= math.max(read.width, written.width)
-                    and elements <= MOST_ELEMENTS
-                    and point.size >= math.max(
-                        point.read // read.width,
-                        point.written // written.width
-                    )
+                return covers(point, sides(form, point))
+                    and covers(point, sides(form, point, Hopes.new()))
                     and bytes * point.written * (point.read + 1) <= target.device.local_bytes
             end,
         }
@@ -202,6 +211,13 @@ return {
         program:add({
             name = "transpose",
             size = point.size,
+            bands = bands.over(group, form.others, function(scope)
+                return { each = count.mul(tiles(scope, fast), tiles(scope, slow)) }
+            end)
+                or #form.others == 0 and bands.over(group, { slow.index }, function(scope)
+                    return { each = tiles(scope, fast) }
+                end, slow.length)
+                or nil,
             work_groups = function(scope)
                 return count.mul(
                     count.mul(tiles(scope, fast), tiles(scope, slow)),

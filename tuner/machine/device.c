@@ -78,8 +78,9 @@ static double probe_seconds(probe *p, int64_t size, int64_t items, int samples) 
     double least = INFINITY;
     for (int i = 0; i < samples && !p->stream.trouble; i++) {
         copt_call call = copt_cl_call(&p->stream, &size, NULL, p->buffer);
-        call.launch(&call, &p->program, "probe", (const int64_t[]){items, 1, 1},
-                    (const int64_t[]){WORK_GROUP, 1, 1});
+        call.launch(
+            &call,
+            &(copt_launch){&p->program, "probe", {items, 1, 1}, .work_group = {WORK_GROUP, 1, 1}});
         least = fmin(least, stream_seconds(&p->stream));
         copt_cl_stream_end(&p->stream);
     }

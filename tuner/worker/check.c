@@ -58,7 +58,7 @@ static int call_with_scratch(checked *c, copt_call *call) {
 static int call_on_device(checked *c, const copt_call *call) {
     device_group code = {c->code->group, c->code->scratch_size};
     verdict result = device_run_once(c->arena, c->code->device_index, c->kernel, &code, call->sizes,
-                                     call->arrays);
+                                     call->arrays, c->runs++ % 2);
     c->complaint = c->complaint.outcome ? c->complaint : result;
     return result.outcome == OUTCOME_OK ? 0 : -1;
 }

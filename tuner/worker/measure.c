@@ -20,14 +20,18 @@ typedef struct {
 } contender;
 
 /* Restoring moves the outputs into this core's cache and lets the pool fall asleep, which spoils
- * the next sample. So it gets a tenth of the time at most. */
+ * the next sample, and on large arrays it is slow. So it gets a tenth of the time at most. */
+static double next_restore_after(double start) {
+    return start + (10 * (clock_seconds() - start));
+}
+
 static void prepare_contender(void *context) {
     contender *c = context;
     watchdog_arm(c->patience * c->call.threads * MOST_BATCHES_A_TURN + runnable_grace(c->code));
     double start = clock_seconds();
     if (start >= c->next_restore) {
         verifier_restore(c->verifier);
-        c->next_restore = start + 10 * (clock_seconds() - start);
+        c->next_restore = next_restore_after(start);
     }
 }
 
@@ -67,26 +71,40 @@ static void time_alone(const request *r, const timed *subjects, int count, timin
 }
 
 typedef struct {
-    device_stage *stage;
-    const device_group *code;
+    device_stage stage;
     const kernel *kernel;
+    double next_restore;
+} device_arrays;
+
+typedef struct {
+    device_arrays *arrays;
+    const device_group *code;
     double patience;
     double seconds; /* of the last run */
 } device_contender;
 
+static void load_arrays(device_arrays *d, array_role role) {
+    for (int i = 0; i < d->stage.count; i++) {
+        if (d->kernel->arrays[i].role == role &&
+            (role == ROLE_INPUT || kernel_reads_old_values(d->kernel, i))) {
+            device_stage_load(&d->stage, i);
+        }
+    }
+}
+
 static void prepare_on_device(void *context) {
     const device_contender *c = context;
     watchdog_arm(c->patience);
-    for (int i = 0; i < c->stage->count; i++) {
-        if (c->kernel->arrays[i].role == ROLE_OUTPUT && kernel_reads_old_values(c->kernel, i)) {
-            device_stage_reload(c->stage, i);
-        }
+    double start = clock_seconds();
+    if (start >= c->arrays->next_restore) {
+        load_arrays(c->arrays, ROLE_OUTPUT);
+        c->arrays->next_restore = next_restore_after(start);
     }
 }
 
 static void run_on_device(void *context, int64_t calls) {
     device_contender *c = context;
-    c->seconds = device_stage_run(c->stage, c->code, calls);
+    c->seconds = device_stage_run(&c->arrays->stage, c->code, calls);
 }
 
 static double device_seconds(void *context) {
@@ -95,25 +113,26 @@ static double device_seconds(void *context) {
 
 static reply measure_on_device(arena *a, const request *r, const shelved *problem,
                                const runnable *codes, int count) {
-    device_stage stage;
+    verifier_restore(problem->verifier);
+    device_arrays arrays = {.kernel = problem->kernel};
     device_group *groups = ARENA_NEW(a, device_group, count);
     device_contender *contenders = ARENA_NEW(a, device_contender, count);
     timed *subjects = ARENA_NEW(a, timed, count);
     for (int i = 0; i < count; i++) {
         double patience = r->patience * MOST_BATCHES_A_TURN + runnable_grace(&codes[i]);
         groups[i] = (device_group){codes[i].group, codes[i].scratch_size};
-        contenders[i] = (device_contender){&stage, &groups[i], problem->kernel, patience, 0};
+        contenders[i] = (device_contender){&arrays, &groups[i], patience, 0};
         subjects[i] = (timed){run_on_device, prepare_on_device, &contenders[i], device_seconds};
     }
-    verifier_restore(problem->verifier);
-    stage = device_stage_open(a, codes->device_index, problem->kernel, problem->shape.sizes,
-                              verifier_timing_arrays(problem->verifier), groups, count);
+    arrays.stage = device_stage_open(a, codes->device_index, problem->kernel, problem->shape.sizes,
+                                     verifier_timing_arrays(problem->verifier), groups, count);
+    load_arrays(&arrays, ROLE_INPUT);
     reply answer = {.timing_count = count, .timings = ARENA_NEW(a, timing, count)};
-    if (stage.verdict.outcome == OUTCOME_OK) {
+    if (arrays.stage.verdict.outcome == OUTCOME_OK) {
         time_alone(r, subjects, count, answer.timings);
     }
-    device_stage_close(&stage);
-    answer.verdict = stage.verdict;
+    device_stage_close(&arrays.stage);
+    answer.verdict = arrays.stage.verdict;
     return answer;
 }
 

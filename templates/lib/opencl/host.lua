@@ -6,6 +6,7 @@
 -- Buffers are aligned to 16 bytes, and scratch to 64.
 
 local Unit = require("lib.unit")
+local bands = require("lib.opencl.bands")
 local element = require("lib.element")
 local frame = require("lib.frame")
 
@@ -13,7 +14,12 @@ local host = {}
 
 ---Enqueues a kernel after all earlier ones. `global` counts work-items, and is rounded up to whole
 ---work-groups; if any count is 0, nothing runs. One to three dimensions.
----@alias Launch fun(kernel: string, global: Count[], work_group: integer[])
+---@alias Launch fun(kernel: string, global: Count[], work_group: integer[], extras: LaunchExtras?)
+
+-- Each adds an argument to the kernel, in this order.
+---@class LaunchExtras
+---@field bands Bands? a `long`, to be added to the number of the work-group
+---@field has_counters boolean? `__global uint *`: 4096 zeros, which the kernel must leave so
 
 ---@class HostProgram
 ---@field source string OpenCL C 1.2
@@ -21,8 +27,22 @@ local host = {}
 --- inputs but no array
 ---@field scratch (fun(scope: Scope): Buffer[])? they lie in order, each rounded up to 64 bytes
 
--- `copt_program` is the struct of runtime/call.h.
+-- The structs are those of runtime/call.h.
 local PROGRAM = [[
+typedef struct {
+    f64 start, pitch;
+} copt_frontier;
+typedef struct {
+    i64 work_groups, points, step_points;
+    const copt_frontier *touched, *finished;
+} copt_bands;
+typedef struct {
+    const void *program;
+    const char *kernel;
+    i64 global[3], work_group[3];
+    const copt_bands *bands;
+    int has_counters;
+} copt_launch;
 const char copt_opencl[] =
 %s;
 static const u8 value_bytes[] = {%s};
@@ -72,7 +92,7 @@ end
 ---@param counts Count[]
 ---@return string
 local function three(counts)
-    return ("(const i64[]){%s, %s, %s}"):format(counts[1], counts[2] or 1, counts[3] or 1)
+    return ("{%s, %s, %s}"):format(counts[1], counts[2] or 1, counts[3] or 1)
 end
 
 ---The text for a template's `emit` to return.
@@ -86,10 +106,17 @@ function host.emit(group, target, program)
         return program_definition(group, program.source)
     end)
     frame.entry(unit, group, function(scope)
-        program.launches(scope, function(kernel, global, work_group)
+        program.launches(scope, function(kernel, global, work_group, extras)
             assert(#global == #work_group and #global <= 3, "a launch has 1 to 3 dimensions")
-            local pattern = 'call->launch(call, &copt_program, "%s", %s, %s);'
-            unit:line(pattern, kernel, three(global), three(work_group))
+            extras = extras or {}
+            unit:line(
+                'call->launch(call, &(copt_launch){&copt_program, "%s", %s, %s, %s, %d});',
+                kernel,
+                three(global),
+                three(work_group),
+                extras.bands and bands.describe(scope, extras.bands) or 0,
+                extras.has_counters and 1 or 0
+            )
         end)
     end)
     if program.scratch then

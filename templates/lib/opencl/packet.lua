@@ -1,6 +1,7 @@
 -- Packets: a few consecutive values of one index in one work-item. Each has its own scalar scope,
 -- and an access that is known to be contiguous and aligned moves the whole packet at once.
 
+local Hopes = require("lib.opencl.hopes")
 local access = require("lib.access")
 local count = require("lib.count")
 local dialect = require("lib.opencl.dialect")
@@ -64,16 +65,20 @@ end
 ---@param load Expr
 ---@param index Index
 ---@param width integer
+---@param hopes Hopes? to which what that takes may be added
 ---@param first integer? the residue of the index; by default that of its start
 ---@return boolean
-function Packet.is_aligned(load, index, width, first)
-    local total = 0
+local function is_aligned(load, index, width, hopes, first)
+    local total, hoped = 0, {}
     local function of_index(other)
         return other == index and (first or start_residue(index, width)) or nil
     end
     for d, subscript in ipairs(load.args) do
-        local stride = residue(load.array.strides[d], width, of_index)
+        local stride = width == 1 and 0 or residue(load.array.strides[d], width, of_index)
         local place = not load.outside[d] and residue(subscript, width, of_index)
+        if not stride and hopes and Hopes.can_test(load.array.strides[d]) then
+            stride, hoped[#hoped + 1] = 0, load.array.strides[d]
+        end
         if
             stride ~= 0 and not (stride and place)
             or load.outside[d] and subscript.uses[index.id]
@@ -82,21 +87,47 @@ function Packet.is_aligned(load, index, width, first)
         end
         total = total + (stride == 0 and 0 or stride * place)
     end
-    return total % width == 0 and expr.step(load, index) == 1 and load.array.role ~= "temporary"
+    if total % width ~= 0 or expr.step(load, index) ~= 1 or load.array.role == "temporary" then
+        return false
+    end
+    for _, stride in ipairs(hoped) do
+        assert(hopes):add(stride, width)
+    end
+    return true
+end
+
+---Whether packets of `width` cover the range of `index` exactly.
+---@param index Index
+---@param width integer
+---@param hopes Hopes?
+---@return boolean
+function Packet.divides(index, width, hopes)
+    if index.extent or width == 1 then
+        return (index.extent or 1) % width == 0
+    elseif hopes and start_residue(index, width) == 0 and Hopes.can_test(index.stop) then
+        hopes:add(index.stop, width)
+        return true
+    end
+    return false
 end
 
 ---The widest packet along `index` that moves any of the loads in one access of at most 16 bytes.
 ---@param loads Expr[]
 ---@param index Index
+---@param hopes Hopes?
+---@param most integer? elements
 ---@return integer
-function Packet.natural(loads, index)
+function Packet.natural(loads, index, hopes, most)
     local widest, best = 1, 1
     for _, load in ipairs(loads) do
         widest = load.uses[index.id] and math.max(widest, element.bytes(load.type)) or widest
     end
     for _, load in ipairs(loads) do
         for _, width in ipairs({ 2, 4, 8, 16 }) do
-            if width * widest <= BYTES and Packet.is_aligned(load, index, width) then
+            if
+                width <= math.min(BYTES // widest, most or width)
+                and is_aligned(load, index, width, hopes)
+            then
                 best = math.max(best, width)
             end
         end
@@ -189,7 +220,11 @@ function Packet:serve(position, scope, load)
     end
     local width, index = #self.scopes, mover(scope, load, count.add(self.first, position - 1))
     local value
-    if index and self.residue and Packet.is_aligned(load, index, width, self.residue) then
+    if
+        index
+        and self.residue
+        and is_aligned(load, index, width, scope.unit.hopes, self.residue)
+    then
         value = Packet.component(fetch(scope:at(index, self.first), load, width), width, position)
     else
         value = fetch(scope, load, 1)
@@ -251,7 +286,11 @@ function Packet:store(statement, values)
     values = values or self:values(statement.value)
     local scope, target = self.scopes[1], statement.target
     local index = #values > 1 and mover(scope, target, self.first)
-    if index and self.residue and Packet.is_aligned(target, index, #values, self.residue) then
+    if
+        index
+        and self.residue
+        and is_aligned(target, index, #values, scope.unit.hopes, self.residue)
+    then
         local pointer = access.pointer(scope, target)
         return Packet.write(scope.unit, "__global", element.stored(target.type), pointer, values)
     end

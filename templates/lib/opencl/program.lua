@@ -1,6 +1,7 @@
 -- An OpenCL program in the making: kernels that run one after another, each over a single
 -- dimension of work-groups, and the scratch that they share.
 
+local Hopes = require("lib.opencl.hopes")
 local Scope = require("lib.scope")
 local Unit = require("lib.unit")
 local count = require("lib.count")
@@ -9,19 +10,23 @@ local element = require("lib.element")
 local host = require("lib.opencl.host")
 local narrow = require("lib.opencl.narrow")
 
----@class Kernel
+---@class Kernel : LaunchExtras
 ---@field name string
 ---@field size integer work-items in a work-group
 ---@field work_groups fun(scope: Scope): Count
----@field body fun(scope: Scope) `work_group` and `item`, its place in that, are in scope
+---@field body fun(scope: Scope) `work_group` and `item`, its place in that, are in scope,
+--- and any `counters`. If it adds to `unit.hopes`, it is called again with none.
 
 ---@class Program
 ---@field private group Group
 ---@field private unit Unit
 ---@field private kernels Kernel[]
+---@field private hopes Hopes[] of each kernel
 ---@field private scratch (fun(scope: Scope): Buffer[])?
 local Program = {}
 Program.__index = Program
+
+local UNALIGNED = "_unaligned"
 
 Program.BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 
@@ -32,7 +37,10 @@ Program.BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 function Program.new(group, target, scratch)
     local unit = Unit.new(target, dialect)
     unit.counter = narrow.suffices(group) and "i32" or "i64"
-    return setmetatable({ group = group, unit = unit, kernels = {}, scratch = scratch }, Program)
+    return setmetatable(
+        { group = group, unit = unit, kernels = {}, hopes = {}, scratch = scratch },
+        Program
+    )
 end
 
 ---The most work-items that a work-group may have.
@@ -72,8 +80,9 @@ function Program.rounds(unit, from, to, step, body)
 end
 
 ---@param group Group
+---@param kernel Kernel
 ---@return string
-local function parameters(group)
+local function parameters(group, kernel)
     local list = {}
     for i, size in ipairs(group.sizes) do
         list[i] = "i64 " .. size
@@ -87,6 +96,8 @@ local function parameters(group)
         end
     end
     list[#list + 1] = "__global char *restrict scratch"
+    list[#list + 1] = kernel.bands and "i64 skipped" or nil
+    list[#list + 1] = kernel.has_counters and "__global u32 *counters" or nil
     return table.concat(list, ", ")
 end
 
@@ -110,19 +121,33 @@ local function carve(unit, buffers)
     end
 end
 
----Adds a kernel, which runs after those before it.
+---@private
 ---@param kernel Kernel
-function Program:add(kernel)
+---@param name string
+---@param hopes Hopes?
+function Program:write(kernel, name, hopes)
     local unit = self.unit
-    self.kernels[#self.kernels + 1] = kernel
+    unit.hopes = hopes
     unit:line("__kernel __attribute__((reqd_work_group_size(%d, 1, 1)))", kernel.size)
-    unit:block(("void %s(%s)"):format(kernel.name, parameters(self.group)), function()
-        local scope = Scope.new(unit, self.group)
-        unit:line("const %s work_group = get_group_id(0);", unit.counter)
+    unit:block(("void %s(%s)"):format(name, parameters(self.group, kernel)), function()
+        local scope, skipped = Scope.new(unit, self.group), kernel.bands and " + skipped" or ""
+        unit:line("const %s work_group = get_group_id(0)%s;", unit.counter, skipped)
         unit:line("const i32 item = get_local_id(0) %% %d;", kernel.size) -- tells its range
         carve(unit, self.scratch and self.scratch(scope) or {})
         kernel.body(scope)
     end)
+end
+
+---Adds a kernel, which runs after those before it.
+---@param kernel Kernel
+function Program:add(kernel)
+    local hopes = Hopes.new()
+    table.insert(self.kernels, kernel)
+    table.insert(self.hopes, hopes)
+    self:write(kernel, kernel.name, hopes)
+    if hopes:any() then
+        self:write(kernel, kernel.name .. UNALIGNED, nil)
+    end
 end
 
 ---Adds a kernel with a work-item for each of some tasks. Its body may not have barriers.
@@ -130,8 +155,10 @@ end
 ---@param size integer
 ---@param tasks fun(scope: Scope): Count
 ---@param body fun(scope: Scope, task: Count)
-function Program:each(name, size, tasks, body)
+---@param bands Bands? whose points are the tasks
+function Program:each(name, size, tasks, body, bands)
     self:add({
+        bands = bands,
         name = name,
         size = size,
         work_groups = function(scope)
@@ -157,11 +184,16 @@ function Program:emit()
         source = self.unit:source(),
         scratch = self.scratch,
         launches = function(scope, launch)
-            for _, kernel in ipairs(self.kernels) do
-                launch(
-                    kernel.name,
-                    { count.mul(kernel.work_groups(scope), kernel.size) },
-                    { kernel.size }
+            for i, kernel in ipairs(self.kernels) do
+                local items = count.mul(kernel.work_groups(scope), kernel.size)
+                local function version(name)
+                    return function()
+                        launch(name, { items }, { kernel.size }, kernel)
+                    end
+                end
+                scope.unit:choose(
+                    { self.hopes[i]:are_met(scope), version(kernel.name) },
+                    { true, version(kernel.name .. UNALIGNED) }
                 )
             end
         end,

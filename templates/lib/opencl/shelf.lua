@@ -3,7 +3,22 @@
 local count = require("lib.count")
 local grid = require("lib.opencl.grid")
 
+---@class ShelfAccess text for a statement that writes a cell, and for its value
+---@field write fun(unit: Unit, name: TypeName, cell: string, value: string): string
+---@field read fun(unit: Unit, name: TypeName, cell: string): string
+
+---@type ShelfAccess
+local PLAIN = {
+    write = function(_, _, cell, value)
+        return ("%s = %s"):format(cell, value)
+    end,
+    read = function(_, _, cell)
+        return cell
+    end,
+}
+
 ---@class Shelf
+---@field private access ShelfAccess
 ---@field private name string
 ---@field private like Accumulator
 local Shelf = {}
@@ -15,9 +30,10 @@ Shelf.BYTES = 16
 ---A shelf whose arrays are declared elsewhere, from `buffers`.
 ---@param name string
 ---@param like Accumulator
+---@param access ShelfAccess? plain by default
 ---@return Shelf
-function Shelf.named(name, like)
-    return setmetatable({ name = name, like = like }, Shelf)
+function Shelf.named(name, like, access)
+    return setmetatable({ name = name, like = like, access = access or PLAIN }, Shelf)
 end
 
 ---Declares a shelf in local memory, which OpenCL allows only in a kernel's outermost block.
@@ -46,15 +62,16 @@ end
 ---@param state Accumulator
 function Shelf:put(at, state)
     for _, each in ipairs(state:fields()) do
-        state.unit:line("%s%s[%s] = %s;", self.name, each.field, at, state[each.field])
+        local cell = ("%s%s[%s]"):format(self.name, each.field, at)
+        state.unit:line("%s;", self.access.write(state.unit, each.type, cell, state[each.field]))
     end
 end
 
 ---@param at Count
 ---@return Accumulator
 function Shelf:get(at)
-    return self.like:derive(nil, function(field)
-        return ("%s%s[%s]"):format(self.name, field, at)
+    return self.like:derive(nil, function(field, name)
+        return self.access.read(self.like.unit, name, ("%s%s[%s]"):format(self.name, field, at))
     end)
 end
 

@@ -23,8 +23,11 @@ static void launch(const copt_call *call, const char *kernel) {
     const affine *work = (const affine *)call->sizes;
     copt_program program = {work->source != NULL, work->source ? work->source : right_source, 3, 3,
                             (const uint8_t[]){4, 0, 0}};
-    call->launch(call, &program, kernel, (const int64_t[]){work->columns, work->rows, 1},
-                 (const int64_t[]){work->work_group ? work->work_group : 16, 1, 1});
+    call->launch(call,
+                 &(copt_launch){&program,
+                                kernel,
+                                {work->columns, work->rows, 1},
+                                .work_group = {work->work_group ? work->work_group : 16, 1, 1}});
 }
 
 static void first_step(const copt_call *call) {

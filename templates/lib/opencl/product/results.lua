@@ -43,7 +43,7 @@ end
 ---@param take TakeResults
 local function hand_over(done, row, column, values, take)
     local index = done.product.columns[#done.product.columns]
-    local width = (index.extent or 1) % #values == 0 and #values or 1
+    local width = Packet.divides(index, #values, done.scope.unit.hopes) and #values or 1
     within(done, done.scope, "rows", row, function(line, row_number)
         for first = 1, #values, width do
             within(done, line, "columns", count.add(column, first - 1), function(at, number)

@@ -1,5 +1,6 @@
 -- The shapes that a tile may have.
 
+local Hopes = require("lib.opencl.hopes")
 local Program = require("lib.opencl.program")
 local Tile = require("lib.opencl.product.tile")
 local cost = require("lib.cost")
@@ -64,6 +65,8 @@ function space.fits(product, target, shape, other_bytes)
         and (own == 1 or own * code * shape.steps <= MOST_INSTRUCTIONS)
         and staged <= MOST_STAGED * size
         and select(2, Tile.slabs(product, shape)) + other_bytes <= target.device.local_bytes
+        and select(2, Tile.slabs(product, shape, Hopes.new())) + other_bytes
+            <= target.device.local_bytes
 end
 
 return space

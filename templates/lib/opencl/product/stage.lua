@@ -73,15 +73,16 @@ end
 ---@param side string
 ---@param length integer
 ---@param depth integer
+---@param hopes Hopes?
 ---@return Slab
-function Stage.slab_of(product, side, length, depth)
+function Stage.slab_of(product, side, length, depth, hopes)
     local indices, loads, bytes = product[side], product.loads[side], element.bytes(product.type)
     local own, reduced = indices[#indices], product.depth[#product.depth]
     local by_depth = contiguous(loads, reduced) > contiguous(loads, own)
     local index = by_depth and reduced or own
     local width =
-        math.min(Packet.natural(loads, index), Stage.run(product, by_depth and depth or length))
-    while (index.extent or 1) % width ~= 0 do
+        Packet.natural(loads, index, hopes, Stage.run(product, by_depth and depth or length))
+    while not Packet.divides(index, width, hopes) do
         width = width // 2
     end
     local slab = { side = side, length = length, depth = depth, width = width }

@@ -54,11 +54,12 @@ end
 
 ---@param product Product
 ---@param shape TileShape
+---@param hopes Hopes?
 ---@return Slab[] slabs, integer bytes of local memory
-function Tile.slabs(product, shape)
-    local rows = Stage.slab_of(product, "rows", shape.rows * shape.down, Tile.depth(shape))
+function Tile.slabs(product, shape, hopes)
+    local rows = Stage.slab_of(product, "rows", shape.rows * shape.down, Tile.depth(shape), hopes)
     local columns =
-        Stage.slab_of(product, "columns", shape.columns * shape.across, Tile.depth(shape))
+        Stage.slab_of(product, "columns", shape.columns * shape.across, Tile.depth(shape), hopes)
     local to_merge = shape.slices > 1 and Tile.work_items(shape) * shape.columns or 0
     return { rows, columns },
         math.max(rows.bytes + columns.bytes, to_merge * element.bytes(product.type))
@@ -110,7 +111,8 @@ function Tile.new(unit, products, shape)
     self.columns = axis(shape.across, shape.columns, column)
     self.slice, self.pool, self.pool_bytes = unit:count("slice", slice), unit:fresh("pool"), 0
     for _, product in ipairs(products) do
-        self.pool_bytes = math.max(self.pool_bytes, (select(2, Tile.slabs(product, shape))))
+        self.pool_bytes =
+            math.max(self.pool_bytes, (select(2, Tile.slabs(product, shape, unit.hopes))))
     end
     unit:line("__local uint4 %s[%d];", self.pool, count.ceil_div(self.pool_bytes, ACCESS_BYTES))
     return self
@@ -191,7 +193,7 @@ end
 ---@return DeviceStage[]
 function Tile:stages(scope, product, corner)
     local stages, used = {}, 0
-    for i, slab in ipairs((Tile.slabs(product, self.shape))) do
+    for i, slab in ipairs((Tile.slabs(product, self.shape, self.unit.hopes))) do
         local c_type = ("__local %s *"):format(product.type)
         local pointer = self.unit:constant(
             c_type,

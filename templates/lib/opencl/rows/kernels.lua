@@ -1,5 +1,6 @@
 -- The kernels of a group of rows. With whole rows in one team there is just one. With rows cut into
--- parts, each level has a kernel that leaves its states in scratch, and a last one stores.
+-- parts, each level has a kernel that leaves its states in scratch, and a last one stores, unless the
+-- last work-group of the one before does.
 
 local Accumulator = require("lib.accumulator")
 local Packet = require("lib.opencl.packet")
@@ -7,13 +8,16 @@ local Program = require("lib.opencl.program")
 local Shelf = require("lib.opencl.shelf")
 local Team = require("lib.opencl.team")
 local Unit = require("lib.unit")
+local bands = require("lib.opencl.bands")
 local count = require("lib.count")
 local form = require("lib.opencl.rows.form")
 local grid = require("lib.opencl.grid")
 local reduce = require("lib.reduce")
+local relay = require("lib.opencl.relay")
 
 ---@class RowsPoint : TeamPoint
 ---@field split integer work-groups for each compute unit to cut the rows for; 0 to leave them whole
+---@field finish "apart"|"last" whether a launch of its own stores cut rows, or their last work-group
 
 ---@class RowsJob
 ---@field form DeviceRows
@@ -34,8 +38,8 @@ end
 ---@return Count
 local function parts_of(job, scope)
     local point, indices = job.point, job.form.levels[1][1].indices
-    local wanted =
-        count.div(point.split * job.target.device.compute_units, count.max(bands_of(job, scope), 1))
+    local work_groups = math.min(point.split * job.target.device.compute_units, 2 * relay.COUNTERS)
+    local wanted = count.div(work_groups, count.max(bands_of(job, scope), 1))
     if point.split > 0 and grid.is_sized(indices[#indices]) then
         local step = point.team * point.width * point.unroll
         wanted = count.min(wanted, count.ceil_div(scope:extent(indices[#indices]), step))
@@ -153,65 +157,98 @@ local function store(f, team, scope, alive)
     end
 end
 
+---@param job RowsJob
 ---@param level integer
 ---@param i integer
 ---@param like Accumulator
 ---@return Shelf
-local function partials(level, i, like)
-    return Shelf.named(("level%d_%d"):format(level, i), like)
+local function partials(job, level, i, like)
+    local is_relayed = job.point.finish == "last" and level == #job.form.levels
+    return Shelf.named(("level%d_%d"):format(level, i), like, is_relayed and relay.access or nil)
+end
+
+---@class RowsPlace a team at its row
+---@field team Team
+---@field scope Scope
+---@field alive Condition
+---@field parts Count
+---@field origin Count of the row's states in scratch
+---@field pitch Count from one to the next
+
+---Makes a level's results known, from the row itself or from the states of its parts.
+---@param job RowsJob
+---@param place RowsPlace
+---@param level integer
+local function settle(job, place, level)
+    local team, scope = place.team, place.scope
+    local states, reductions = start(job, scope.unit, scope.group, level)
+    if job.point.split == 0 then
+        accumulate(job.form.levels[level], team, scope, states)
+    end
+    for i, state in ipairs(job.point.split > 0 and states or {}) do
+        local own = { team.lane, place.parts, job.point.team }
+        partials(job, level, i, state):merge_into(state, place.origin, place.pitch, own)
+    end
+    form.settle(scope, reductions, team:merge(states))
+end
+
+---Leaves a level's states of the team's part in scratch.
+---@param job RowsJob
+---@param place RowsPlace
+---@param level integer
+local function reduce_part(job, place, level)
+    local team, scope = place.team, place.scope
+    local states = start(job, scope.unit, scope.group, level)
+    accumulate(job.form.levels[level], team, scope, states)
+    states = team:merge(states)
+    grid.when(scope.unit, { place.alive, team.lane .. " == 0" }, function()
+        for i, state in ipairs(states) do
+            local at = count.add(place.origin, count.mul(team.part, place.pitch))
+            partials(job, level, i, state):put(at, state)
+        end
+    end)
 end
 
 ---The kernel that computes level `last` of rows in parts, or stores if there is no such level.
+---@param group Group
 ---@param job RowsJob
 ---@param last integer
 ---@return Kernel
-local function kernel_of(job, last)
+local function kernel_of(group, job, last)
     local f, point = job.form, job.point
-    local shared = f.levels[last] or f.sweeps
+    local shared, relays = f.levels[last] or f.sweeps, point.finish == "last" and last == #f.levels
     local function body(scope)
         local unit, parts = scope.unit, parts_of(job, scope)
         local band, part = grid.divide(unit, "work_group", shared and parts or 1)
         local team = Team.new(unit, point, part, shared and parts or 1)
         local at, row, alive = team:enter(form.recomputing(f, scope), f.outer, band)
-        local origin, pitch = count.mul(row, parts), 1 ---@type Count, Count
+        local place = { team = team, scope = at, alive = alive, parts = parts }
+        place.origin, place.pitch = count.mul(row, parts), 1
         if point.layout == "across" then
-            origin, pitch = row, grid.points(scope, f.outer)
+            place.origin, place.pitch = row, grid.points(scope, f.outer)
         end
-        for level = 1, math.min(last, #f.levels) do
-            local states, reductions = start(job, unit, scope.group, level)
-            if point.split == 0 or level == last then
-                accumulate(f.levels[level], team, at, states)
-            else
-                for i, state in ipairs(states) do
-                    partials(level, i, state):merge_into(
-                        state,
-                        origin,
-                        pitch,
-                        { team.lane, parts, point.team }
-                    )
-                end
-            end
-            states = team:merge(states)
-            if level < last then
-                form.settle(at, reductions, states)
-            else
-                unit:block(("if (%s)"):format(count.both(alive, team.lane .. " == 0")), function()
-                    for i, state in ipairs(states) do
-                        partials(level, i, state):put(
-                            count.add(origin, count.mul(part, pitch)),
-                            state
-                        )
-                    end
-                end)
-            end
+        for level = 1, last - 1 do
+            settle(job, place, level)
         end
-        if last > #f.levels then
+        if f.levels[last] then
+            reduce_part(job, place, last)
+        end
+        if relays then
+            relay.keep_last(unit, band, parts)
+            team.part, team.parts = 0, 1
+            settle(job, place, last)
+        end
+        if relays or not f.levels[last] then
             store(f, team, at, alive)
         end
     end
     return {
         name = f.levels[last] and "level" .. last or "rows",
         size = point.size,
+        has_counters = relays,
+        bands = point.split == 0 and bands.over(group, f.outer, function()
+            return { points = point.size // point.team }
+        end) or nil,
         work_groups = function(scope)
             return count.mul(bands_of(job, scope), shared and parts_of(job, scope) or 1)
         end,
@@ -228,15 +265,15 @@ function kernels.emit(group, job)
         local shape, buffers = { grid.points(scope, job.form.outer), parts_of(job, scope) }, {}
         for level = 1, levels do
             for i, state in ipairs((start(job, Unit.new(job.target), group, level))) do
-                local own = partials(level, i, state):buffers(shape)
+                local own = partials(job, level, i, state):buffers(shape)
                 table.move(own, 1, #own, #buffers + 1, buffers)
             end
         end
         return buffers
     end
     local program = Program.new(group, job.target, not whole and scratch or nil)
-    for last = whole and levels + 1 or 1, levels + 1 do
-        program:add(kernel_of(job, last))
+    for last = whole and levels + 1 or 1, job.point.finish == "last" and levels or levels + 1 do
+        program:add(kernel_of(group, job, last))
     end
     return program:emit()
 end

@@ -1,5 +1,5 @@
 # Compensated sums down long columns, added to what the output holds.
-# parameters: size=32 team=4 layout=across width=1 unroll=2 split=8
+# parameters: size=32 team=4 layout=across width=1 unroll=2 split=8 finish=apart
 name: columns
 sizes: {M: any, N: any}
 inputs:

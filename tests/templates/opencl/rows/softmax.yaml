@@ -1,5 +1,5 @@
 # Two levels of reductions, with outputs for each element and for each row.
-# parameters: size=32 team=16 layout=along width=4 unroll=4 split=0
+# parameters: size=32 team=16 layout=along width=4 unroll=4 split=0 finish=apart
 name: softmax_and_place
 sizes: {M: any, N: any}
 inputs:
