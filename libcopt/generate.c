@@ -5,32 +5,13 @@
 #include "libcopt/depfile.h"
 #include "libcopt/dump.h"
 #include "libcopt/inputs.h"
+#include "libcopt/lineup.h"
 #include "libcopt/outputs.h"
 #include "tuner/machine/probe.h"
 #include "tuner/schedule/choose.h"
-#include "tuner/schedule/locking.h"
 #include "tuner/schedule/ship.h"
+#include "tuner/schedule/strict.h"
 #include "tuner/schedule/turn.h"
-
-static const double DEFAULT_KERNEL_BUDGET = 30;
-
-static double total_budget(const generate_request *request) {
-    if (request->no_tune || request->emit != EMIT_LIBRARY) {
-        return 0;
-    }
-    return request->budget < 0 ? DEFAULT_KERNEL_BUDGET * request->specs.count : request->budget;
-}
-
-/* A build from a lock must not depend on the host's cores. */
-static int threads_to_tune_for(const generate_request *request, const inputs *in, int cores) {
-    int threads = request->threads;
-    for (int i = 0; i < in->spec_count && total_budget(request) == 0; i++) {
-        for (int t = 0; t < in->target_count && threads == 0; t++) {
-            threads = lock_threads(&in->lock, in->specs[i]->kernel, in->targets[t]);
-        }
-    }
-    return threads ? threads : cores;
-}
 
 /* Hands the warnings so far to the observer. */
 static void pass_warnings(session *s) {
@@ -45,12 +26,12 @@ static bool open_session(session *s, const generate_request *request, const inpu
     s->clang = request->tools.clang;
     s->worker_program = request->tools.worker;
     s->machine = machine_describe(s->arena);
-    s->machine.threads = threads_to_tune_for(request, in, s->machine.cores);
+    s->machine.threads = request->threads ? request->threads : s->machine.cores;
     s->device = in->targets[0]->device ? device_identity(s->arena, in->targets[0]->device) : NULL;
     if (s->device && request->emit == EMIT_LIBRARY) {
         session_tell(s, MESSAGE_NOTE, "the OpenCL device is %s", s->device);
     }
-    s->kernel_budget = total_budget(request) / in->spec_count;
+    s->kernel_budget = request_budget(request) / in->spec_count;
     s->store = store_open(request->emit == EMIT_LIBRARY ? request->cache_folder : NULL);
     s->crew = crew_create(s->worker_program, s->machine.cores);
     if (s->observer.cancelled) {
@@ -76,13 +57,9 @@ static void close_session(session *s) {
 static bool run_stages(session *s, const generate_request *request, const inputs *in,
                        depfile *sources, generate_result *result) {
     roster r = {0};
-    for (int i = 0; i < in->spec_count; i++) {
-        if (!roster_add(s, &r, in->specs[i], in->targets, in->target_count)) {
-            return false;
-        }
-    }
-    for (job *j = r.jobs; j < r.jobs + r.job_count; j++) {
-        j->is_stand_in = in->cpu_is_implied && !j->work.target->device;
+    if (!lineup_build(s, request, in, &r) ||
+        (request->strict && !strict_check_entries(s, &r, &in->lock, request->lock_path))) {
+        return false;
     }
     if (request->emit != EMIT_LIBRARY) {
         result->dump = choose_all(s, &r, &in->lock, 0) ? dump_stage(s, &r, request->emit) : NULL;
@@ -90,7 +67,8 @@ static bool run_stages(session *s, const generate_request *request, const inputs
     }
     library l = {.name = in->name, .runtime_folder = request->tools.runtime};
     if (!outputs_prepare(s->arena, request, s->diag) || !depfile_prepare(s, in, sources) ||
-        !choose_all(s, &r, &in->lock, total_budget(request)) || !ship(s, &r, &l) ||
+        !choose_all(s, &r, &in->lock, request_budget(request)) || !ship(s, &r, &l) ||
+        (request->strict && !strict_check_choices(s, &r, request->lock_path)) ||
         !outputs_write(s, request, &l, &r, &result->files) ||
         !depfile_write(s->arena, sources, &result->files, s->diag)) {
         return false;
@@ -104,7 +82,7 @@ static bool run_stages(session *s, const generate_request *request, const inputs
 bool generate(arena *a, const generate_request *request, generate_result *result, diag *d) {
     *result = (generate_result){0};
     session s = {.arena = a, .observer = request->observer, .diag = d};
-    s.deadline = clock_seconds() + total_budget(request);
+    s.deadline = clock_seconds() + request_budget(request);
     depfile sources = depfile_begin(request);
     inputs in;
     bool ok = inputs_read(a, request, &in, d);

@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     string_list specs;
-    string_list targets; /* best first; with none, `native` */
+    string_list targets; /* with none, `native` */
     string_list template_folders;
     int setting_count;
     size_setting *settings;
@@ -26,6 +26,7 @@ typedef struct {
     double budget;            /* seconds; negative for the default */
     int threads;              /* 0 for the default */
     bool no_tune, shared;
+    bool strict;     /* take every choice from the lock, or fail; the lock is only read */
     emit_stage emit; /* any but EMIT_LIBRARY times nothing and writes no file */
     toolchain tools;
     observer observer; /* cancelling ends the search, and the best so far is shipped */

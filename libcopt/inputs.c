@@ -1,6 +1,7 @@
 #include "libcopt/inputs.h"
 
 #include "gen/compile/device.h"
+#include "gen/compile/dispatch.h"
 #include "libcopt/names.h"
 #include "tuner/verify/files.h"
 
@@ -23,12 +24,6 @@ static bool add_target(arena *a, inputs *in, const char *name, diag *d) {
         if (earlier->architecture != t->architecture) {
             return diag_fail(d, FAULT_USAGE, "the targets %s and %s are of two architectures",
                              earlier->name, t->name);
-        }
-        if (!earlier->device && (earlier->features & ~t->features) == 0) {
-            return diag_fail(d, FAULT_USAGE,
-                             "the target %s would never be chosen, since its CPUs all run %s; "
-                             "list the best target first",
-                             t->name, earlier->name);
         }
     }
     ARENA_PUSH(a, in->targets, in->target_count, t);
@@ -86,7 +81,8 @@ static bool add_targets(arena *a, const generate_request *request, inputs *in, d
         return diag_fail(d, FAULT_USAGE, "--emit opencl needs --target opencl");
     }
     in->cpu_is_implied = in->target_count == 1 && device_count == 1;
-    return ok && (in->target_count > device_count || add_target(a, in, "native", d));
+    return ok && (in->target_count > device_count || add_target(a, in, "native", d)) &&
+           dispatch_order(a, in->targets + device_count, in->target_count - device_count, d);
 }
 
 static bool add_spec(arena *a, const generate_request *request, inputs *in, const char *path,
@@ -117,6 +113,9 @@ static bool check_name(const generate_request *request, diag *d) {
 
 bool inputs_read(arena *a, const generate_request *request, inputs *result, diag *d) {
     *result = (inputs){0};
+    if (request->strict && !request->lock_path) {
+        return diag_fail(d, FAULT_USAGE, "--strict needs --lock FILE");
+    }
     bool ok = check_name(request, d) &&
               (!request->lock_path || lock_read(a, request->lock_path, &result->lock, d)) &&
               add_targets(a, request, result, d);

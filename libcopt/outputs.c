@@ -1,6 +1,7 @@
 #include "libcopt/outputs.h"
 
 #include "base/file.h"
+#include "tuner/lock/hold.h"
 #include "tuner/schedule/choose.h"
 
 #include <errno.h>
@@ -47,8 +48,9 @@ static void add_text(update_list *list, const char *path, const char *content) {
 }
 
 /* The output folder's lock holds this library's entries; the user's keeps its others too. */
-static bool add_locks(session *s, const char *own_path, const char *users_path, const roster *r,
-                      update_list *list) {
+static bool add_locks(session *s, const char *own_path, const generate_request *request,
+                      const roster *r, update_list *list) {
+    const char *users_path = request->lock_path;
     arena *a = s->arena;
     if (!users_path || strcmp(resolve(a, users_path), resolve(a, own_path)) != 0) {
         lock own = {0};
@@ -73,14 +75,14 @@ static bool add_locks(session *s, const char *own_path, const char *users_path, 
     const char *before = lock_text(a, &users);
     record_choices(s, r, &users);
     const char *after = lock_text(a, &users);
-    if (strcmp(before, after) != 0) {
+    if (!request->strict && strcmp(before, after) != 0) {
         add_text(list, file_exists(users_path) ? resolve(a, users_path) : users_path, after);
     }
     return true;
 }
 
-bool outputs_write(session *s, const generate_request *request, const library *l, const roster *r,
-                   string_list *files) {
+static bool write_files(session *s, const generate_request *request, const library *l,
+                        const roster *r, string_list *files) {
     arena *a = s->arena;
     const char *folder = request->output_folder;
     update_list list = {.arena = a};
@@ -97,12 +99,19 @@ bool outputs_write(session *s, const generate_request *request, const library *l
     }
     add_text(&list, arena_format(a, "%s/%s.h", folder, l->name), library_header(a, l));
     add_text(&list, arena_format(a, "%s/%s.pc", folder, l->name), library_pkg_config(a, l));
-    if (!add_locks(s, arena_format(a, "%s/%s.lock", folder, l->name), request->lock_path, r,
-                   &list)) {
+    if (!add_locks(s, arena_format(a, "%s/%s.lock", folder, l->name), request, r, &list)) {
         return false;
     }
     for (int i = 0; i < list.count; i++) {
         ARENA_PUSH(a, files->items, files->count, list.updates[i].path);
     }
     return files_replace(list.updates, list.count, s->diag);
+}
+
+bool outputs_write(session *s, const generate_request *request, const library *l, const roster *r,
+                   string_list *files) {
+    int handle = request->lock_path && !request->strict ? lock_hold(request->lock_path) : -1;
+    bool written = write_files(s, request, l, r, files);
+    lock_release(request->lock_path, handle);
+    return written;
 }

@@ -1,6 +1,7 @@
 #include "runtime/cpu.h"
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -150,4 +151,37 @@ COPT_WEAK uint64_t copt_cpu_features(void) {
         atomic_store_explicit(&cache, features, memory_order_relaxed);
     }
     return features & ~known;
+}
+
+static uint32_t read_identity(void) {
+#if defined(__x86_64__)
+    uint32_t name = 0;
+    uint32_t signature = 0;
+    uint32_t unused = 0;
+    __get_cpuid(0, &unused, &name, &unused, &unused);
+    __get_cpuid(1, &signature, &unused, &unused, &unused);
+    uint32_t family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+    uint32_t model = (signature >> 4 & 0xf) | (signature >> 12 & 0xf0);
+    uint32_t maker = name == signature_INTEL_ebx ? COPT_CPU_INTEL : COPT_CPU_AMD;
+    bool is_known = name == signature_INTEL_ebx || name == signature_AMD_ebx;
+    return is_known ? maker << 24 | family << 8 | model : 0;
+#else
+    enum { MAY_READ_ID_REGISTERS = 1 << 11 };
+    uint64_t id = 0;
+    if (getauxval(AT_HWCAP) & MAY_READ_ID_REGISTERS) {
+        __asm__ volatile("mrs %0, midr_el1" : "=r"(id));
+    }
+    return (uint32_t)((id & 0xff000000) | (id >> 4 & 0xfff));
+#endif
+}
+
+COPT_WEAK uint32_t copt_cpu_identity(void) {
+    /* Kept, since a guest traps at each cpuid, and a thread may move to another kind of core. */
+    static _Atomic uint64_t cache;
+    uint64_t known = atomic_load_explicit(&cache, memory_order_relaxed);
+    if (!known) {
+        known = (allowed_features() == UINT64_MAX ? read_identity() : 0) | UINT64_C(1) << 63;
+        atomic_store_explicit(&cache, known, memory_order_relaxed);
+    }
+    return (uint32_t)known;
 }

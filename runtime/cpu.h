@@ -5,7 +5,8 @@
 
 #include <stdint.h>
 
-/* Generated drivers hold these bits, so they never change. SSE2 and NEON are the baselines. */
+/* Generated drivers hold these bits, so they never change. SSE2 and NEON are the baselines.
+ * Drivers keep a number of their own in bits 36 to 47. */
 #define COPT_CPU_SSE3 (UINT64_C(1) << 0)
 #define COPT_CPU_SSSE3 (UINT64_C(1) << 1)
 #define COPT_CPU_SSE4_1 (UINT64_C(1) << 2)
@@ -68,3 +69,9 @@ uint64_t copt_cpu_usable(uint64_t features) COPT_INNER(copt_cpu_usable);
 /* What the CPU has and the system has enabled, found once. The environment variable COPT_CPU caps
  * it: x86-64, x86-64-v2, x86-64-v3, x86-64-v4 or aarch64. Any other value is ignored. */
 uint64_t copt_cpu_features(void) COPT_INNER(copt_cpu_features);
+
+enum { COPT_CPU_INTEL = 1, COPT_CPU_AMD = 2 };
+
+/* The maker in the top byte: one of the above, or Arm's implementer code. Below it, x86's family
+ * and model, a byte each, or Arm's part number. 0 if it is unknown, or COPT_CPU sets a cap. */
+uint32_t copt_cpu_identity(void) COPT_INNER(copt_cpu_identity);

@@ -19,6 +19,9 @@ const void *copt_runtime_symbol(const char *name) {
     if (strcmp(name, COPT_INNER_NAME(copt_cpu_features)) == 0) {
         return (const void *)copt_cpu_features;
     }
+    if (strcmp(name, COPT_INNER_NAME(copt_cpu_identity)) == 0) {
+        return (const void *)copt_cpu_identity;
+    }
     if (strcmp(name, COPT_INNER_NAME(copt_device_choose)) == 0) {
         return (const void *)copt_device_choose;
     }

@@ -1,6 +1,7 @@
 /* copt-gen: specs in, a tuned library out. */
 #include "cli/gen/options.h"
 #include "cli/gen/report.h"
+#include "libcopt/merge.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -58,6 +59,9 @@ int main(int argc, char **argv) {
     if (options_parse(a, argv + (argc > 0), &o, &d)) {
         if (o.reply) {
             fputs(o.reply, stdout);
+        } else if (o.merges) {
+            const char *notes = merge_lock_files(a, &o.request.specs, o.request.lock_path, &d);
+            fputs(notes ? notes : "", stdout);
         } else {
             run(a, &o.request, &d);
         }

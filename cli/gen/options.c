@@ -69,7 +69,7 @@ static const option OPTIONS[] = {
      FIELD(request.output_folder)},
     {"--name", "LIB", "the library's name (default: the one kernel's)", take_text,
      FIELD(request.name)},
-    {"--target", "T[,T...]", "native (default), CPUs (best first), opencl[:INDEX]", take_targets,
+    {"--target", "T[,T...]", "native (default), CPUs or levels, opencl[:INDEX]", take_targets,
      FIELD(request.targets), COMMON_TARGETS},
     {"--budget", "SECONDS", "for the whole command (default: 30 for each kernel)", take_seconds,
      FIELD(request.budget)},
@@ -81,6 +81,10 @@ static const option OPTIONS[] = {
      FIELD(request.lock_path)},
     {"--no-tune", NULL, "time nothing: the lock's choices, else first guesses", take_switch,
      FIELD(request.no_tune)},
+    {"--strict", NULL, "as --no-tune, but fail if the lock lacks a timed entry", take_switch,
+     FIELD(request.strict)},
+    {"--merge", NULL, "take lock files in place of specs, and merge them into --lock", take_switch,
+     FIELD(merges)},
     {"--shared", NULL, "also write libLIB.so", take_switch, FIELD(request.shared)},
     {"--templates", "DIR", "add the Lua templates in DIR; may be repeated", take_another,
      FIELD(request.template_folders)},
@@ -116,5 +120,6 @@ bool options_parse(arena *a, char *const *arguments, options *result, diag *d) {
     result->reply = line.reply;
     result->request.specs = (string_list){line.operand_count, line.operands};
     return line.operand_count > 0 || line.reply ||
-           diag_fail(d, FAULT_USAGE, "no spec was given; see copt-gen --help");
+           diag_fail(d, FAULT_USAGE, "no %s was given; see copt-gen --help",
+                     result->merges ? "lock" : "spec");
 }

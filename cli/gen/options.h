@@ -5,6 +5,7 @@
 
 typedef struct {
     generate_request request; /* but for its tools, cache and observer */
+    bool merges;              /* the request's `specs` are locks, to merge into its lock */
     const char *reply;        /* the help or version, to print instead; or NULL */
 } options;
 

@@ -82,6 +82,10 @@ static const char *origin_of(const variant_summary *v) {
     if (v->is_last_resort) {
         return "the portable kernel";
     }
+    if (v->is_borrowed) {
+        return v->from_lock ? "from the lock, timed on another kind of CPU"
+                            : "tuned, though this CPU takes another target";
+    }
     if (v->from_lock) {
         return v->is_timed ? "from the lock" : "from the lock, untimed";
     }

@@ -7,8 +7,8 @@
 #include "gen/package/entry.h"
 #include "gen/package/packed.h"
 #include "gen/package/signature.h"
+#include "gen/package/survey.h"
 #include "gen/package/variant.h"
-#include "runtime/linkage.h"
 #include "runtime/opencl/device.h"
 #include "runtime/public.h"
 
@@ -51,9 +51,7 @@ static const char prelude[] =
     "    if (RARELY(setting == 0)) return copt_shared.thread_count(tuned);\n"
     "    return setting > 0 ? setting : tuned < -setting ? tuned : -setting;\n"
     "}\n"
-    "HIDDEN uint64_t copt_cpu_features(void)\n"
-    "    __asm__(\"" COPT_INNER_NAME(copt_cpu_features) "\");\n"
-                                                        "static uint64_t copt_known_features;\n";
+    "static uint64_t copt_known_features;\n";
 
 typedef struct {
     const char *declared, *passed;
@@ -94,7 +92,8 @@ static void write_variant(const tuned_kernel *k, int number, text *out) {
     text_add(out, "}\n");
 }
 
-static void write_condition(const kernel *k, const variant *v, text *out) {
+static void write_condition(const tuned_kernel *tuned, const variant *v, text *out) {
+    const kernel *k = tuned->kernel;
     size_t start = out->size;
     for (int i = 0; i < k->size_count; i++) {
         const char *name = parameter_name(out->arena, k, k->size_names[i], NAMES_DRIVER);
@@ -105,9 +104,9 @@ static void write_condition(const kernel *k, const variant *v, text *out) {
             text_format(out, " && %s <= %" PRId64, name, high);
         }
     }
-    if (v->target->features) {
-        text_format(out, "%s(~features & %#" PRIx64 "ULL) == 0", out->size > start ? " && " : "",
-                    v->target->features);
+    const char *on_cpu = survey_condition(out->arena, tuned, v->target);
+    if (on_cpu) {
+        text_format(out, "%s%s", out->size > start ? " && " : "", on_cpu);
     }
     text_add(out, out->size > start ? "" : "1");
 }
@@ -121,26 +120,18 @@ static void write_choice(const tuned_kernel *k, bool on_device, text *out) {
     for (int i = 0; i < k->variant_count; i++) {
         if ((k->variants[i].target->device != NULL) == on_device) {
             text_add(out, "    if (");
-            write_condition(k->kernel, &k->variants[i], out);
+            write_condition(k, &k->variants[i], out);
             text_format(out, ") return %d;\n", i);
         }
     }
     text_add(out, "    return -1;\n}\n");
 }
 
-static bool depends_on_cpu(const tuned_kernel *k) {
-    for (int i = 0; i < k->variant_count; i++) {
-        if (k->variants[i].target->features) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void write_switch(const tuned_kernel *k, const char *features, text *out) {
     text_format(out, "    switch (copt_choose(%s%s%s)) {\n",
                 parameters_of(out->arena, k->kernel, true).passed,
-                k->kernel->size_count ? ", " : "", depends_on_cpu(k) ? features : "0");
+                k->kernel->size_count ? ", " : "",
+                survey_is_needed(out->arena, k) ? features : "0");
 }
 
 /* The features come from a copy that the first call makes: asking the runtime each time would cost
@@ -198,7 +189,7 @@ static void write_describer(const tuned_kernel *k, text *out) {
         write_descriptions(k, true, out);
         text_add(out, "    }\n");
     }
-    write_switch(k, "copt_cpu_features()", out);
+    write_switch(k, "copt_survey()", out);
     write_descriptions(k, false, out);
     text_add(out, "}\n");
 }
@@ -236,6 +227,7 @@ const char *driver_test_entry(arena *a, const kernel *k, bool on_device) {
 const char *driver_source(arena *a, const tuned_kernel *k) {
     text out = text_new(a);
     text_format(&out, "/* The driver of %s. */\n%s%s", k->kernel->name, prelude, checked_prelude);
+    survey_write(k, &out);
     if (driver_device(k)) {
         device_write_prelude(k, &out);
     }

@@ -42,7 +42,7 @@ void entry_write(const kernel *k, text *out) {
         out,
         "__attribute__((noinline, cold)) static int copt_counted(%s) {\n"
         "    if (COUNTING == &copt_not_yet_called) {\n"
-        "        __atomic_store_n(&copt_known_features, copt_cpu_features(), __ATOMIC_RELAXED);\n"
+        "        __atomic_store_n(&copt_known_features, copt_survey(), __ATOMIC_RELAXED);\n"
         "        __atomic_store_n(&copt_counting, copt_profiler.setting(), __ATOMIC_RELEASE);\n"
         "    }\n"
         "    const int64_t start = PEEK(COUNTING) ? copt_profiler.now() : -1;\n"

@@ -13,14 +13,15 @@ typedef struct {
     const char *description; /* what NAME_variant returns */
     /* For an OpenCL target: the least sizes at which NAME uses the device, or NULL for none. */
     const shape *offload_from;
+    int threads; /* tuned for */
 } variant;
 
-/* A call runs the first variant whose target the CPU has and whose rule matches. The last is the
+/* A call runs the first variant whose rule matches, of the target that gen/compile/dispatch.h
+ * gives the CPU. The last is the
  * general one for the portable target. Those of the one OpenCL target, if there is any, come first,
  * and end in a general one too. */
 typedef struct {
     const kernel *kernel;
-    int threads; /* tuned for */
     int variant_count;
     const variant *variants;
 } tuned_kernel;

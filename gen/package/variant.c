@@ -319,7 +319,7 @@ void variant_write_body(const tuned_kernel *k, const variant *v, text *out) {
     if (on_device) {
         write_device_work(&w);
     } else {
-        write_cpu_work(&w, k->threads);
+        write_cpu_work(&w, v->threads);
     }
     checked_close(&w.scope);
 }

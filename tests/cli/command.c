@@ -68,3 +68,12 @@ void write_template(const char *path, const char *values, const char *body) {
                                  "}\n",
                                  values, body));
 }
+
+void decline_built_in_templates(const char *folder) {
+    workspace_write("decline.lua", "return { accepts = function() return false, 'no' end,\n"
+                                   "  space = function() end, emit = function() end }\n");
+    expect_status(0,
+                  RUN("sh", "-c",
+                      "for t in \"$0\"/*.lua; do cp decline.lua $1/${t##*/}; done; rm $1/plain.lua",
+                      BUILT_IN_TEMPLATES, folder));
+}

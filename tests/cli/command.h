@@ -33,6 +33,9 @@ void expect_same_file(const char *path, const char *other);
  * value of its one parameter, which has the given Lua list of `values`. */
 void write_template(const char *path, const char *values, const char *body);
 
+/* Fills the folder with templates that hide the built-in ones, but for the plain loops. */
+void decline_built_in_templates(const char *folder);
+
 #define RIGHT_BODY                                                                                 \
     "for (int m = 0; m < 12; m++) for (int n = 0; n < 12; n++) { f32 s = 0;"                       \
     " for (int k = 0; k < 40; k++) s += a[m * 40 + k] * b[k * 12 + n]; c[m * 12 + n] = s; }"

@@ -19,12 +19,7 @@ static ran tune(const char *folder) {
 
 static void set_up_one_template(const char *values) {
     write_template("one/few.lua", values, "volatile int mark = $n; (void)mark;" RIGHT_BODY);
-    workspace_write("decline.lua", "return { accepts = function() return false, 'no' end,\n"
-                                   "  space = function() end, emit = function() end }\n");
-    expect_status(
-        0, RUN("sh", "-c",
-               "for t in \"$0\"/*.lua; do cp decline.lua one/${t##*/}; done; rm one/plain.lua",
-               BUILT_IN_TEMPLATES));
+    decline_built_in_templates("one");
 }
 
 Test(repeat, a_second_run_compiles_nothing_and_gives_the_same_bytes) {

@@ -37,7 +37,7 @@ Test(usage, faulty_targets_are_status_2) {
     expect_failure(2, COPT("scale.yaml", "--target", "x86-64-v9"), "x86-64-v9");
     expect_failure(2, COPT("scale.yaml", "--target", "x86-64-v3,"), "empty name");
     expect_failure(2, COPT("scale.yaml", "--target", "x86-64-v3,neoverse-n1"), "two architectures");
-    expect_failure(2, COPT("scale.yaml", "--target", "x86-64-v2,x86-64-v3"), "best target first");
+    expect_failure(2, COPT("scale.yaml", "--target", "haswell,core-avx2"), "never be chosen");
 }
 
 Test(usage, faulty_input_is_status_1) {

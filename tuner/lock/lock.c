@@ -35,6 +35,12 @@ static void write_entry(text *out, const lock_entry *e) {
                 e->kernel_name, e->shape_name, e->target_name, e->threads);
     text_format(out, "    hash: \"%s\"\n    timed: %s\n    verified: %s\n", e->hash,
                 e->is_timed ? "true" : "false", e->is_verified ? "true" : "false");
+    if (e->is_borrowed) {
+        text_add(out, "    borrowed: true\n");
+    }
+    if (e->revision > 0) {
+        text_format(out, "    revision: %d\n", e->revision);
+    }
     if (e->offload) {
         text_format(out, "    offload: %s\n", e->offload);
     }

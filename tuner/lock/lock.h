@@ -1,5 +1,5 @@
 /* The lock: a library's choices as a short YAML file, meant for version control.
- * docs/tuning.md gives the format. */
+ * docs/shipping.md gives the format. */
 #pragma once
 
 #include "base/diag.h"
@@ -23,6 +23,8 @@ typedef struct {
     int group_count;
     const lock_group *groups;
     position at;
+    int revision;     /* how many times an earlier choice of this name was replaced */
+    bool is_borrowed; /* timed on a machine that another of the library's targets serves */
 } lock_entry;
 
 /* A zeroed lock is empty. */

@@ -77,6 +77,11 @@ static bool is_count(const char *string) {
     return parse_integer(string, &value) && value >= 1 && value <= LOCK_MAX_THREADS;
 }
 
+static bool is_revision(const char *string) {
+    int64_t value = 0;
+    return parse_integer(string, &value) && value >= 1 && value < INT32_MAX;
+}
+
 static bool is_parameters(const char *string) {
     while (*string) {
         size_t name = strspn(string, WORD);
@@ -112,9 +117,10 @@ static bool read_flag(reader *r, const yaml_node_t *map, const char *key) {
     return strcmp(read_string(r, map, key, is_flag, "true or false"), "true") == 0;
 }
 
-static int read_count(reader *r, const yaml_node_t *map, const char *key) {
+static int read_number(reader *r, const yaml_node_t *map, const char *key,
+                       bool (*is_valid)(const char *)) {
     int64_t value = 0;
-    parse_integer(read_string(r, map, key, is_count, "a small positive number"), &value);
+    parse_integer(read_string(r, map, key, is_valid, "a small positive number"), &value);
     return (int)value;
 }
 
@@ -146,11 +152,14 @@ static lock_entry read_entry(reader *r, const yaml_node_t *map) {
     e.kernel_name = read_name(r, map, "kernel");
     e.shape_name = read_string(r, map, "shape", is_shape, "'general' or sizes such as M=4 N=1..8");
     e.target_name = read_name(r, map, "target");
-    e.threads = read_count(r, map, "threads");
+    e.threads = read_number(r, map, "threads", is_count);
     e.hash = read_name(r, map, "hash");
     e.is_timed = read_flag(r, map, "timed");
     e.is_verified = read_flag(r, map, "verified");
     e.plan_name = read_name(r, map, "plan");
+    bool says_borrowed = find_field(r, map, "borrowed") != NULL;
+    e.is_borrowed = says_borrowed && read_flag(r, map, "borrowed");
+    e.revision = find_field(r, map, "revision") ? read_number(r, map, "revision", is_revision) : 0;
     if (find_field(r, map, "offload")) {
         e.offload =
             read_string(r, map, "offload", is_shape, "never, always or sizes such as M=512");
@@ -163,7 +172,7 @@ static lock_entry read_entry(reader *r, const yaml_node_t *map) {
         groups[i] = read_group(r, yaml_document_get_node(&r->document, items[i]));
     }
     e.groups = groups;
-    check_key_count(r, map, e.offload ? 10 : 9);
+    check_key_count(r, map, 9 + says_borrowed + (e.revision > 0) + (e.offload != NULL));
     return e;
 }
 
@@ -173,7 +182,7 @@ static void read_root(reader *r, const yaml_node_t *root, lock *result) {
         diag_fail_at(r->d, start, "this is not a copt lock: it has no 'copt-lock' key");
         return;
     }
-    int version = read_count(r, root, "copt-lock");
+    int version = read_number(r, root, "copt-lock", is_revision);
     if (version > LOCK_VERSION) {
         diag_fail_at(r->d, start,
                      "this lock has format %d and needs a newer copt; this one reads %d", version,
@@ -210,8 +219,26 @@ static void read_document(reader *r, yaml_parser_t *parser, lock *first) {
     yaml_document_delete(&r->document);
 }
 
+static bool check_conflict_markers(const source *file, diag *d) {
+    int number = 1;
+    for (const char *line = file->text; *line; number++) {
+        if (strncmp(line, "<<<<<<<", strlen("<<<<<<<")) == 0) {
+            return diag_fail_at(d, (position){file, number, 1},
+                                "the lock has git's conflict markers. Merge its two sides by "
+                                "entries: git show :3:./LOCK > theirs.lock; git checkout --ours "
+                                "LOCK; copt-gen --merge theirs.lock --lock LOCK");
+        }
+        line += strcspn(line, "\n");
+        line += *line != '\0';
+    }
+    return true;
+}
+
 bool lock_parse(arena *a, const source *file, lock *result, diag *d) {
     *result = (lock){0};
+    if (!check_conflict_markers(file, d)) {
+        return false;
+    }
     yaml_parser_t parser;
     if (!yaml_parser_initialize(&parser)) {
         return diag_fail(d, FAULT_ENVIRONMENT, "out of memory while reading %s", file->path);

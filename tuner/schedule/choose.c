@@ -1,6 +1,7 @@
 #include "tuner/schedule/choose.h"
 
 #include "base/clock.h"
+#include "tuner/lock/merge.h"
 #include "tuner/schedule/baseline.h"
 #include "tuner/schedule/budget.h"
 #include "tuner/schedule/locking.h"
@@ -77,15 +78,21 @@ static bool prepare_search(session *s, const roster *r, const open_job *open, in
     return true;
 }
 
+/* A guest may have the thread count of the machine that it is meant for. */
+static bool can_search(const session *s, const job *j) {
+    return j->runs_here && !j->is_last_resort && !j->is_stand_in &&
+           j->work.threads == s->machine.threads;
+}
+
 bool choose_all(session *s, roster *r, const lock *known, double budget) {
     open_job *open = NULL;
     int open_count = 0;
     for (job *j = r->jobs; j < r->jobs + r->job_count; j++) {
-        const lock_entry *entry = job_find_entry(s, j, known);
-        bool adopted = entry && job_adopt_entry(s, j, entry);
-        bool searchable = budget > 0 && j->runs_here && !j->is_last_resort && !j->is_stand_in;
-        if (searchable && !(adopted && entry->is_timed)) {
-            ARENA_PUSH(s->arena, open, open_count, (open_job){j, entry});
+        j->entry = job_find_entry(s, j, known);
+        bool adopted = j->entry && job_adopt_entry(s, j);
+        bool is_settled = adopted && j->is_timed && (j->is_guest || !j->entry->is_borrowed);
+        if (budget > 0 && can_search(s, j) && !is_settled) {
+            ARENA_PUSH(s->arena, open, open_count, (open_job){j, j->entry});
         }
         if (!adopted && !job_choose(s, j, job_likeliest_route(j))) {
             return false;
@@ -110,7 +117,7 @@ void record_choices(const session *s, const roster *r, lock *l) {
     for (const job *j = r->jobs; j < r->jobs + r->job_count; j++) {
         lock_entry entry = job_entry(s, j);
         const lock_entry *old = lock_find(l, &entry);
-        if (!old || !old->is_timed || entry.is_timed) {
+        if (!old || lock_precedence(&entry, old) >= 0) {
             lock_put(s->arena, l, &entry);
         }
     }

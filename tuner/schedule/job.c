@@ -64,9 +64,12 @@ static bool add_route(session *s, roster *r, job *j, const plan *p, bool is_only
     return true;
 }
 
-static bool add_job(session *s, roster *r, const kernel *k, const target *t, shape_rule rule) {
+static bool add_job(session *s, roster *r, const kernel *k, const target *t, int threads,
+                    shape_rule rule) {
     arena *a = s->arena;
-    job j = {.whole = k, .work = {.target = t, .rule = rule}, .runs_here = target_runs_here(t)};
+    job j = {.whole = k,
+             .work = {.target = t, .threads = threads, .rule = rule},
+             .runs_here = target_runs_here(t)};
     /* A device's full name is long, and a library has only one. */
     const char *where = t->device ? arena_strndup(a, t->name, strcspn(t->name, "+")) : t->name;
     j.work.name = k->size_count == 0 ? arena_format(a, "%s for %s", k->name, where)
@@ -131,18 +134,19 @@ static bool check_device(session *s, const kernel *k, const target *t) {
 }
 
 bool roster_add(session *s, roster *r, const spec *wanted, const target *const *targets,
-                int target_count) {
+                const int *threads, int target_count) {
     const kernel *k = wanted->kernel;
     if (!check_device(s, k, targets[0])) {
         return false;
     }
     for (int t = 0; t < target_count; t++) {
         for (int i = 0; i < wanted->rule_count; i++) {
-            if (is_reachable(wanted, i) && !add_job(s, r, k, targets[t], wanted->rules[i])) {
+            if (is_reachable(wanted, i) &&
+                !add_job(s, r, k, targets[t], threads[t], wanted->rules[i])) {
                 return false;
             }
         }
-        if (!add_job(s, r, k, targets[t], shape_rule_general())) {
+        if (!add_job(s, r, k, targets[t], threads[t], shape_rule_general())) {
             return false;
         }
     }
@@ -150,7 +154,7 @@ bool roster_add(session *s, roster *r, const spec *wanted, const target *const *
     if (strcmp(targets[target_count - 1]->name, portable->name) == 0) {
         return true;
     }
-    if (!add_job(s, r, k, portable, shape_rule_general())) {
+    if (!add_job(s, r, k, portable, threads[target_count - 1], shape_rule_general())) {
         return false;
     }
     r->jobs[r->job_count - 1].is_last_resort = true;
@@ -210,7 +214,8 @@ variant job_variant(arena *a, const job *j) {
     const char *description =
         arena_format(a, "%s %s: %s", j->work.target->name,
                      shape_rule_text(a, j->whole, &j->work.rule), job_picks_text(a, j));
-    return (variant){j->work.target, j->work.rule, p, objects, description, j->offload.from};
+    return (variant){j->work.target,  j->work.rule,   p, objects, description,
+                     j->offload.from, j->work.threads};
 }
 
 fault job_blame(const job *j) {
@@ -260,7 +265,7 @@ program job_program(session *s, const job *j, double deadline) {
     }
     variant only = job_variant(s->arena, j);
     only.rule = shape_rule_general();
-    tuned_kernel k = {j->work.kernel, s->machine.threads, 1, &only};
+    tuned_kernel k = {j->work.kernel, 1, &only};
     compile_job driver = driver_job(s, s->arena, &k);
     object compiled;
     verdict result;

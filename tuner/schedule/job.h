@@ -3,6 +3,7 @@
 
 #include "gen/package/package.h"
 #include "gen/spec/spec.h"
+#include "tuner/lock/lock.h"
 #include "tuner/search/unit.h"
 
 /* A plan, with a unit for each group. */
@@ -30,9 +31,11 @@ typedef struct {
     bool runs_here;
     bool is_last_resort; /* the portable variant that no target asked for, and is never searched */
     bool is_stand_in;    /* for the CPU beside a lone OpenCL target; it is not searched either */
+    bool is_guest;       /* the library would give this machine another CPU target */
     int route_count;
     route *routes;
 
+    const lock_entry *entry; /* in the lock that was read, stale or not; or NULL */
     const route *chosen;
     trial **picks; /* for each group of the chosen route */
     bool from_lock, is_timed, is_verified;
@@ -48,9 +51,10 @@ typedef struct {
 } roster;
 
 /* Adds a job for each target and rule of the spec, and a portable one. Fails if a shape does not
- * fit in memory, or a device lacks the f64 that the spec needs. An OpenCL target comes first. */
+ * fit in memory, or a device lacks the f64 that the spec needs. An OpenCL target comes first.
+ * `threads` has a count for each target. */
 bool roster_add(session *s, roster *r, const spec *wanted, const target *const *targets,
-                int target_count);
+                const int *threads, int target_count);
 
 /* Takes a route, with the present choice of each of its units. Fails if a unit has none left. */
 bool job_choose(session *s, job *j, const route *way);

@@ -1,5 +1,6 @@
 #include "tuner/schedule/locking.h"
 
+#include "tuner/lock/merge.h"
 #include "tuner/schedule/offload.h"
 
 #include <string.h>
@@ -18,7 +19,7 @@ static lock_entry entry_head(const session *s, const job *j) {
     return (lock_entry){.kernel_name = j->whole->name,
                         .shape_name = shape_rule_text(s->arena, j->whole, &j->work.rule),
                         .target_name = j->work.target->name,
-                        .threads = s->machine.threads,
+                        .threads = j->work.threads,
                         .hash = short_hash(s->arena, kernel_digest(j->work.kernel))};
 }
 
@@ -37,8 +38,7 @@ static const route *find_route(const job *j, const lock_entry *entry) {
     return NULL;
 }
 
-/* NULL if the entry fits. */
-static const char *why_stale(const session *s, const job *j, const lock_entry *entry) {
+const char *job_why_stale(const session *s, const job *j, const lock_entry *entry) {
     if (strcmp(entry->hash, entry_head(s, j).hash) != 0) {
         return "the kernel has changed";
     }
@@ -57,8 +57,9 @@ static const char *why_stale(const session *s, const job *j, const lock_entry *e
     return NULL;
 }
 
-bool job_adopt_entry(session *s, job *j, const lock_entry *entry) {
-    const char *cause = why_stale(s, j, entry);
+bool job_adopt_entry(session *s, job *j) {
+    const lock_entry *entry = j->entry;
+    const char *cause = job_why_stale(s, j, entry);
     if (cause) {
         session_tell(s, MESSAGE_WARNING, "%s:%d:%d: warning: the entry for %s is stale: %s",
                      entry->at.source->path, entry->at.line, entry->at.column, j->work.name, cause);
@@ -95,7 +96,15 @@ lock_entry job_entry(const session *s, const job *j) {
                                  t->parameters};
     }
     entry.groups = groups;
+    entry.is_borrowed = j->from_lock ? j->entry->is_borrowed : j->is_timed && j->is_guest;
+    if (j->entry) {
+        entry.revision = j->entry->revision + !lock_same_choice(s->arena, &entry, j->entry);
+    }
     return entry;
+}
+
+static int standing(const lock_entry *e) {
+    return e->is_timed ? 2 - e->is_borrowed : 0;
 }
 
 int lock_threads(const lock *l, const kernel *k, const target *t) {
@@ -105,7 +114,8 @@ int lock_threads(const lock *l, const kernel *k, const target *t) {
         if (strcmp(e->kernel_name, k->name) != 0 || strcmp(e->target_name, t->name) != 0) {
             continue;
         }
-        if (!best || (e->is_timed == best->is_timed ? e->threads > best->threads : e->is_timed)) {
+        if (!best || (standing(e) == standing(best) ? e->threads > best->threads
+                                                    : standing(e) > standing(best))) {
             best = e;
         }
     }

@@ -55,7 +55,7 @@ static double time_side(contest *c, int side, const shape *at) {
     }
     /* A shape between two tuned ones may have no valid data, which is no fault of the spec's. */
     diag ignored = diag_new(s->arena);
-    problem p = {c->sides[side]->work.kernel, 1, at, s->machine.threads};
+    problem p = {c->sides[side]->work.kernel, 1, at, c->sides[side]->work.threads};
     timing measured;
     verdict result;
     if (!c->codes[side].objects ||

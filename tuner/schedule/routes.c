@@ -46,7 +46,7 @@ static program whole_program(session *s, const job *j, const problem *p, double 
 /* The rival's time over the leader's, or 1 if they could not be timed. */
 static double time_whole(session *s, const job *leader, const job *rival, double deadline) {
     int shapes = leader->work.shape_count;
-    problem p = {leader->work.kernel, shapes, leader->work.shapes, s->machine.threads};
+    problem p = {leader->work.kernel, shapes, leader->work.shapes, leader->work.threads};
     program codes[2] = {whole_program(s, leader, &p, deadline)};
     if (codes[0].objects) {
         codes[1] = whole_program(s, rival, &p, deadline);

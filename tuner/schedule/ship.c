@@ -1,5 +1,6 @@
 #include "tuner/schedule/ship.h"
 
+#include "gen/compile/dispatch.h"
 #include "tuner/schedule/checks.h"
 #include "tuner/verify/shapes.h"
 
@@ -22,8 +23,8 @@ typedef struct {
     check *checks;
 } checklist;
 
-static void add_check(checklist *list, check wanted) {
-    wanted.problem.threads = list->session->machine.threads;
+static void add_check(checklist *list, const job *j, check wanted) {
+    wanted.problem.threads = j->work.threads;
     if (wanted.problem.shape_count > 0) {
         ARENA_PUSH(list->session->arena, list->checks, list->count, wanted);
     }
@@ -82,14 +83,14 @@ static void list_pick(checklist *list, const job *j, trial *t) {
         int tile_count = tiles_of(t->parameters, tiles);
         c.problem.shape_count = shapes_for_checking(s->arena, j->whole, &work->rule, tiles,
                                                     tile_count, &c.problem.shapes);
-        add_check(list, c);
+        add_check(list, j, c);
     }
     /* The first timing shape, and the others if the pick won on them. */
     for (int i = 0; i < (isfinite(t->seconds) ? work->shape_count : 1); i++) {
         c.problem.shape_count = 1;
         c.problem.shapes = &work->shapes[i];
         c.depth = depth_at(s, work, i);
-        add_check(list, c);
+        add_check(list, j, c);
     }
 }
 
@@ -139,20 +140,23 @@ static void keep_picks(session *s, const roster *r) {
 /* The driver at a shape of each variant that it can choose here, and at the edges of free sizes. */
 static void list_driver(checklist *list, job *jobs, const tuned_kernel *k, object driver) {
     arena *a = list->session->arena;
-    const target *serving = NULL;
+    const target **targets = ARENA_NEW(a, const target *, k->variant_count);
+    for (int i = 0; i < k->variant_count; i++) {
+        targets[i] = jobs[i].work.target;
+    }
+    const target *serving = dispatch_here(a, targets, k->variant_count);
     for (job *j = jobs; j < jobs + k->variant_count; j++) {
         bool on_device = j->work.target->device != NULL;
-        serving = !serving && j->runs_here && !on_device ? j->work.target : serving;
         if (on_device ? !j->runs_here : j->work.target != serving) {
             continue;
         }
         program code = driver_program(a, k, driver, on_device);
         check c = {{k->kernel, 1, j->work.shapes, 0}, code, CHECK_QUICK, .owner = j};
-        add_check(list, c);
+        add_check(list, j, c);
         if (leaves_sizes_free(&j->work)) {
             c.problem.shape_count =
                 shapes_for_checking(a, j->whole, &j->work.rule, NULL, 0, &c.problem.shapes);
-            add_check(list, c);
+            add_check(list, j, c);
         }
     }
 }
@@ -205,8 +209,7 @@ static int gather_kernels(session *s, const roster *r, tuned_kernel **kernels) {
         const job *j = &r->jobs[i];
         variants[i] = job_variant(s->arena, j);
         if (count == 0 || (*kernels)[count - 1].kernel != j->whole) {
-            ARENA_PUSH(s->arena, *kernels, count,
-                       (tuned_kernel){j->whole, s->machine.threads, 0, &variants[i]});
+            ARENA_PUSH(s->arena, *kernels, count, (tuned_kernel){j->whole, 0, &variants[i]});
         }
         (*kernels)[count - 1].variant_count++;
     }

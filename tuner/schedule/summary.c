@@ -1,6 +1,7 @@
 #include "tuner/schedule/summary.h"
 
 #include "tuner/schedule/baseline.h"
+#include "tuner/schedule/locking.h"
 #include "tuner/schedule/offload.h"
 #include "tuner/search/roofline.h"
 
@@ -14,7 +15,7 @@ static speed speed_at(session *s, const job *j, int which) {
     for (int g = 0; g < j->chosen->plan->group_count; g++) {
         const trial *t = j->picks[g];
         result.seconds += t->unit->pace[which];
-        result.threads = t->object.threaded ? s->machine.threads : result.threads;
+        result.threads = t->object.threaded ? j->work.threads : result.threads;
     }
     roofline_query query = {j->work.kernel, at, j->work.target, result.threads};
     roofline roof = roofline_of(s, &query);
@@ -39,6 +40,7 @@ variant_summary job_summary(session *s, const job *j) {
                          .has_plain_group = j->chosen->plain_share > 0,
                          .from_lock = j->from_lock,
                          .is_timed = j->is_timed,
+                         .is_borrowed = job_entry(s, j).is_borrowed,
                          .is_verified = j->is_verified,
                          .is_last_resort = j->is_last_resort,
                          .on_device = j->work.target->device != NULL,

@@ -46,7 +46,6 @@ family family_of(const session *s, const workload *work) {
         add_loops(&v, k->statements[i].loops, k->statements[i].loop_count);
         expr_walk(k->statements[i].value, add_node, &v);
     }
-    digest key =
-        session_key("family %" PRIx64 " %s %d", v.hash, work->target->name, s->machine.threads);
+    digest key = session_key("family %" PRIx64 " %s %d", v.hash, work->target->name, work->threads);
     return (family){key, {v.extent_count, v.extents}};
 }

@@ -48,8 +48,7 @@ static double longest_call(const unit *u) {
 
 static problem problem_of(const track *t, int first_shape, int shape_count) {
     const workload *work = &t->unit->work;
-    return (problem){work->kernel, shape_count, work->shapes + first_shape,
-                     t->session->machine.threads};
+    return (problem){work->kernel, shape_count, work->shapes + first_shape, work->threads};
 }
 
 static bool going(const track *t) {

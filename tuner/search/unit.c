@@ -12,9 +12,8 @@ digest workload_key(const session *s, const workload *work) {
     for (int i = 0; i < work->shape_count; i++) {
         text_format(&shapes, ", %s", shape_text(shapes.arena, work->kernel, &work->shapes[i]));
     }
-    digest key =
-        session_key("unit %s\n%s\n%s %d\n%s", kernel_digest(work->kernel).hex, shapes.data,
-                    work->target->name, s->machine.threads, session_hardware(s, work->target));
+    digest key = session_key("unit %s\n%s\n%s %d\n%s", kernel_digest(work->kernel).hex, shapes.data,
+                             work->target->name, work->threads, session_hardware(s, work->target));
     arena_destroy(shapes.arena);
     return key;
 }
@@ -26,7 +25,9 @@ static bool ask_template(session *s, unit *u, const template_info *info) {
     const char *declined = NULL;
     const space *offered = NULL;
     if (template_accepts(s->arena, u->expansion, info, &declined, d) && !declined) {
-        offered = template_space(s->arena, u->expansion, info, &s->machine, d);
+        machine model = s->machine;
+        model.threads = u->work.threads;
+        offered = template_space(s->arena, u->expansion, info, &model, d);
     }
     if (offered) {
         bool in_reserve = info->fallback && u->offer_count > 0 && !u->offers[0].info->fallback;

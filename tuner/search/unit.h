@@ -35,6 +35,7 @@ typedef struct {
     const char *name; /* for messages */
     const kernel *kernel;
     const target *target;
+    int threads;
     shape_rule rule;
     int shape_count; /* at which it is timed */
     const shape *shapes;

@@ -70,11 +70,16 @@ variant whole_variant(const kernel *k, const target *t, const char *extra, const
                      arena_copy(a, &p, sizeof p),
                      arena_copy(a, &code, sizeof code),
                      "general",
-                     NULL};
+                     NULL,
+                     1};
 }
 
 library library_of(const kernel *k, int threads, const variant *variants, int count) {
-    tuned_kernel tuned = {k, threads, count, arena_copy(a, variants, sizeof(variant) * count)};
+    variant *copies = arena_copy(a, variants, sizeof(variant) * count);
+    for (int i = 0; i < count; i++) {
+        copies[i].threads = threads;
+    }
+    tuned_kernel tuned = {k, count, copies};
     object driver = compiled(variants[count - 1].target, driver_source(a, &tuned), NULL);
     driver.entry = driver_test_entry(a, k, false);
     return (library){k->name, 1, arena_copy(a, &tuned, sizeof tuned),

@@ -143,7 +143,8 @@ static variant chain(const kernel *k) {
                      arena_copy(a, &p, sizeof p),
                      arena_copy(a, steps, sizeof steps),
                      "chain",
-                     NULL};
+                     NULL,
+                     1};
 }
 
 Test(driver, temporaries_and_groups_get_separate_scratch) {

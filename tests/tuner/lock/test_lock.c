@@ -9,9 +9,9 @@ TestSuite(lock, .init = workspace_enter, .fini = workspace_leave);
 static const lock_group GROUPS[] = {{"contraction", "00ff", "rows=6 pack=b"}, {"plain", "12", ""}};
 
 static lock_entry entry_for(const char *shape_name, int threads) {
-    return (lock_entry){"matmul", shape_name, "znver3+nobmi2", threads, "0123",
-                        "fused",  true,       false,           NULL,    2,
-                        GROUPS,   {0}};
+    return (lock_entry){
+        "matmul", shape_name, "znver3+nobmi2", threads, "0123", "fused", true, false,
+        NULL,     2,          GROUPS,          {0},     0,      false};
 }
 
 static const char *text_of(const lock_entry *entries, int count) {
@@ -79,7 +79,8 @@ Test(lock, names_the_line_of_damage) {
     expect_refused(edited("threads: 2", "threads: -2"), "a.lock:8:14: error");
     expect_refused(edited("    plan: fused\n", ""), "'plan' is missing");
     expect_refused(edited("    plan:", "    note: mine\n    plan:"), "unknown or repeated");
-    expect_refused(edited("    plan:", "<<<<<<< HEAD\n    plan:"), "damaged");
+    expect_refused(edited("    plan:", "<<<<<<< HEAD\n    plan:"),
+                   "a.lock:12:1: error: the lock has git's conflict markers");
     expect_refused(edited("entries:", "entries: 3\nrest:"), "must be a list");
     expect_refused("copt-lock: 1\nentries: []\n---\nmore: 1\n", "one YAML document");
 }

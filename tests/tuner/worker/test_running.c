@@ -110,9 +110,9 @@ static program driver_of(program group_code) {
     const target *native = target_resolve(a, "native", &fixture.diag);
     const target *portable = target_portable(a, native->architecture);
     variant variants[] = {
-        {native, shape_rule_general(), plans, group_code.objects, "native", NULL},
-        {portable, shape_rule_general(), plans, group_code.objects, "portable", NULL}};
-    compile_job job = {COPT_CLANG, portable, driver_source(a, &(tuned_kernel){k, 2, 2, variants}),
+        {native, shape_rule_general(), plans, group_code.objects, "native", NULL, 2},
+        {portable, shape_rule_general(), plans, group_code.objects, "portable", NULL, 2}};
+    compile_job job = {COPT_CLANG, portable, driver_source(a, &(tuned_kernel){k, 2, variants}),
                        NULL, STAGE_OBJECT};
     object *objects = ARENA_NEW(a, object, 2);
     cr_assert(compile(a, &job, &objects[0], &fixture.diag), "%s", fixture.diag.error.data);
