@@ -1,7 +1,7 @@
 -- The loops of a scatter, from the outside in: `outer`, the reduced indices, then `rest`.
 
 local count = require("lib.count")
-local expr = require("lib.expr")
+local grid = require("lib.opencl.grid")
 
 ---@class ScatterForm
 ---@field statement Statement
@@ -15,6 +15,9 @@ local expr = require("lib.expr")
 ---@field free Index[] those of `outer` and `inner` whose ranges need no key
 local Form = {}
 Form.__index = Form
+
+-- The guess for the length of a range that data settles.
+Form.SPARSE_ROW = 16
 
 ---@param index Index
 ---@param other Index
@@ -76,13 +79,40 @@ function Form.of_box(group)
     if #group.statements > 1 or not statement.scatter then
         return nil, "it is not a scatter"
     end
-    local indices = { statement.value.indices[1], table.unpack(statement.indices) }
-    for i = 2, #indices do
-        if not (expr.is_size(indices[i].start) and expr.is_size(indices[i].stop)) then
-            return nil, "the range of " .. indices[i].name .. " is not given by sizes"
+    for _, index in ipairs(statement.indices) do
+        if not grid.is_sized(index) then
+            return nil, "the range of " .. index.name .. " is not given by sizes"
         end
     end
     return Form.new(statement)
+end
+
+---The statement's indices in the order of its array's dimensions.
+---@return Index[]
+function Form:by_dimension()
+    local indices = {}
+    for d, subscript in ipairs(self.statement.target.args) do
+        indices[d] = subscript.index
+    end
+    return indices
+end
+
+---About how many terms there are for each point of `outer`, from the sizes alone.
+---@param scope Scope
+---@return Count
+function Form:terms(scope)
+    local terms = 1 ---@type Count
+    for _, index in ipairs(self.reduction.indices) do
+        terms = count.mul(terms, grid.is_sized(index) and scope:extent(index) or Form.SPARSE_ROW)
+    end
+    return scope.unit:count("terms", terms)
+end
+
+---Among how many elements the keys of a box choose; at least 1.
+---@param scope Scope
+---@return Count
+function Form:choices(scope)
+    return count.max(1, grid.points(scope, self.keyed))
 end
 
 ---The indices that `scope` has not bound.

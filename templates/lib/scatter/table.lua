@@ -7,7 +7,7 @@ local access = require("lib.access")
 local choices = require("lib.choices")
 local count = require("lib.count")
 local element = require("lib.element")
-local expr = require("lib.expr")
+local grid = require("lib.opencl.grid")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
 local reduce = require("lib.reduce")
@@ -25,9 +25,6 @@ Table.__index = Table
 ---One copy: the array itself, or the offset of its elements in the scratch buffers.
 ---@alias ScatterCopy Count|"array"
 
--- The guess for the length of a range that data settles.
-local SPARSE_ROW = 16
-
 ---An f32 sum stays in f32 only if the sizes show that its elements get few terms on average.
 ---@param group Group
 ---@param form ScatterForm
@@ -35,8 +32,7 @@ local SPARSE_ROW = 16
 local function precision(group, form)
     local terms = 1.0
     for _, index in ipairs(form.reduction.indices) do
-        local sized = expr.is_size(index.start) and expr.is_size(index.stop)
-        terms = terms * (index.extent or sized and math.huge or SPARSE_ROW)
+        terms = terms * (index.extent or grid.is_sized(index) and math.huge or form.SPARSE_ROW)
     end
     local few = terms <= reduce.SHORT * (choices.fixed(form.keyed) or 1)
     local asked = group.numerics.accumulate
@@ -195,21 +191,27 @@ end
 ---The whole scatter in plain loops, over the indices that `scope` has not bound.
 ---@param scope Scope in which the buffers have room for one copy, unless `in_place`
 function Table:run(scope)
-    local form, copy = self.form, self.in_place and "array" or 0
-    local points = form.unbound(scope, form.statement.indices)
-    scope:loops(points, function(at)
-        self:clear(at, copy)
-    end)
+    local unit, form, copy = scope.unit, self.form, self.in_place and "array" or 0
+    local rest = form.unbound(scope, form.rest)
     scope:loops(form.unbound(scope, form.outer), function(outer)
-        outer:loops(form.reduction.indices, function(term)
-            form:elements(term, function(at)
-                self:add(at, copy)
+        -- The terms are known to be readable only if there is an element for them to go to.
+        local wanted = unit:fresh("wanted")
+        unit:line("i32 %s = 0;", wanted)
+        outer:loops(rest, function(at)
+            self:clear(at, copy)
+            unit:line("%s = 1;", wanted)
+        end)
+        unit:block(("if (%s)"):format(wanted), function()
+            outer:loops(form.reduction.indices, function(term)
+                form:elements(term, function(at)
+                    self:add(at, copy)
+                end)
             end)
         end)
-    end)
-    scope:loops(self.in_place and {} or points, function(at)
         if not self.in_place then
-            self:finish(at, self:load(at, copy))
+            outer:loops(rest, function(at)
+                self:finish(at, self:load(at, copy))
+            end)
         end
     end)
 end

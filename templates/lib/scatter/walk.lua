@@ -1,0 +1,220 @@
+-- One task's way through a scatter on the CPU: over its elements, and over its terms.
+
+local batch = require("lib.scatter.batch")
+local count = require("lib.count")
+local element = require("lib.element")
+local expr = require("lib.expr")
+local frame = require("lib.frame")
+local memory = require("lib.memory")
+
+---@class ScatterWalk
+---@field results ScatterTable
+---@field form ScatterForm
+---@field point Point
+---@field shared Index the index of which the task takes a share
+---@field parts Count
+---@field column Index? the array's last index, if vectors may run along it
+local Walk = {}
+Walk.__index = Walk
+
+local SHORT_LOOPS = 64 -- terms; so few are left to the compiler to unroll
+local MOST_PREFETCHED_BYTES = 1024
+
+---@param results ScatterTable
+---@param point Point
+---@param shared Index
+---@param parts Count
+---@return ScatterWalk
+function Walk.new(results, point, shared, parts)
+    local target = results.form.statement.target
+    local self = { results = results, form = results.form, point = point }
+    self.shared, self.parts = shared, parts
+    if target.type ~= "bool" and target.array.strides[#target.args].value == 1 then
+        self.column = target.args[#target.args].index
+    end
+    return setmetatable(self, Walk)
+end
+
+---The place among the reduced indices of the innermost long one.
+---@param form ScatterForm
+---@return integer
+function Walk.long_level(form)
+    local indices, terms = form.reduction.indices, 1.0
+    for level = #indices, 2, -1 do
+        terms = terms * (indices[level].extent or math.huge)
+        if terms > SHORT_LOOPS then
+            return level
+        end
+    end
+    return 1
+end
+
+---The task's part of an index's range.
+---@param scope Scope
+---@param index Index
+---@return Count from, Count to
+function Walk:range(scope, index)
+    local unit, start = scope.unit, scope.unit:count("start", scope:count(index.start))
+    local parts = index == self.shared and self.parts or 1
+    local from, to = frame.share(unit, scope:extent(index), parts, "task")
+    return unit:count("from", count.add(start, from)), unit:count("to", count.add(start, to))
+end
+
+---@param scope Scope
+---@param indices Index[]
+---@param body fun(scope: Scope)
+---@param level integer?
+function Walk:loops(scope, indices, body, level)
+    local index = indices[level or 1]
+    if not index then
+        return body(scope)
+    end
+    local from, to = self:range(scope, index)
+    scope.unit:loop(index.name, from, to, 1, function(at)
+        self:loops(scope:at(index, at), indices, body, (level or 1) + 1)
+    end)
+end
+
+---As `loops`, with vectors along `column` if it is among the indices.
+---@param scope Scope
+---@param indices Index[]
+---@param body fun(scope: Scope)
+function Walk:vectors(scope, indices, body)
+    local unit, column, others = scope.unit, self.column, {}
+    for _, index in ipairs(indices) do
+        others[#others + 1] = index ~= column and index or nil
+    end
+    if not column or #others == #indices or (column.extent or 4) < 4 then
+        return self:loops(scope, indices, body)
+    end
+    local lanes = expr.lanes(unit.target, self.results.model.input)
+    self:loops(scope, others, function(line)
+        local from, to = self:range(line, column)
+        local left = unit:count("left", count.mod(count.sub(to, from), lanes))
+        local whole = unit:count("whole", count.sub(to, left))
+        unit:loop(column.name, from, whole, lanes, function(at)
+            body(line:at(column, at):across(column, lanes))
+        end)
+        unit:choose({
+            count.at_least(left, 1),
+            function()
+                body(line:at(column, whole):across(column, lanes, left))
+            end,
+        })
+    end)
+end
+
+---Runs `body` with the keys bound, if they all lie within the task's ranges.
+---@param scope Scope at a term
+---@param body fun(scope: Scope)
+function Walk:keys(scope, body)
+    local hits = true ---@type Condition
+    for _, index in ipairs(self.form.keyed) do
+        local hit
+        scope, hit = self.form:enter_key(scope, index, self:range(scope, index))
+        hits = count.both(hits, hit)
+    end
+    scope.unit:block(("if (__builtin_expect(%s, 1))"):format(hits), function()
+        body(scope)
+    end)
+end
+
+---@param scope Scope at a term
+---@param copy ScatterCopy
+function Walk:add(scope, copy)
+    local form, per_element = self.form, false
+    for _, index in ipairs(form.inner) do
+        per_element = per_element or form.scatter.condition.uses[index.id] or false
+    end
+    local function add(at)
+        self.results:add(at, copy)
+    end
+    self:keys(scope, function(keyed)
+        if per_element then
+            return self:loops(keyed, form.inner, function(at)
+                form:if_passing(at, add)
+            end)
+        end
+        form:if_passing(keyed, function(passing)
+            self:vectors(passing, form.inner, add)
+        end)
+    end)
+end
+
+---Asks for the first of the elements that a term goes to.
+---@param scope Scope at a term
+---@param copy ScatterCopy
+function Walk:prefetch(scope, copy)
+    local unit, results, length = scope.unit, self.results, 1
+    local step = 64 // element.bytes(results.fields[1].type)
+    self:keys(scope, function(at)
+        for _, index in ipairs(self.form.inner) do
+            at = at:at(index, (self:range(at, index)))
+            length = index == self.column and (index.extent or 2 * step) or length
+        end
+        for offset = 0, math.min(length, MOST_PREFETCHED_BYTES // 64 * step) - 1, step do
+            memory.prefetch(unit, count.add(results:pointer(at, copy, "value"), offset) .. "")
+        end
+    end)
+end
+
+---The terms from `from` below `to` of the reduced index at `level`, and of the loops within it.
+---@param scope Scope
+---@param level integer
+---@param from Count
+---@param to Count
+---@param copies ScatterCopy[] which neighbouring terms take in turn
+function Walk:run(scope, level, from, to, copies)
+    local unit, indices, point = scope.unit, self.form.reduction.indices, self.point
+    local index, within = indices[level], { table.unpack(indices, level + 1) }
+    local function term(place, copy)
+        if point.prefetch > 0 then
+            local ahead = count.min(count.add(place, point.prefetch), count.sub(to, 1))
+            scope:at(index, unit:count("ahead", ahead)):loops(within, function(at)
+                self:prefetch(at, copy)
+            end)
+        end
+        scope:at(index, place):loops(within, function(at)
+            self:add(at, copy)
+        end)
+    end
+    local step = point.batch > 0 and point.batch or point.unroll
+    local whole = unit:count("whole", count.sub(to, count.mod(count.sub(to, from), step)))
+    if point.batch > 0 then
+        whole = unit:count("whole", count.pick(batch.fits(scope, self.results), whole, from))
+    end
+    unit:loop(index.name, from, whole, step, function(first)
+        if point.batch > 0 then
+            return batch.add(self, scope:at(index, first), index, copies)
+        end
+        for turn = 0, step - 1 do
+            term(count.add(first, turn), copies[turn % #copies + 1])
+        end
+    end)
+    if whole ~= to then
+        unit:loop(index.name, whole, to, 1, function(place)
+            term(place, copies[1])
+        end)
+    end
+end
+
+---Clears the task's elements of the copies, and takes all of its terms into them.
+---@param scope Scope
+---@param copies ScatterCopy[]
+function Walk:scatter(scope, copies)
+    local form, level = self.form, Walk.long_level(self.form)
+    local indices = form.reduction.indices
+    self:vectors(scope, form:by_dimension(), function(at)
+        for _, copy in ipairs(copies) do
+            self.results:clear(at, copy)
+        end
+    end)
+    self:loops(scope, form.outer, function(outer)
+        self:loops(outer, { table.unpack(indices, 1, level - 1) }, function(at)
+            local from, to = self:range(at, indices[level])
+            self:run(at, level, from, to, copies)
+        end)
+    end)
+end
+
+return Walk

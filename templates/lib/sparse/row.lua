@@ -1,0 +1,203 @@
+-- The reductions of one sparse row on the CPU, for a scalar scope or for a tile of vectors.
+
+local Accumulator = require("lib.accumulator")
+local access = require("lib.access")
+local count = require("lib.count")
+local element = require("lib.element")
+local expr = require("lib.expr")
+local memory = require("lib.memory")
+local reduce = require("lib.reduce")
+local shuffle = require("lib.shuffle")
+
+---@class SparseRow
+---@field form SparseForm
+---@field point Point
+---@field limit Count of a packed form: every entry from the present one below this exists
+local Row = {}
+Row.__index = Row
+
+---@param form SparseForm
+---@param point Point
+---@param limit Count
+---@return SparseRow
+function Row.new(form, point, limit)
+    return setmetatable({ form = form, point = point, limit = limit }, Row)
+end
+
+---The reads whose place an entry's data decides, and that can be found for the next rows' too.
+---@param form SparseForm
+---@return Expr[]
+function Row.gathers(form)
+    local found = {}
+    expr.walk(form.packed and form.bodies or {}, function(e)
+        local gathers = e.op == "load" and e.address[form.entry.id] == false
+        found[#found + 1] = gathers and not e.uses[form.row.id] and e or nil
+        return e.op ~= "reduce"
+    end)
+    return found
+end
+
+---Asks for what a later entry gathers.
+---@param scopes Scope[]
+---@param entry Count
+function Row:prefetch(scopes, entry)
+    local unit, form = scopes[1].unit, self.form
+    local ahead = count.min(count.add(entry, self.point.prefetch), count.sub(self.limit, 1))
+    ahead = unit:count("ahead", count.max(entry, ahead))
+    for _, load in ipairs(Row.gathers(form)) do
+        local lane = scopes[1]:varies(load) and scopes[1].lane
+        local every = lane and math.max(1, 64 // (lane.lanes * element.bytes(load.type))) or #scopes
+        for i = 1, #scopes, every do
+            memory.prefetch(unit, access.pointer(scopes[i]:at(form.entry, ahead), load))
+        end
+    end
+end
+
+---@param scopes Scope[]
+---@param accumulate "default"|"f64"|"compensated"
+---@param lanes integer? along the entries
+---@return Accumulator[] # for each scope, one for each reduction
+function Row:start(scopes, accumulate, lanes)
+    local accumulators = {}
+    for _, scope in ipairs(scopes) do
+        for _, reduction in ipairs(self.form.reductions) do
+            local own = scope:varies(reduction) and scope.lane.lanes or lanes
+            table.insert(accumulators, Accumulator.new(scope.unit, reduction, accumulate, own))
+        end
+    end
+    return accumulators
+end
+
+---@param scopes Scope[]
+---@param entry Count
+---@param accumulators Accumulator[]
+---@param lanes integer? along the entries
+function Row:step(scopes, entry, accumulators, lanes)
+    local form = self.form
+    for s, scope in ipairs(scopes) do
+        scope = scope:at(form.entry, entry)
+        scope = lanes and scope:across(form.entry, lanes) or scope
+        for r, reduction in ipairs(form.reductions) do
+            reduce.step(scope, reduction, accumulators[(s - 1) * #form.reductions + r])
+        end
+    end
+end
+
+---All lanes of an accumulator as one. It must be neither widened nor compensated.
+---@param accumulator Accumulator
+---@return string
+function Row.fold(accumulator)
+    local unit, name, lanes = accumulator.unit, accumulator.type, assert(accumulator.lanes)
+    return shuffle.fold(unit, name, lanes, { accumulator.value }, function(x, y, width)
+        return accumulator:combine(x, y, width)
+    end) .. "[0]"
+end
+
+---The whole rounds of `point.unroll` entries, in as many chains of additions.
+---@param scopes Scope[]
+---@param from Count
+---@param whole Count
+---@param totals Accumulator[]
+---@param accumulate "default"|"f64"|"compensated"
+function Row:rounds(scopes, from, whole, totals, accumulate)
+    local unit, unroll = scopes[1].unit, self.point.unroll
+    local lanes = self.point.method == "vector" and unroll or nil
+    local chains = { lanes and self:start(scopes, accumulate, lanes) or totals }
+    chains[2] = not lanes and #scopes < 4 and self:start(scopes, accumulate) or nil
+    unit:line("#pragma nounroll")
+    unit:loop("entry", from, whole, unroll, function(first)
+        for turn = 0, unroll - 1, lanes or 1 do
+            if self.point.prefetch > 0 then
+                self:prefetch(scopes, count.add(first, turn))
+            end
+            self:step(scopes, count.add(first, turn), chains[turn % #chains + 1], lanes)
+        end
+    end)
+    for i, total in ipairs(totals) do
+        if lanes then
+            total:step(Row.fold(chains[1][i]))
+        elseif chains[2] then
+            total:merge(chains[2][i])
+        end
+    end
+end
+
+---@param scopes Scope[]
+---@param from Count
+---@param to Count
+---@param accumulate "default"|"f64"|"compensated"
+---@return Accumulator[]
+function Row:run(scopes, from, to, accumulate)
+    local unit, unroll = scopes[1].unit, self.point.unroll
+    local totals = self:start(scopes, accumulate)
+    if unroll > 1 then
+        local whole =
+            unit:count("whole", ("%s - ((%s - %s) & %d)"):format(to, to, from, unroll - 1))
+        self:rounds(scopes, from, whole, totals, accumulate)
+        from = whole
+    end
+    unit:line("#pragma nounroll")
+    unit:loop("entry", from, to, 1, function(entry)
+        if self.point.prefetch > 0 then
+            self:prefetch(scopes, entry)
+        end
+        self:step(scopes, entry, totals)
+    end)
+    return totals
+end
+
+---Sums blocks of entries in f32, and only the blocks in f64.
+---@param scopes Scope[]
+---@param from Count
+---@param to Count
+---@return Accumulator[]
+function Row:in_blocks(scopes, from, to)
+    local unit, totals = scopes[1].unit, self:start(scopes, "f64")
+    unit:loop("block", from, to, reduce.SHORT, function(first)
+        local last = unit:count("last", count.min(count.add(first, reduce.SHORT), to))
+        for i, part in ipairs(self:run(scopes, first, last, "default")) do
+            totals[i]:merge(part)
+        end
+    end)
+    return totals
+end
+
+---Runs `body` in each scope, with the reductions defined as the accumulators' results.
+---@param scopes Scope[]
+---@param totals Accumulator[]
+---@param body fun(scope: Scope)
+function Row:finish(scopes, totals, body)
+    local reductions = self.form.reductions
+    for s, scope in ipairs(scopes) do
+        for r, reduction in ipairs(reductions) do
+            scope:define(reduction, totals[(s - 1) * #reductions + r]:finish())
+        end
+        body(scope)
+    end
+end
+
+---Runs `body` in each scope, with the reductions defined over the entries from `from` below `to`.
+---@param scopes Scope[]
+---@param from Count
+---@param to Count
+---@param body fun(scope: Scope)
+function Row:reduce(scopes, from, to, body)
+    local asked, widens = self.form.group.numerics.accumulate, false
+    for _, e in ipairs(self.form.reductions) do
+        widens = widens or e.type == "f32" and (e.reduction == "sum" or e.reduction == "prod")
+    end
+    local long = ("__builtin_expect(%s - %s > %d, 0)"):format(to, from, reduce.SHORT)
+    scopes[1].unit:choose({
+        widens and asked == "default" and long,
+        function()
+            self:finish(scopes, self:in_blocks(scopes, from, to), body)
+        end,
+    }, {
+        true,
+        function()
+            self:finish(scopes, self:run(scopes, from, to, asked), body)
+        end,
+    })
+end
+
+return Row
