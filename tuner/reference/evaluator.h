@@ -40,6 +40,7 @@ struct reference {
     int block_count, blocks_used;
     uint64_t stamps;
     double work;
+    bool is_piece; /* it folds a part of another's reduction */
 };
 
 /* Room for MAX_LANES values. */

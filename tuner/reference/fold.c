@@ -101,6 +101,28 @@ void fold_add(fold *f, column terms, column places, int lanes) {
     }
 }
 
+bool fold_can_merge(const fold *f) {
+    return !is_search(f) && !is_real(f, OP_MUL);
+}
+
+/* Terms far below an earlier one keep their tighter bound. */
+fold fold_after(const fold *f) {
+    fold later = fold_start(f->kind, f->type);
+    later.sum.peak = f->sum.peak;
+    return later;
+}
+
+void fold_merge(fold *f, const fold *later) {
+    const int64_t count = f->count + later->count;
+    if (is_real(f, OP_ADD)) {
+        real_sum_merge(&f->sum, &later->sum);
+    } else {
+        const column result = {.values = &later->value};
+        fold_add(f, result, result, 1);
+    }
+    f->count = count;
+}
+
 static interval search_result(const search *s) {
     if (s->surely_nan) {
         return s->nan_places;

@@ -30,3 +30,8 @@ fold fold_start(reduction kind, value_type term_type);
 /* `places` are the values of the innermost index. */
 void fold_add(fold *f, column terms, column places, int lanes);
 interval fold_result(const fold *f, const numerics *rules);
+
+/* Whether later terms may be folded apart, starting from `fold_after`, and then merged in. */
+bool fold_can_merge(const fold *f);
+fold fold_after(const fold *f);
+void fold_merge(fold *f, const fold *later);

@@ -2,9 +2,13 @@
 #include "tuner/reference/evaluator.h"
 #include "tuner/reference/fold.h"
 #include "tuner/reference/real.h"
+#include "tuner/reference/spread.h"
 
 /* Rows of the innermost loop that are shorter than this share a batch. */
 enum { LONG_ROW = 24, TERM_WORK = 3, START_WORK = 120, SORT_WORK = 10, LONG_SCATTER = 64 };
+
+/* The first part in so many of a reduction tells whether the rest is worth several cores. */
+enum { PROBED_PART = 64, PROBED_TERMS = 1 << 16, SPREAD_WORK = 1 << 18 };
 
 /* One pass over one reduction's terms. */
 typedef struct {
@@ -101,19 +105,10 @@ static void gather_point(pass *p) {
     }
 }
 
-/* False if a bound is in doubt. */
-static bool walk(pass *p, int level) {
-    const int loop_count = p->n->e->loop_count;
-    int64_t start = 0;
-    int64_t end = 0;
-    if (level == loop_count) {
-        gather_point(p);
-        return true;
-    }
-    if (!evaluate_bounds(p->r, &p->n->loops[level], p->indices, &start, &end)) {
-        return false;
-    }
-    if (level == loop_count - 1 && (level == 0 || end - start >= LONG_ROW)) {
+static bool walk(pass *p, int level);
+
+static bool walk_range(pass *p, int level, int64_t start, int64_t end) {
+    if (level == p->n->e->loop_count - 1 && (level == 0 || end - start >= LONG_ROW)) {
         flush(p);
         add_row(p, start, end);
         return true;
@@ -125,6 +120,73 @@ static bool walk(pass *p, int level) {
         }
     }
     return true;
+}
+
+/* False if a bound is in doubt. */
+static bool walk(pass *p, int level) {
+    int64_t start = 0;
+    int64_t end = 0;
+    if (level == p->n->e->loop_count) {
+        gather_point(p);
+        return true;
+    }
+    return evaluate_bounds(p->r, &p->n->loops[level], p->indices, &start, &end) &&
+           walk_range(p, level, start, end);
+}
+
+/* Its blocks stay taken, and the free indices are still to be set. */
+static pass pass_open(reference *r, const node *n) {
+    pass p = {.r = r, .n = n};
+    p.indices = evaluator_indices(r);
+    p.batch = evaluator_indices(r);
+    p.current = evaluator_block(r);
+    p.first_block = r->blocks_used;
+    for (int l = 0; l < n->e->loop_count; l++) {
+        evaluator_block(r);
+        p.indices[n->loops[l].index] = (column){.values = &p.current[l]};
+    }
+    return p;
+}
+
+static void set_free_indices(pass *p, const column *indices, int lane) {
+    for (int i = 0; i < p->n->free_count; i++) {
+        const int index = p->n->free[i];
+        p->indices[index] = p->batch[index] = (column){.values = lane_of(indices[index], lane)};
+    }
+}
+
+static bool fold_piece(const void *context, reference *own, int64_t start, int64_t end,
+                       fold *part) {
+    const pass *whole = context;
+    pass p = pass_open(own, own->graph.nodes[whole->n->number]);
+    set_free_indices(&p, whole->indices, 0);
+    p.centre = whole->centre;
+    p.fold = *part;
+    const bool certain = walk_range(&p, 0, start, end);
+    flush(&p);
+    *part = p.fold;
+    return certain;
+}
+
+/* As `walk` from the top, but on all cores if that is long. */
+static bool walk_all(pass *p) {
+    int64_t start = 0;
+    int64_t end = 0;
+    if (!evaluate_bounds(p->r, &p->n->loops[0], p->indices, &start, &end)) {
+        return false;
+    }
+    if (p->r->is_piece || !fold_can_merge(&p->fold) || end <= start ||
+        (p->n->e->loop_count == 1 && end - start < PROBED_TERMS)) {
+        return walk_range(p, 0, start, end);
+    }
+    const int64_t rest = start + ((end - start) / PROBED_PART);
+    const double before = p->r->work;
+    if (!walk_range(p, 0, start, rest)) {
+        return false;
+    }
+    return p->r->work - before < SPREAD_WORK
+               ? walk_range(p, 0, rest, end)
+               : spread_fold(p->r, &p->fold, rest, end, fold_piece, p);
 }
 
 static bool steers_terms(const node *n, int index) {
@@ -195,7 +257,7 @@ static interval fold_all(pass *p) {
     const expr *e = p->n->e;
     p->fold = fold_start(e->reduction, e->args[0]->type);
     p->gathered = 0;
-    if (!walk_bucket(p) && !walk(p, 0)) {
+    if (!walk_bucket(p) && !walk_all(p)) {
         return interval_anything(e->type);
     }
     flush(p);
@@ -264,21 +326,9 @@ static interval reduce_lane(pass *p) {
 
 void evaluate_reduction(reference *r, const node *n, const frame *f, int lanes, interval *out) {
     const int mark = r->blocks_used;
-    pass p = {.r = r, .n = n};
-    p.indices = evaluator_indices(r);
-    p.batch = evaluator_indices(r);
-    p.current = evaluator_block(r);
-    p.first_block = r->blocks_used;
-    for (int l = 0; l < n->e->loop_count; l++) {
-        evaluator_block(r);
-        p.indices[n->loops[l].index] = (column){.values = &p.current[l]};
-    }
+    pass p = pass_open(r, n);
     for (int lane = 0; lane < lanes; lane++) {
-        for (int i = 0; i < n->free_count; i++) {
-            const int index = n->free[i];
-            p.indices[index] = (column){.values = lane_of(f->indices[index], lane)};
-            p.batch[index] = p.indices[index];
-        }
+        set_free_indices(&p, f->indices, lane);
         out[lane] = reduce_lane(&p);
     }
     r->work += lanes * START_WORK;

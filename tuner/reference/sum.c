@@ -25,24 +25,27 @@ static interval finite_part(real_sum *s, interval term) {
     return isfinite(low) ? (interval){.low = low, .high = high} : interval_real(0);
 }
 
-static inline void add_finite(real_sum *s, double low, double high) {
-    const double head = s->head + low;
+static inline void add_exactly(real_sum *s, double value) {
+    const double head = s->head + value;
     const double taken = head - s->head;
-    s->tail += (s->head - (head - taken)) + (low - taken);
+    s->tail += (s->head - (head - taken)) + (value - taken);
     s->head = head;
+}
+
+/* It has no branch, since zeros may lie anywhere among the terms. */
+static inline void add_finite(real_sum *s, double low, double high) {
+    add_exactly(s, low);
     s->width += high - low;
     s->positive += (fabs(high) + high) / 2;
     s->negative += (fabs(low) - low) / 2;
     /* Adding 1.5 * 2^52 rounds to a whole number. */
-    s->has_fraction |= (low + 0x1.8p52) - 0x1.8p52 != high || low != high;
+    s->has_fraction |= fabs((low + 0x1.8p52) - 0x1.8p52 - high) + (high - low) > 0;
     const double size = high > -low ? high : -low;
     s->peak = size > s->peak ? size : s->peak;
-    if (size > s->peak * FAINT_SHARE) {
-        s->strong_count++;
-    } else {
-        s->faint += size;
-        s->faint_count += size > 0;
-    }
+    const int64_t is_strong = size > s->peak * FAINT_SHARE;
+    s->strong_count += is_strong;
+    s->faint += size * (double)(1 - is_strong);
+    s->faint_count += (size > 0) - is_strong;
 }
 
 void real_sum_add(real_sum *s, column terms, int lanes) {
@@ -60,6 +63,26 @@ void real_sum_add(real_sum *s, column terms, int lanes) {
     }
 }
 
+void real_sum_merge(real_sum *s, const real_sum *other) {
+    add_exactly(s, other->head);
+    s->tail += other->tail;
+    s->width += other->width;
+    s->positive += other->positive;
+    s->negative += other->negative;
+    s->peak = fmax(s->peak, other->peak);
+    s->faint += other->faint;
+    s->faint_count += other->faint_count;
+    s->strong_count += other->strong_count;
+    s->has_finite |= other->has_finite;
+    s->has_fraction |= other->has_fraction;
+    s->maybe_nan |= other->maybe_nan;
+    s->surely_nan |= other->surely_nan;
+    for (int sign = 0; sign < 2; sign++) {
+        s->maybe_infinite[sign] |= other->maybe_infinite[sign];
+        s->surely_infinite[sign] |= other->surely_infinite[sign];
+    }
+}
+
 /* An addition errs by at most a rounding of the largest partial sum, and by at most its smaller
  * operand. So zeros cost nothing, and faint terms no more than their own size. */
 static double rounding_error(const real_sum *s, const real_format *f, const numerics *rules) {
@@ -67,14 +90,14 @@ static double rounding_error(const real_sum *s, const real_format *f, const nume
     if (!s->has_fraction && reach <= f->integers) {
         return 0;
     }
-    const double count = s->strong_count + s->faint_count;
-    double depth = s->strong_count;
+    const double count = (double)(s->strong_count + s->faint_count);
+    double depth = (double)s->strong_count;
     if (rules->accumulate == ACCUMULATE_COMPENSATED) {
         depth = fmin(depth, MERGE_ROUNDINGS + (count * count * f->unit));
     } else if (rules->accumulate == ACCUMULATE_F64 && f->is_single) {
         depth = fmin(depth, MERGE_ROUNDINGS);
     }
-    const double faint_drift = s->faint_count * f->unit;
+    const double faint_drift = (double)s->faint_count * f->unit;
     return (depth * f->unit * reach * (1 + (depth * f->unit))) +
            (SPARE_ROUNDINGS * f->unit * (s->positive + s->negative)) +
            fmin(faint_drift * reach, s->faint * (1 + (2 * faint_drift))) + (count * f->tiny);

@@ -110,11 +110,25 @@ static picker picker_of(arena *a, const kernel *k, const shape_rule *rule) {
     return p;
 }
 
-static void add_scaled(picker *p, double scale) {
+/* Long extents become multiples of `grain`, if the kernel and the rule allow. */
+static shape rounded(const sizing *z, const shape *s, int64_t grain) {
+    shape even = *s;
+    for (int i = 0; i < z->kernel->size_count; i++) {
+        if (z->roles[i] == SIZE_EXTENT && even.sizes[i] > 4 * grain) {
+            even.sizes[i] -= even.sizes[i] % grain;
+        }
+    }
+    return grain > 1 && sizing_settle(z, &even, -1, 0) ? even : *s;
+}
+
+static void add_scaled(picker *p, double scale, int64_t grain) {
     for (int variant = 0; variant < VARIANTS; variant++) {
         shape s;
-        if (scaled_shape(&p->sizing, scale, variant, 0, &s) && add_shape(p, &s)) {
-            return;
+        if (scaled_shape(&p->sizing, scale, variant, 0, &s)) {
+            s = rounded(&p->sizing, &s, grain);
+            if (add_shape(p, &s)) {
+                return;
+            }
         }
     }
 }
@@ -171,9 +185,9 @@ static bool follow_files(arena *a, const kernel *k, shape_rule *rule, diag *d) {
     return true;
 }
 
-/* `factor` scales the work. */
+/* `factor` scales the work. All but the small shape are rounded to `grain`. */
 static int timing_shapes(arena *a, const kernel *k, const shape_rule *rule, double factor,
-                         const shape **shapes, diag *d) {
+                         int64_t grain, const shape **shapes, diag *d) {
     shape_rule narrowed = *rule;
     if (!follow_files(a, k, &narrowed, d)) {
         return 0;
@@ -181,9 +195,9 @@ static int timing_shapes(arena *a, const kernel *k, const shape_rule *rule, doub
     picker p = picker_of(a, k, &narrowed);
     const double large = scale_for(&p.sizing, factor * 7e-3, largest_scale(&p.sizing));
     const double medium = scale_for(&p.sizing, factor * 0.5e-3, large / 1.5);
-    add_scaled(&p, medium);
-    add_scaled(&p, scale_for(&p.sizing, factor * 20e-6, medium / 1.5));
-    add_scaled(&p, large);
+    add_scaled(&p, medium, grain);
+    add_scaled(&p, scale_for(&p.sizing, factor * 20e-6, medium / 1.5), 1);
+    add_scaled(&p, large, grain);
     if (p.count == 0) {
         diag_fail_at(d, rule->at.source ? rule->at : k->at,
                      "found no sizes and scalars that %s accepts (%s); list some under tune.shapes",
@@ -195,12 +209,12 @@ static int timing_shapes(arena *a, const kernel *k, const shape_rule *rule, doub
 
 int shapes_for_timing(arena *a, const kernel *k, const shape_rule *rule, const shape **shapes,
                       diag *d) {
-    return timing_shapes(a, k, rule, 1, shapes, d);
+    return timing_shapes(a, k, rule, 1, 1, shapes, d);
 }
 
 int shapes_for_gpu(arena *a, const kernel *k, const shape_rule *rule, const shape **shapes,
                    diag *d) {
-    return timing_shapes(a, k, rule, 16, shapes, d);
+    return timing_shapes(a, k, rule, 16, 4, shapes, d);
 }
 
 /* A rough model of a thorough check: the reference up to its budget, the data, and the calls. */

@@ -9,7 +9,8 @@
 int shapes_for_timing(arena *a, const kernel *k, const shape_rule *rule, const shape **shapes,
                       diag *d);
 
-/* The same with more work, enough to fill a GPU. */
+/* The same with more work, enough to fill a GPU. The medium and the large one have extents that
+ * suit vector accesses. */
 int shapes_for_gpu(arena *a, const kernel *k, const shape_rule *rule, const shape **shapes,
                    diag *d);
 

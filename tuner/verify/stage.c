@@ -1,5 +1,6 @@
 #include "tuner/verify/stage.h"
 
+#include "tuner/verify/bulk.h"
 #include "tuner/verify/marks.h"
 
 #include <string.h>
@@ -79,12 +80,12 @@ static bool poison_gaps(const layout *l, unsigned char *data) {
 }
 
 static digest digest_of_array(const stage *s, int number) {
-    return digest_of(s->arrays[number], layout_bytes(&s->setting->layouts[number]));
+    return bulk_digest(s->arrays[number], layout_bytes(&s->setting->layouts[number]));
 }
 
 static bool load_input(stage *s, int number, const recipe *r) {
     const layout *l = &s->setting->layouts[number];
-    recipe_make(r, l, 0, l->span, s->arrays[number]);
+    bulk_make(r, l, s->arrays[number]);
     if (s->arrays[number] && type_table[l->type].is_float && !poison_gaps(l, s->arrays[number])) {
         return false;
     }
@@ -94,7 +95,7 @@ static bool load_input(stage *s, int number, const recipe *r) {
 
 void stage_reset_output(stage *s, int output) {
     const layout *l = &s->setting->layouts[output];
-    recipe_make(&s->recipes[output], l, 0, l->span, s->arrays[output]);
+    bulk_make(&s->recipes[output], l, s->arrays[output]);
 }
 
 bool stage_load(stage *s, const setting *at, const recipe *recipes, placement where) {

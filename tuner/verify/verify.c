@@ -1,7 +1,8 @@
 #include "tuner/verify/verify.h"
 
-#include "runtime/public.h"
+#include "runtime/runtime.h"
 #include "tuner/reference/graph.h"
+#include "tuner/verify/bulk.h"
 #include "tuner/verify/trial.h"
 
 #include <math.h>
@@ -30,6 +31,7 @@ struct verifier {
     shape shape;
     data_files files;
     bool uses_files, lacked_memory;
+    bool was_lent; /* code has been timed on the first stage since the last check */
     int palette;
     double bytes, budget;
     int quick_sets, thorough_sets; /* each quick one has a stage, and the others share the last */
@@ -278,6 +280,10 @@ static const char *check_on(verifier *v, arena *a, dataset_kind kind, subject ru
 const char *verifier_check(verifier *v, arena *a, check_depth depth, subject run, void *context) {
     const int sets = depth == CHECK_QUICK ? v->quick_sets : v->thorough_sets;
     v->lacked_memory = false;
+    if (v->was_lent && v->stages[0].recipes) {
+        stage_damage(&v->stages[0], a); /* which is another's doing, and has the data made anew */
+    }
+    v->was_lent = false;
     for (int kind = 0; kind < sets; kind++) {
         const char *wrong = check_on(v, a, (dataset_kind)kind, run, context);
         if (wrong) {
@@ -295,6 +301,7 @@ bool verifier_lacked_memory(const verifier *v) {
 void *const *verifier_timing_arrays(verifier *v) {
     const trial *t = &v->trials[DATASET_TYPICAL];
     if (is_large(v)) {
+        v->was_lent = true;
         return load(v, DATASET_TYPICAL) ? v->stages[0].arrays : NULL;
     }
     if (v->timing) {
@@ -309,7 +316,7 @@ void *const *verifier_timing_arrays(verifier *v) {
             free_timing_arrays(v);
             return NULL;
         }
-        recipe_make(&t->recipes[i], l, 0, l->span, v->timing[i]);
+        bulk_make(&t->recipes[i], l, v->timing[i]);
     }
     return v->timing;
 }
@@ -321,9 +328,14 @@ void verifier_restore(verifier *v) {
     for (int i = 0; arrays && i < v->kernel->array_count; i++) {
         const layout *l = &t->setting->layouts[i];
         if (v->is_read[i]) {
-            recipe_make(&t->recipes[i], l, 0, l->span, arrays[i]);
+            bulk_make(&t->recipes[i], l, arrays[i]);
         }
     }
+}
+
+bool verifier_guards_timing(const kernel *k, const shape *s) {
+    const kernel_cost cost = kernel_estimate(k, s);
+    return fmin(cost.bytes, cost.footprint) > 2 * LARGE_BYTES;
 }
 
 double verifier_estimate_bytes(const kernel *k, const shape *s) {
@@ -337,5 +349,6 @@ double verifier_estimate_seconds(const kernel *k, const shape *s, check_depth de
     const int quick_sets = cost.footprint > LARGE_BYTES ? 1 : 2;
     const int sets = depth == CHECK_QUICK ? quick_sets : ESSENTIAL_SETS + (2 * quick_sets);
     const double reference = 5e-9 * fmin(SMALL_BUDGET + (4 * cost.operations), FULL_BUDGET);
-    return reference + (sets * ((cost.footprint * 1.5e-9) + (cost.operations * 1.5e-11)));
+    const double byte_seconds = 0.3e-9 + (1.2e-9 / copt_core_count());
+    return reference + (sets * ((cost.footprint * byte_seconds) + (cost.operations * 1.5e-11)));
 }

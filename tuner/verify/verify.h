@@ -35,6 +35,10 @@ void *const *verifier_timing_arrays(verifier *v);
 /* Puts back the outputs that the kernel also reads, so that repeated runs stay finite. */
 void verifier_restore(verifier *v);
 
+/* Whether the arrays are so large that a check costs many calls. Those for timing then lie between
+ * guard pages too, and code that has not been checked may run on them. */
+bool verifier_guards_timing(const kernel *k, const shape *s);
+
 /* About how much memory a verifier holds once it has been used for checks and timing. */
 double verifier_estimate_bytes(const kernel *k, const shape *s);
 
