@@ -21,8 +21,8 @@ static const double OFFLOAD_SECONDS = 1;
 /* The share of the budget that plain loops may take from the search. */
 static const double BASELINE_SHARE = 0.15;
 
-/* The search gets this, or half of the budget, even if the command then overruns. */
-static const double LEAST_SEARCH_SECONDS = 1;
+/* The search gets this share of the budget even if the command then overruns. */
+static const double LEAST_SEARCH_SHARE = 0.5;
 
 static bool search_all(session *s, const open_job *open, int count, double budget) {
     double deadline = clock_seconds() + budget;
@@ -74,7 +74,7 @@ static bool prepare_search(session *s, const roster *r, const open_job *open, in
     double end = s->deadline - ship_estimate_seconds(s, r);
     double now = clock_seconds();
     measure_baselines(s, open, count, now + (BASELINE_SHARE * (end - now)));
-    *budget = fmax(end - clock_seconds(), fmin(*budget / 2, LEAST_SEARCH_SECONDS));
+    *budget = fmax(end - clock_seconds(), LEAST_SEARCH_SHARE * *budget);
     return true;
 }
 

@@ -147,11 +147,20 @@ static bool passes_quick_check(track *t, trial *candidate) {
     return result.outcome == OUTCOME_OK;
 }
 
+/* On large arrays a check costs as much as timing many candidates, so only one that would become
+ * the best is checked. */
+static bool checks_only_winners(const unit *u) {
+    return u->best && verifier_guards_timing(u->work.kernel, &u->work.shapes[0]);
+}
+
 /* Verifies a candidate and times it briefly, alone. */
 static void screen(track *t, trial *candidate) {
     unit *u = t->unit;
-    const double *row =
-        passes_quick_check(t, candidate) ? time_all(t, &candidate, 1, SCREENING) : NULL;
+    bool is_deferred = checks_only_winners(u);
+    const double *row = is_deferred || passes_quick_check(t, candidate)
+                            ? time_all(t, &candidate, 1, SCREENING)
+                            : NULL;
+    candidate->offer->passes += is_deferred && row;
     if (row && u->best) {
         candidate->seconds = rescale(u, row);
     } else if (row) {
@@ -192,7 +201,8 @@ static void challenge(track *t, trial *const *batch, int count) {
         compare(t, pair, 2, DUEL, &row) != 1) {
         return;
     }
-    if (pair[1]->seconds < u->best->seconds * WINNING) {
+    if (pair[1]->seconds < u->best->seconds * WINNING &&
+        (!checks_only_winners(u) || passes_quick_check(t, pair[1]))) {
         u->best = pair[1];
         set_pace(u, row);
     }
