@@ -4,6 +4,7 @@ import importlib.util
 import sys
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
@@ -102,7 +103,7 @@ def _section(name: str, title: str, chosen: list[Kernel], rivals: list[str]) -> 
     rows = []
     for kernel in chosen:
         race = partial(_race, kernel, rivals)
-        if kernel.name == "matmul" and ON_CPU not in rivals:
+        if kernel.name == "matmul" and ON_CPU not in rivals and not kernel.general:
             m, n, k = kernel.sizes.values()
             rows.append(Row(f"{m}x{n}x{k}", race, 2 * m * n * k))
         else:
@@ -118,10 +119,13 @@ def sections() -> list[Section]:
     ]
     chains = [large[name] for name in ("gelu", "rms_norm", "log_sum_exp")]
     both = [products[0], large["saxpy"], large["softmax"]]
+    general = [products[0], large["gelu"], large["softmax"], large["transpose"]]
+    general = [replace(kernel, general=True) for kernel in general]
     return [
         _section("matmul", "Matrix products", products, [CUBLAS, CLBLAST]),
         _section("memory", "Bound by memory", streams, [COPY, PYTORCH]),
         _section("fused", "Fused chains", chains, [COMPILED]),
+        _section("general", "With run-time sizes", general, [PYTORCH]),
         _section("cpu", "Beside copt on the CPU", both, [ON_CPU, WITH_TRANSFERS]),
         # Last, because CLBlast keeps the tuned parameters.
         _section("clblast", "Beside CLBlast after its tuner", products[:1], [TUNED_CLBLAST]),

@@ -20,6 +20,7 @@ class Kernel:
     memory_bound: bool = False
     scalar: float | None = None  # the argument before the arrays
     derived: tuple[str, ...] = ()  # the sizes that the spec works out itself
+    general: bool = False  # copt gets the sizes only at the call
 
     def problem(self) -> Problem:
         settings: dict[str, int | str] = {"kernel": self.name, **self.sizes}
@@ -34,11 +35,13 @@ class Kernel:
         return scalar + array_arguments(len(self.arrays))
 
     def generate(self, workshop: Workshop, threads: int, target: str | None = None) -> Path:
-        """With every size fixed, as the compiled peers have them. A `target` is also shared."""
+        """Sizes are fixed, as the compiled peers have them. A `target` is also shared."""
         spec = (ROOT / "specs" / f"{self.name}.yaml").read_text().partition("\ntune:")[0]
         given = {name: size for name, size in self.sizes.items() if name not in self.derived}
         options = [word for name, size in given.items() for word in ("--set", f"{name}={size}")]
         label = f"{self.name}-{'x'.join(map(str, given.values()))}"
+        if self.general:
+            options, label = [], f"{self.name}-general"
         if target:
             label += f"-{target}"
             options += ["--target", target, "--shared"]

@@ -55,7 +55,9 @@ class Contest:
     def copt(self) -> Entrant:
         name = f"{self.kernel.name}_cl"
         function = getattr(self._for_device, name)
-        arguments = self.device.queue, *map(ctypes.c_float, self.scalars), *self.buffers, *NO_EVENTS
+        sizes = map(ctypes.c_int64, self.kernel.sizes.values() if self.kernel.general else [])
+        scalars = map(ctypes.c_float, self.scalars)
+        arguments = self.device.queue, *sizes, *scalars, *self.buffers, *NO_EVENTS
         return Entrant(COPT, name, self.device, self.buffers, _succeeding(function, arguments))
 
     def copt_from_host(self, name: str, on_device: bool) -> Entrant:
