@@ -51,7 +51,8 @@ typedef struct copt_call {
     void *const *arrays;  /* the group's inputs and outputs; scalars by address too */
     char *scratch;        /* aligned to 64 bytes; its content is undefined */
     copt_parallel parallel;
-    int threads; /* at least 1 */
+    int threads;              /* at least 1 */
+    int (*claim_tiles)(void); /* copt_cpu_claim_tiles, for a target with AMX */
 
     /* For OpenCL groups alone. It enqueues a kernel after the earlier ones. A failure is kept in
      * `device`. */

@@ -1,5 +1,6 @@
 #include "runtime/cpu.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -7,6 +8,8 @@
 
 #if defined(__x86_64__)
 #include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #elif defined(__aarch64__)
 #include <sys/auxv.h>
 #endif
@@ -184,4 +187,26 @@ COPT_WEAK uint32_t copt_cpu_identity(void) {
         atomic_store_explicit(&cache, known, memory_order_relaxed);
     }
     return (uint32_t)known;
+}
+
+static int ask_for_tiles(void) {
+#if defined(__x86_64__)
+    enum { REQUEST_PERMISSION = 0x1023, TILE_DATA = 18 };
+    return syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0;
+#else
+    return 0;
+#endif
+}
+
+COPT_WEAK int copt_cpu_claim_tiles(void) {
+    enum { UNASKED, REFUSED, GRANTED };
+    static _Atomic int cache; /* a forked child inherits the permission along with it */
+    int answer = atomic_load_explicit(&cache, memory_order_acquire);
+    if (answer == UNASKED) {
+        int callers_errno = errno;
+        answer = copt_cpu_features() & COPT_CPU_AMX_TILE && ask_for_tiles() ? GRANTED : REFUSED;
+        errno = callers_errno;
+        atomic_store_explicit(&cache, answer, memory_order_release);
+    }
+    return answer == GRANTED;
 }

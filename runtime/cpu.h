@@ -31,8 +31,7 @@
 #define COPT_CPU_AVX512BF16 (UINT64_C(1) << 21)
 #define COPT_CPU_AVX512FP16 (UINT64_C(1) << 22)
 #define COPT_CPU_AVXVNNI (UINT64_C(1) << 23)
-/* Linux also wants a process to ask before it first uses a tile. Asking enlarges every signal
- * frame, so that is left to code that does use tiles; LLVM never adds them by itself. */
+/* Tiles also need copt_cpu_claim_tiles. LLVM never adds them by itself. */
 #define COPT_CPU_AMX_TILE (UINT64_C(1) << 24)
 #define COPT_CPU_AMX_INT8 (UINT64_C(1) << 25)
 #define COPT_CPU_AMX_BF16 (UINT64_C(1) << 26)
@@ -75,3 +74,7 @@ enum { COPT_CPU_INTEL = 1, COPT_CPU_AMD = 2 };
 /* The maker in the top byte: one of the above, or Arm's implementer code. Below it, x86's family
  * and model, a byte each, or Arm's part number. 0 if it is unknown, or COPT_CPU sets a cap. */
 uint32_t copt_cpu_identity(void) COPT_INNER(copt_cpu_identity);
+
+/* Nonzero if every thread of the process may use AMX's tiles. Linux must be asked once, and then
+ * refuses signal stacks that are too small for them, so only kernels with tiles call this. */
+int copt_cpu_claim_tiles(void) COPT_INNER(copt_cpu_claim_tiles);

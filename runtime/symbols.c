@@ -22,6 +22,9 @@ const void *copt_runtime_symbol(const char *name) {
     if (strcmp(name, COPT_INNER_NAME(copt_cpu_identity)) == 0) {
         return (const void *)copt_cpu_identity;
     }
+    if (strcmp(name, COPT_INNER_NAME(copt_cpu_claim_tiles)) == 0) {
+        return (const void *)copt_cpu_claim_tiles;
+    }
     if (strcmp(name, COPT_INNER_NAME(copt_device_choose)) == 0) {
         return (const void *)copt_device_choose;
     }

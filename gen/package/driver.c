@@ -33,6 +33,7 @@ static const char prelude[] =
     "    char *scratch;\n"
     "    copt_parallel parallel;\n"
     "    int threads;\n"
+    "    int (*claim_tiles)(void);\n"
     "} copt_call;\n"
     "extern const struct {\n"
     "    uint64_t size;\n"

@@ -4,6 +4,7 @@
 #include "gen/package/checked.h"
 #include "gen/package/packed.h"
 #include "gen/package/signature.h"
+#include "runtime/cpu.h"
 #include "runtime/opencl/device.h"
 #include "runtime/public.h"
 
@@ -134,6 +135,12 @@ static void write_call(writer *w, int g) {
     }
     text_format(w->out, "};\n    copt_call call%d = {sizes, arrays%d, 0, %s};\n", g, g,
                 w->variant->objects[g].threaded ? "copt_shared.parallel, threads" : "0, 1");
+    if (w->variant->target->features & COPT_CPU_AMX_TILE) {
+        text_format(w->out,
+                    "    HIDDEN int copt_cpu_claim_tiles(void) __asm__(\"%s\");\n"
+                    "    call%d.claim_tiles = copt_cpu_claim_tiles;\n",
+                    COPT_INNER_NAME(copt_cpu_claim_tiles), g);
+    }
 }
 
 static const expr *slot_bytes(const writer *w, int slot) {

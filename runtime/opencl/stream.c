@@ -122,7 +122,8 @@ static void launch_whole(const copt_call *call, const copt_launch *launch) {
 
 COPT_WEAK copt_call copt_cl_call(copt_cl_stream *stream, const int64_t *sizes, void *const *arrays,
                                  cl_mem scratch) {
-    return (copt_call){sizes, arrays, (char *)scratch, .threads = 1, launch_whole, stream};
+    return (copt_call){
+        sizes, arrays, (char *)scratch, .threads = 1, .launch = launch_whole, .device = stream};
 }
 
 COPT_WEAK void copt_cl_stream_end(copt_cl_stream *stream) {

@@ -41,6 +41,14 @@ function Axis.new(scope, indices, tile, at_least_one)
     return self
 end
 
+---An axis of bare numbers, for `cases`, `pieces` and `vectors` alone.
+---@param points Count
+---@param tile integer
+---@return Axis
+function Axis.of_points(points, tile)
+    return setmetatable({ extent = points, tile = tile }, Axis)
+end
+
 ---Binds the indices to the start of a tile.
 ---@param scope Scope
 ---@param number Count

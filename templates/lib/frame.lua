@@ -201,6 +201,26 @@ function frame.share(unit, total, parts, part)
         unit:count("to", pattern:format(total, parts, count.add(part, 1)))
 end
 
+---The rows of the grid of `parts` regions whose edges, and so whose reads of the operands of a
+---product, are the least.
+---@param unit Unit
+---@param parts Count
+---@param rows Count
+---@param columns Count
+---@return Count
+function frame.row_parts(unit, parts, rows, columns)
+    unit:need("row_parts_of", function()
+        return [[INLINE i64 row_parts_of(i64 parts, i64 rows, i64 columns) {
+    i64 best = 1;
+    for (i64 tried = 2; tried <= parts; tried++) {
+        if (parts % tried == 0 && rows * (f64)parts >= columns * (f64)tried * best) best = tried;
+    }
+    return best;
+}]]
+    end)
+    return ("row_parts_of(%s, %s, %s)"):format(parts, rows, columns)
+end
+
 ---Writes a task's loop over its share of all combinations of the axes' tiles, of `frame.tasks`.
 ---`body` gets, for each axis that has an index, that index's first value and number of values.
 ---@param scope Scope

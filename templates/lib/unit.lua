@@ -42,6 +42,7 @@ typedef struct copt_call {
     char *scratch;
     void (*parallel)(int threads, i64 count, copt_task task, const void *context);
     int threads;
+    int (*claim_tiles)(void);
     void (*launch)(const struct copt_call *call, const void *launch);
     void *device;
 } copt_call;

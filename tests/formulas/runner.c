@@ -1,5 +1,6 @@
 #include "tests/formulas/runner.h"
 
+#include "runtime/cpu.h"
 #include "runtime/runtime.h"
 #include "tuner/reference/layout.h"
 #include "tuner/worker/device.h"
@@ -47,7 +48,8 @@ int run_group(void *runner, const int64_t *sizes, void *const *arrays) {
     copt_call call = {.sizes = sizes,
                       .arrays = arrays,
                       .parallel = r->backwards ? run_backwards : copt_parallel_for,
-                      .threads = r->threads};
+                      .threads = r->threads,
+                      .claim_tiles = copt_cpu_claim_tiles};
     int64_t size = r->scratch_size ? r->scratch_size(&call) : 0;
     call.scratch = fenced_block(size);
     if (call.scratch) {

@@ -1,6 +1,8 @@
 #include "tests/formulas/trial.h"
 
+#include "gen/compile/device.h"
 #include "gen/compile/loader.h"
+#include "gen/kernel/packing.h"
 #include "gen/plan/device.h"
 #include "tests/formulas/runner.h"
 #include "tuner/verify/shapes.h"
@@ -65,7 +67,9 @@ static bool choose_shape(trial *t, const spec *s) {
     }
     t->typical = shapes[draw(t, count)];
     t->rule = draw(t, 3) == 0 ? t->rule : shape_rule_general();
-    t->kernel = kernel_specialise(t->arena, s->kernel, &t->rule);
+    bool for_device = t->options->target && device_is_named(t->options->target);
+    const kernel *stored = kernel_as_packed(t->arena, s->kernel, for_device);
+    t->kernel = kernel_specialise(t->arena, stored, &t->rule);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "tuner/worker/runnable.h"
 
+#include "runtime/cpu.h"
 #include "runtime/runtime.h"
 
 #include <unistd.h>
@@ -38,7 +39,8 @@ copt_call call_prepare(const int64_t *sizes, void *const *arrays, int threads) {
     return (copt_call){.sizes = sizes,
                        .arrays = arrays,
                        .parallel = copt_parallel_for,
-                       .threads = copt_thread_count(threads)};
+                       .threads = copt_thread_count(threads),
+                       .claim_tiles = copt_cpu_claim_tiles};
 }
 
 int64_t runnable_scratch(const runnable *r, const copt_call *call) {

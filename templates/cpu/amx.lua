@@ -1,0 +1,52 @@
+-- Sums of products of bytes or bf16 on Intel's matrix tiles: matmul in any layout, batches and
+-- convolutions, with zero points and element-wise work fused.
+
+local Nest = require("lib.grouped.nest")
+local choices = require("lib.choices")
+local space = require("lib.grouped.space")
+local tiles = require("lib.grouped.tiles")
+
+local GRAIN = 1 << 20
+
+---@param group Group
+---@param target Target
+---@return Grouped[] ways, string? reason if there are none
+local function ways_of(group, target)
+    return space.ways(group, target, true, function()
+        return 3
+    end)
+end
+
+---@type Template
+return {
+    priority = 70,
+
+    accepts = function(group, target)
+        local ways, reason = ways_of(group, target)
+        return #ways > 0, reason
+    end,
+
+    space = function(group, target, machine)
+        local ways = ways_of(group, target)
+        return {
+            parameters = {
+                { name = "overlap", values = { 0, 1 } },
+                { name = "lookahead", values = { 0, 1, 2, 4, 8 } },
+                { name = "stream", values = { 0, 1 } },
+                space.parameters(ways, machine, GRAIN),
+            },
+            guesses = space.guesses(ways, machine, GRAIN, function()
+                return {
+                    { overlap = 1, lookahead = 2, stream = 1 },
+                    { overlap = 0, lookahead = 0, stream = 0 },
+                }
+            end),
+        }
+    end,
+
+    emit = function(group, target, point)
+        local g = ways_of(group, target)[point.lanes_along]
+        local route = choices.with(choices.with(point, tiles.shape(g)), { unroll = 2 })
+        return Nest.emit(group, target, g, route, tiles.multiplier(g))
+    end,
+}

@@ -1,0 +1,164 @@
+-- The points of several indices as one run of numbers, for reading or writing some expressions.
+-- The run is cut into lines, each as long as those expressions are dense: where all of them are,
+-- the last index just runs on past its end.
+
+local count = require("lib.count")
+local expr = require("lib.expr")
+local grid = require("lib.opencl.grid")
+
+---@class Flat
+---@field points Count
+---@field index Index? the one that runs along a line
+---@field is_line boolean whether there is just one
+---@field private length Count of a line
+---@field private outer Index[] they number the lines
+---@field private merged Index[] they stay at 0
+local Flat = {}
+Flat.__index = Flat
+
+---@param ... Expr
+---@return string # the same for equal products, however their factors are ordered
+local function product_key(...)
+    local constant, ids = 1, {}
+    local function add(e)
+        if e.op == "mul" then
+            add(e.args[1])
+            add(e.args[2])
+        elseif e.op == "const" then
+            constant = constant * e.value
+        else
+            ids[#ids + 1] = e.id
+        end
+    end
+    for _, e in ipairs({ ... }) do
+        add(e)
+    end
+    table.sort(ids)
+    return constant .. " " .. table.concat(ids, " ")
+end
+
+---@param load Expr
+---@param outer Index
+---@param inner Index
+---@return boolean
+local function is_dense(load, outer, inner)
+    for d, subscript in ipairs(load.args) do
+        if load.outside[d] and (subscript.uses[outer.id] or subscript.uses[inner.id]) then
+            return false
+        end
+    end
+    local far, near = load.address[outer.id], load.address[inner.id]
+    return far and near and product_key(far) == product_key(near, inner.stop) or false
+end
+
+---@param roots Expr[]
+---@param outer Index
+---@param inner Index
+---@return boolean
+local function runs_on(roots, outer, inner)
+    local dense = outer.start.value == 0 and inner.start.value == 0
+    expr.walk(roots, function(e)
+        if e.op == "reduce" or not (e.uses[outer.id] or e.uses[inner.id]) then
+            return false
+        end
+        dense = dense and e.op ~= "index" and (e.op ~= "load" or is_dense(e, outer, inner))
+        return e.op ~= "load"
+    end)
+    return dense
+end
+
+---@param scope Scope
+---@param indices Index[]
+---@param roots Expr[] their reductions are not looked into
+---@return Flat
+function Flat.new(scope, indices, roots)
+    local first = #indices
+    while first > 1 and runs_on(roots, indices[first - 1], indices[first]) do
+        first = first - 1
+    end
+    first = math.max(first, 1)
+    return setmetatable({
+        points = grid.points(scope, indices),
+        index = indices[#indices],
+        is_line = first == 1,
+        length = grid.points(scope, { table.unpack(indices, first) }),
+        outer = { table.unpack(indices, 1, first - 1) },
+        merged = { table.unpack(indices, first, #indices - 1) },
+    }, Flat)
+end
+
+---@private
+---@param scope Scope
+---@param line Count
+---@return Scope
+function Flat:enter_line(scope, line)
+    for _, index in ipairs(self.merged) do
+        scope = scope:at(index, 0)
+    end
+    return grid.enter(scope, self.outer, line)
+end
+
+---Binds the indices to the point with this number.
+---@param scope Scope
+---@param number Count
+---@return Scope
+function Flat:enter(scope, number)
+    local line = 0 ---@type Count
+    if not self.is_line then
+        line, number = grid.divide(scope.unit, number, self.length)
+    end
+    return self.index and grid.offset(self:enter_line(scope, line), self.index, number) or scope
+end
+
+---How far a load moves from one point to the next, if that is the same for all.
+---@param scope Scope
+---@param load Expr
+---@return Count?
+function Flat:step(scope, load)
+    if not self.index then
+        return 0
+    end
+    local step = self.is_line and load.address[self.index.id]
+    return step and #expr.find({ step }, "index") == 0 and scope:count(step) or nil
+end
+
+---Runs `body` on the vectors of some points, in order. It gets the number of points before them.
+---@param scope Scope
+---@param from Count
+---@param length Count
+---@param lanes integer or fewer, if lines are short
+---@param body fun(scope: Scope, before: Count)
+function Flat:vectors(scope, from, length, lanes, body)
+    local unit, index = scope.unit, assert(self.index)
+    lanes = math.min(lanes, count.power_of_two(count.known(self.length) or lanes))
+    local function piece(line, start, size, before)
+        local at, spare = self:enter_line(scope, line), unit:count("spare", count.mod(size, lanes))
+        local whole = unit:count("whole", count.sub(size, spare))
+        local function visit(offset, live)
+            local here = grid.offset(at, index, count.add(start, offset))
+            body(here:across(index, lanes, live), count.add(before, offset))
+        end
+        unit:loop("offset", 0, whole, lanes, visit)
+        grid.when(unit, { count.at_least(spare, 1) }, function()
+            visit(whole, spare)
+        end)
+    end
+    if self.is_line then
+        return piece(0, from, length, 0)
+    elseif from == 0 and length == self.points then
+        return unit:loop("line", 0, grid.points(scope, self.outer), 1, function(line)
+            piece(line, 0, self.length, count.mul(line, self.length))
+        end)
+    end
+    local to = unit:count("to", count.add(from, length))
+    local lines = unit:count("lines", count.ceil_div(to, self.length))
+    unit:loop("line", count.div(from, self.length), lines, 1, function(line)
+        local origin = unit:count("origin", count.mul(line, self.length))
+        local start = unit:count("start", count.max(origin, from))
+        local stop = count.min(count.add(origin, self.length), to)
+        local size = unit:count("size", count.sub(stop, start))
+        piece(line, count.sub(start, origin), size, count.sub(start, from))
+    end)
+end
+
+return Flat

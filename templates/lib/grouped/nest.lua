@@ -1,0 +1,464 @@
+-- The loops of a product of narrow groups. A task packs a block of columns over the whole depth,
+-- and passes its rows by it a tile at a time. Each tile's sums go through a small buffer into the
+-- epilogue, so the loops that multiply have no edges of their own.
+
+local Axis = require("lib.axis")
+local Flat = require("lib.grouped.flat")
+local Source = require("lib.grouped.pack")
+local Unit = require("lib.unit")
+local count = require("lib.count")
+local element = require("lib.element")
+local form = require("lib.grouped.form")
+local frame = require("lib.frame")
+local grid = require("lib.opencl.grid")
+local memory = require("lib.memory")
+local operations = require("lib.operations")
+local vectors = require("lib.grouped.vectors")
+
+---@class GroupedRoute
+---@field rows integer of a tile
+---@field panels integer
+---@field unroll integer
+---@field block integer KiB of packed columns
+---@field pack_rows "no"|"yes"
+---@field split "rows"|"both"|"columns"
+---@field tasks integer for each thread
+---@field grain integer
+
+---@class GroupedBand a tile's rows by a block's columns
+---@field scope Scope in which the batch is bound
+---@field row Count the number of its first row
+---@field height Count
+---@field column Count
+---@field width Count
+---@field operands WordOperands at its first column
+---@field least string? the rows' least exponent, if subnormals would be flushed
+
+---@class GroupedMultiplier
+---@field row_step integer rows that are read together, whether or not they exist
+---@field word_step integer words likewise
+---@field buffers Buffer[]
+---@field around fun(nest: GroupedNest, body: fun()) encloses a task's work
+---@field band fun(nest: GroupedNest, band: GroupedBand) multiplies and finishes it
+
+---@class GroupedNest
+---@field unit Unit
+---@field g Grouped
+---@field route GroupedRoute
+---@field rows GroupedSource
+---@field columns GroupedSource
+---@field tile_width integer
+---@field private multiplier GroupedMultiplier
+---@field private strip integer rows that are packed at once
+---@field private block Count the most columns that are
+---@field private flushes boolean
+---@field private results table<string, Flat> of the "rows" and "columns"
+---@field private tiles table<string, Count> of those and the "batch"
+---@field private parts table<string, Count> likewise
+---@field package threads Count
+---@field package tasks Count
+local Nest = {}
+Nest.__index = Nest
+
+local PANEL = form.PANEL
+local TURNED_ROWS = 64
+local PACKING_ROWS = 16 -- packing a column costs about as much as multiplying it by so many rows
+
+---@private
+function Nest:divide()
+    local unit, route, tiles = self.unit, self.route, self.tiles
+    local rows, columns = self.rows.own.points, self.columns.own.points
+    local work = { tiles.batch, count.add(rows, PACKING_ROWS), columns, self.rows.depth.points }
+    self.threads = frame.threads(unit, work, route.grain)
+    local wanted = self.threads == 1 and 1
+        or unit:count(
+            "wanted",
+            ("%s > 1 ? %s * %d : 1"):format(self.threads, self.threads, route.tasks)
+        )
+    self.parts, self.tasks = {}, 1
+    local function take(name, most)
+        local parts = wanted == 1 and 1
+            or unit:count("parts", count.max(1, count.min(tiles[name], most or wanted)))
+        self.parts[name], self.tasks = parts, count.mul(self.tasks, parts)
+        wanted = unit:count("wanted", count.ceil_div(wanted, parts))
+    end
+    take("batch")
+    if route.split == "columns" then
+        take("columns")
+        take("rows")
+    else
+        take("rows", route.split == "both" and frame.row_parts(unit, wanted, rows, columns) or nil)
+        take("columns")
+    end
+end
+
+---@param scope Scope
+---@param g Grouped
+---@param route GroupedRoute
+---@param multiplier GroupedMultiplier
+---@return GroupedNest
+local function new(scope, g, route, multiplier)
+    local unit = scope.unit
+    local self = setmetatable({ unit = unit, g = g, route = route, multiplier = multiplier }, Nest)
+    self.rows, self.columns = Source.new(scope, g, g.rows), Source.new(scope, g, g.columns)
+    self.tile_width = route.panels * PANEL
+    self.strip = self.rows.by_depth and route.rows or count.round_up(TURNED_ROWS, route.rows)
+    self.flushes = g.type == "f32" and g.engine ~= "widened"
+    local used = { g.statement.target, g.statement.value }
+    for _, side in ipairs({ g.rows, g.columns }) do
+        used[#used + 1] = side.zero
+    end
+    self.results = {
+        rows = Flat.new(scope, g.rows.indices, used),
+        columns = Flat.new(scope, g.columns.indices, used),
+    }
+    self.tiles = {
+        batch = grid.points(scope, g.batch),
+        rows = unit:count("tiles", count.ceil_div(self.rows.own.points, route.rows)),
+        columns = unit:count("tiles", count.ceil_div(self.columns.own.points, self.tile_width)),
+    }
+    self:divide()
+    local fitting = count.div(route.block * 256 // self.tile_width, count.max(self.columns.words, 1))
+    local tiles = count.max(1, count.min(fitting, self.tiles.columns))
+    self.block = unit:count("block", count.mul(tiles, self.tile_width))
+    return self
+end
+
+---@package
+---@return Buffer[]
+function Nest:buffers()
+    local g, rows, columns, list = self.g, self.rows, self.columns, {}
+    local function add(needed, name, type, ...)
+        list[#list + 1] = needed
+                and { name = name, type = type, shape = { ... }, copies = self.threads }
+            or nil
+    end
+    local strip = rows.by_depth and self.strip or count.round_up(self.strip, PANEL)
+    local staged = count.max(
+        g.columns.given and 0
+            or count.mul(columns:staging(self.block), element.bytes(g.columns.type)),
+        rows.by_depth and 0 or count.mul(rows:staging(strip), element.bytes(g.rows.type))
+    )
+    add(true, "sums", g.type, self.route.rows * self.tile_width + PANEL)
+    add(true, "packed_rows", g.rows.type, strip, rows.row_stride)
+    add(not rows.by_depth, "turned", g.rows.type, strip // PANEL, rows.panel_stride)
+    add(
+        not g.columns.given,
+        "panels",
+        g.columns.type,
+        count.div(self.block, PANEL),
+        columns.panel_stride
+    )
+    add(staged ~= 0, "staged", "u8", staged)
+    add(form.is_offset(g.rows), "ones", "u8", columns.row_stride)
+    add(form.is_offset(g.rows), "column_sums", "i32", count.add(self.block, PANEL))
+    add(form.is_offset(g.columns), "row_sums", "i32", self.route.rows)
+    add(self.flushes, "column_least", "i32", count.div(self.block, self.tile_width))
+    for _, buffer in ipairs(self.multiplier.buffers) do
+        add(true, buffer.name, buffer.type, table.unpack(buffer.shape))
+    end
+    return list
+end
+
+---The size of the tile at `offset` in a run that is whole tiles or reaches the end of `points`.
+---@param points Count
+---@param tile integer
+---@param length Count
+---@param offset Count
+---@return Count
+function Nest:left(points, tile, length, offset)
+    if count.mod(points, tile) == 0 or count.at_least(tile, points) == true then
+        return count.min(tile, count.known(points) or tile)
+    end
+    return self.unit:count("left", count.min(tile, count.sub(length, offset)))
+end
+
+---The operands of the tile that starts so many rows and columns further on.
+---@param operands WordOperands
+---@param rows Count
+---@param columns Count
+---@return WordOperands
+function Nest.moved(operands, rows, columns)
+    local panels = count.mul(count.div(columns, PANEL), operands.panel_stride)
+    return {
+        rows = tostring(count.add(operands.rows, count.mul(rows, operands.row_stride))),
+        row_stride = operands.row_stride,
+        columns = tostring(count.add(operands.columns, panels)),
+        panel_stride = operands.panel_stride,
+        steps = operands.steps,
+    }
+end
+
+---Whether the product's own instructions give the tile at `offset` in a band as IEEE would.
+---@param band GroupedBand
+---@param offset Count
+---@return Condition
+function Nest:is_exact(band, offset)
+    local columns = ("column_least[%s]"):format(count.div(offset, self.tile_width))
+    return not band.least or vectors.stays_normal(band.least, columns)
+end
+
+---Multiplies a tile by the instructions that every CPU has.
+---@param operands WordOperands
+---@param height Count
+---@param width Count
+function Nest:multiply_widened(operands, height, width)
+    local unit, g = self.unit, self.g
+    local product =
+        { engine = "widened", rows = g.rows.type, columns = g.columns.type, type = g.type }
+    local tall = math.min(8, self.route.rows)
+    local whole = unit:count("whole", count.mul(count.div(height, tall), tall))
+    unit:loop("column", 0, width, PANEL, function(column)
+        for _, run in ipairs({ { 0, whole, tall }, { whole, height, 1 } }) do
+            unit:loop("row", run[1], run[2], run[3], function(row)
+                local tile = { rows = run[3], panels = 1, unroll = 1, stride = self.tile_width }
+                local sums = "sums + " .. count.add(count.mul(row, self.tile_width), column)
+                vectors.multiply(unit, product, tile, Nest.moved(operands, row, column), sums)
+            end)
+        end
+    end)
+end
+
+---@param scope Scope
+---@param side GroupedSide
+---@return string # what the stored elements exceed the factor by
+local function offset_of(scope, side)
+    local unit, lanes = scope.unit, scope.lane.lanes
+    local bias = operations.constant(unit, "i32", lanes, side.bias)
+    if not side.zero then
+        return bias
+    end
+    local zero = operations.convert(unit, "i32", lanes, scope:spread(side.zero, lanes))
+    return ("(%s %s %s)"):format(bias, side.adds and "-" or "+", zero)
+end
+
+---Takes one row of `sums` through the epilogue.
+---@param band GroupedBand
+---@param row Count within the band
+---@param offset Count of the tile's first column in the band
+---@param width Count
+function Nest:finish(band, row, offset, width)
+    local unit, g = self.unit, self.g
+    local line = self.results.rows:enter(band.scope, count.add(band.row, row))
+    local first = unit:count("first", count.add(band.column, offset))
+    self.results.columns:vectors(
+        line,
+        first,
+        width,
+        unit.target.vector_bytes // 4,
+        function(at, before)
+            local lanes, place = at.lane.lanes, count.add(count.mul(row, self.tile_width), before)
+            local sum, other = memory.load(unit, g.type, lanes, "sums + " .. place), ""
+            if form.is_offset(g.columns) then
+                local by = offset_of(at, g.columns)
+                sum = ("%s - %s * row_sums[%s]"):format(sum, by, row)
+                other = (" - %s * (i32)(%s)"):format(by, self.rows.depth.points)
+            end
+            if form.is_offset(g.rows) then
+                local total =
+                    memory.load(unit, "i32", lanes, "column_sums + " .. count.add(offset, before))
+                sum = ("%s - %s * (%s%s)"):format(sum, offset_of(at, g.rows), total, other)
+            end
+            local c_type = unit:type(g.sum.type, lanes)
+            at:define(g.sum, unit:constant(c_type, "sum", ("(%s)(%s)"):format(c_type, sum)))
+            at:store(g.statement)
+        end
+    )
+end
+
+---Finds what the epilogue and `is_exact` need to know of a block's columns.
+---@private
+---@param operands WordOperands
+---@param width Count
+function Nest:survey_columns(operands, width)
+    local unit, g, columns = self.unit, self.g, self.columns
+    if not (self.flushes or form.is_offset(g.rows)) then
+        return
+    end
+    unit:loop("offset", 0, width, self.tile_width, function(offset)
+        local left = self:left(columns.own.points, self.tile_width, width, offset)
+        local tile = Nest.moved(operands, 0, offset)
+        if self.flushes then
+            local length, panels = count.mul(tile.steps, columns.line), count.ceil_div(left, PANEL)
+            local least =
+                vectors.least_exponent(unit, tile.columns, panels, tile.panel_stride, length)
+            return unit:line("column_least[%s] = %s;", count.div(offset, self.tile_width), least)
+        end
+        self:each_width(left, function(column, panels)
+            local ones = Nest.moved(tile, 0, column)
+            ones.rows = "(const void *)ones"
+            local shape = { rows = 1, panels = panels, unroll = self.route.unroll, stride = 0 }
+            local sums = "column_sums + " .. count.add(offset, column)
+            vectors.multiply(
+                unit,
+                vectors.with_ones(unit.target, g.columns.type),
+                shape,
+                ones,
+                sums
+            )
+        end)
+    end)
+end
+
+---Cuts a tile's columns into pieces whose panels are known now.
+---@param left Count
+---@param body fun(offset: Count, panels: integer)
+function Nest:each_width(left, body)
+    Axis.of_points(self.columns.own.points, self.tile_width):vectors(self.unit, left, PANEL, body)
+end
+
+---Packs a strip of rows, unless they can be read where they lie.
+---@private
+---@param scope Scope
+---@param first Count
+---@param height Count
+---@return string pointer, Count stride
+function Nest:place_rows(scope, first, height)
+    local unit, g, rows, multiplier = self.unit, self.g, self.rows, self.multiplier
+    local load, stride = rows:contiguous(scope)
+    local spreads = g.engine == "widened" and g.type == "i32"
+    local in_place = self.route.pack_rows == "no" and form.rows_are_stored(g) and load ~= nil
+    local terms = multiplier.word_step * form.group(g.columns)
+    for _, spare in ipairs({
+        count.mod(rows.depth.points, terms),
+        count.mod(height, multiplier.row_step),
+    }) do
+        in_place = count.both(in_place, count.negate(count.at_least(spare, 1)))
+    end
+    grid.when(unit, { count.negate(in_place) }, function()
+        rows:rows(scope, first, height, "packed_rows")
+        if spreads then
+            rows:spread(height, "packed_rows")
+        end
+    end)
+    local own = in_place and rows:pointer(scope, assert(load), first) or ""
+    return unit:constant(
+        ("const %s *"):format(g.rows.type),
+        "rows",
+        count.pick(in_place, own, "packed_rows")
+    ),
+        unit:count("stride", count.pick(in_place, stride, rows.row_stride))
+end
+
+---@private
+---@param band GroupedBand
+function Nest:run_band(band)
+    local unit, g, operands, terms = self.unit, self.g, band.operands, self.rows.depth.points
+    if self.flushes then
+        local least =
+            vectors.least_exponent(unit, operands.rows, band.height, operands.row_stride, terms)
+        band.least = unit:constant("i32", "least", least)
+    elseif form.is_offset(g.columns) then
+        -- Spreading moves the last terms among the zeros.
+        local length = g.engine == "widened" and count.round_up(terms, 4) or terms
+        unit:loop("row", 0, band.height, 1, function(row)
+            local total =
+                vectors.total(unit, g.rows.type, Nest.moved(operands, row, 0).rows, length)
+            unit:line("row_sums[%s] = %s;", row, total)
+        end)
+    end
+    self.multiplier.band(self, band)
+end
+
+---@private
+---@param scope Scope
+---@param column Count
+---@param width Count
+---@param range Count[] of rows
+function Nest:run_block(scope, column, width, range)
+    local unit, g, columns, points = self.unit, self.g, self.columns, self.rows.own.points
+    local given = g.columns.given
+    local operands =
+        { rows = "", row_stride = 0, columns = "panels", panel_stride = columns.panel_stride }
+    operands.steps =
+        unit:count("steps", count.ceil_div(columns.depth.points, form.group(g.columns)))
+    if given then
+        local pointer = columns:pointer(scope, given.load, column)
+        operands.columns = unit:constant(("const %s *"):format(g.columns.type), "panels", pointer)
+    else
+        columns:panels(scope, column, width, "panels")
+    end
+    self:survey_columns(operands, width)
+    unit:loop("strip", range[1], range[2], self.strip, function(first)
+        local length = self.strip == self.route.rows
+                and self:left(points, self.strip, range[2], first)
+            or unit:count("length", count.min(self.strip, count.sub(range[2], first)))
+        operands.rows, operands.row_stride = self:place_rows(scope, first, length)
+        unit:loop(
+            "row",
+            0,
+            self.strip == self.route.rows and 1 or length,
+            self.route.rows,
+            function(row)
+                self:run_band({
+                    scope = scope,
+                    row = unit:count("top", count.add(first, row)),
+                    height = self:left(points, self.route.rows, length, row),
+                    column = column,
+                    width = width,
+                    operands = Nest.moved(operands, row, 0),
+                })
+            end
+        )
+    end)
+end
+
+---@package
+---@param scope Scope
+function Nest:run_task(scope)
+    local unit, ranges, rest = self.unit, {}, "task" ---@type Unit, table, Count
+    local sizes = { batch = 1, rows = self.route.rows, columns = self.tile_width }
+    for _, name in ipairs({ "columns", "rows", "batch" }) do
+        local part
+        rest, part = grid.divide(unit, rest, self.parts[name])
+        local from, to = frame.share(unit, self.tiles[name], self.parts[name], part)
+        local points = name == "batch" and to or self[name].own.points
+        to = count.min(count.mul(to, sizes[name]), points)
+        ranges[name] = { unit:count("from", count.mul(from, sizes[name])), unit:count("to", to) }
+    end
+    frame.carve(unit, self:buffers())
+    if form.is_offset(self.g.rows) then
+        unit:line("__builtin_memset(ones, 1, %s);", self.rows.depth.points)
+        unit:line("__builtin_memset(ones + %s, 0, 4);", self.rows.depth.points)
+    end
+    local from, to = table.unpack(ranges.columns)
+    local blocks = count.max(1, count.ceil_div(count.sub(to, from), self.block))
+    local even = unit:count(
+        "even",
+        count.round_up(count.ceil_div(count.sub(to, from), blocks), self.tile_width)
+    )
+    self.multiplier.around(self, function()
+        unit:loop("batch", ranges.batch[1], ranges.batch[2], 1, function(batch)
+            local at = grid.enter(scope, self.g.batch, batch)
+            unit:loop("column", from, to, even, function(column)
+                local width = unit:count("width", count.min(even, count.sub(to, column)))
+                self:run_block(at, column, width, ranges.rows)
+            end)
+        end)
+    end)
+end
+
+---A whole source.
+---@param group Group
+---@param target Target
+---@param g Grouped
+---@param route GroupedRoute
+---@param multiplier GroupedMultiplier
+---@return string
+function Nest.emit(group, target, g, route, multiplier)
+    local unit = Unit.new(target)
+    frame.task(unit, group, "product", function(scope)
+        new(scope, g, route, multiplier):run_task(scope)
+    end)
+    frame.entry(unit, group, function(scope)
+        frame.return_if_empty(scope, g.statement.indices)
+        local nest = new(scope, g, route, multiplier)
+        frame.run(unit, "product", nest.tasks, nest.threads)
+    end)
+    frame.scratch(unit, group, function(scope)
+        frame.return_bytes(unit, new(scope, g, route, multiplier):buffers())
+    end)
+    return unit:source()
+end
+
+return Nest

@@ -1,0 +1,13 @@
+# A convolution of unsigned bytes, padded with its zero point.
+name: nhwc
+sizes: {N: any, H: any, W: any, C: any, K: any}
+inputs:
+  X: u8[N, H, W, C] pad(7)
+  F: u8[3, 3, C, K]
+outputs:
+  Y: i32[N, H, W, K]
+compute: |
+  Y[n, p, q, k] = sum((X[n, p + r - 1, q + s - 1, c] - 7) * F[r, s, c, k] for r, s, c)
+tune:
+  shapes:
+    - {N: 2, H: 5, W: 7, C: 19, K: 35}
