@@ -33,6 +33,36 @@ static bool refuse_place(const depfile *f, diag *d) {
                      f->request->depfile_path);
 }
 
+static bool add_path(text *out, const char *path, diag *d) {
+    if (strpbrk(path, "\n\r\t;")) {
+        return diag_fail(d, FAULT_USAGE,
+                         "a depfile cannot name '%s': it has a line break, tab or semicolon", path);
+    }
+    for (const char *c = path; *c; c++) {
+        if (*c == '/' && c[1] == '/') {
+            continue; /* Make compares names as text */
+        }
+        text_add(out, *c == '$' ? "$" : strchr(" #:", *c) ? "\\" : "");
+        text_add_bytes(out, c, 1);
+    }
+    return true;
+}
+
+static const char *rules_text(arena *a, const depfile *f, diag *d) {
+    text rule = text_new(a), empty_rules = text_new(a);
+    bool ok = add_path(&rule, f->archive_path, d);
+    text_add(&rule, ":");
+    int count = f->sources.count + (f->request->lock_path != NULL);
+    for (int i = 0; ok && i < count; i++) {
+        const char *path = i < f->sources.count ? f->sources.items[i] : f->request->lock_path;
+        text_add(&rule, " \\\n  ");
+        ok = add_path(&rule, path, d) && add_path(&empty_rules, path, d);
+        text_add(&empty_rules, ":\n");
+    }
+    /* With an empty rule, a source that is gone makes Make run the command, and not stop. */
+    return ok ? arena_format(a, "%s\n%s", rule.data, empty_rules.data) : NULL;
+}
+
 bool depfile_prepare(session *s, const inputs *in, depfile *f) {
     const generate_request *request = f->request;
     if (!request->depfile_path) {
@@ -59,41 +89,8 @@ bool depfile_prepare(session *s, const inputs *in, depfile *f) {
         is_same_file(request->lock_path, request->depfile_path)) {
         return refuse_place(f, s->diag);
     }
-    return make_directories(path_directory(a, request->depfile_path), s->diag);
-}
-
-static bool add_path(text *out, const char *path, diag *d) {
-    if (strpbrk(path, "\n\r\t")) {
-        return diag_fail(d, FAULT_USAGE, "a depfile cannot name '%s': it has a line break or tab",
-                         path);
-    }
-    for (const char *c = path; *c; c++) {
-        if (*c == '/' && c[1] == '/') {
-            continue; /* Make compares names as text */
-        }
-        text_add(out, *c == '$' ? "$" : strchr(" #:", *c) ? "\\" : "");
-        text_add_bytes(out, c, 1);
-    }
-    return true;
-}
-
-static const char *rules_text(arena *a, const char *target_path, const string_list *sources,
-                              diag *d) {
-    text out = text_new(a);
-    bool ok = add_path(&out, target_path, d);
-    text_add(&out, ":");
-    for (int i = 0; ok && i < sources->count; i++) {
-        text_add(&out, " \\\n  ");
-        ok = add_path(&out, sources->items[i], d);
-    }
-    /* With an empty rule, a source that is gone makes Make run the command, and not stop. */
-    for (int i = 0; ok && i < sources->count; i++) {
-        text_add(&out, "\n");
-        ok = add_path(&out, sources->items[i], d);
-        text_add(&out, ":");
-    }
-    text_add(&out, "\n");
-    return ok ? out.data : NULL;
+    return rules_text(a, f, s->diag) &&
+           make_directories(path_directory(a, request->depfile_path), s->diag);
 }
 
 static bool is_later(struct timespec x, struct timespec y) {
@@ -128,21 +125,14 @@ static bool date_products(const depfile *f, const string_list *files, diag *d) {
 }
 
 bool depfile_write(arena *a, const depfile *f, const string_list *files, diag *d) {
-    const char *path = f->request->depfile_path, *lock_path = f->request->lock_path;
+    const char *path = f->request->depfile_path;
     if (!path) {
         return true;
     }
     if (list_has_file(files, path)) {
         return refuse_place(f, d);
     }
-    string_list sources = {0};
-    for (int i = 0; i < f->sources.count; i++) {
-        ARENA_PUSH(a, sources.items, sources.count, f->sources.items[i]);
-    }
-    if (lock_path) {
-        ARENA_PUSH(a, sources.items, sources.count, lock_path);
-    }
-    const char *rules = rules_text(a, f->archive_path, &sources, d);
+    const char *rules = rules_text(a, f, d);
     return rules && files_replace(&(file_update){path, {rules, strlen(rules)}}, 1, d) &&
            date_products(f, files, d);
 }

@@ -71,13 +71,4 @@ foreach(spec ${specs})
     PASS_REGULAR_EXPRESSION "with ${template}: " FAIL_REGULAR_EXPRESSION "[1-9][0-9]* failed")
 endforeach()
 
-add_test(NAME test_install
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/relocate.sh ${CMAKE_COMMAND} ${CMAKE_C_COMPILER}
-          ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
-
-find_program(COPT_PATCHELF patchelf)
-if(COPT_PATCHELF)
-  add_test(NAME test_bundle
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/bundle.sh ${CMAKE_C_COMPILER}
-            ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
-endif()
+add_subdirectory(install)

@@ -30,7 +30,6 @@ static const char *quoted(arena *a, const char *phrase, const char *special) {
     for (const char *c = phrase; *c; c++) {
         text_add(&out, *c == '\'' ? "'\\'" : strchr(special, *c) ? "\\" : "");
         text_add_bytes(&out, c, 1);
-        text_add(&out, *c == '\'' ? "'" : "");
     }
     return out.data;
 }

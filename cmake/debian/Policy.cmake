@@ -12,6 +12,7 @@ foreach(program IN LISTS programs)
 endforeach()
 
 file(RENAME "${usr}/share/zsh/site-functions" "${usr}/share/zsh/vendor-completions")
+file(RENAME "${usr}/lib/pkgconfig" "${usr}/share/pkgconfig")
 
 string(TIMESTAMP date "%a, %d %b %Y %H:%M:%S +0000" UTC)
 configure_file("${CMAKE_CURRENT_LIST_DIR}/changelog.in" "${doc}/changelog" NO_SOURCE_PERMISSIONS)

@@ -1,7 +1,9 @@
 #   PKG_CONFIG_PATH=WHERE_COPT_IS/lib/pkgconfig meson setup out && meson compile -C out && out/app
 project('app', 'c', meson_version: '>= 0.60')
 
-copt_gen = find_program(dependency('copt', native: true).get_variable('copt_gen'), native: true)
+# pkg-config escapes the spaces in a path, and Meson leaves them so.
+copt_path = dependency('copt', native: true).get_variable('copt_gen').replace('\\ ', ' ')
+copt_gen = find_program(copt_path, native: true)
 
 # The first build tunes, and writes kernels.lock. The depfile adds it, data files and templates.
 generated = custom_target(
