@@ -1,6 +1,6 @@
 # copt_add_library(<target> SPECS <spec>... [NAME <name>] [TARGETS <cpu>...] [LOCK <file>]
 #                  [BUDGET <seconds>] [THREADS <count>] [SET <size>=<value>...]
-#                  [TEMPLATES <folder>...] [OPTIONS <argument>...]
+#                  [TEMPLATES <folder>...] [OPTIONS <argument>...] [DEPENDS <file or target>...]
 #                  [NO_TUNE] [STRICT] [SHARED] [EXCLUDE_FROM_ALL])
 #
 # Adds a library that copt-gen makes during the build. docs/build.md is the manual. The helpers below
@@ -41,7 +41,8 @@ function(_copt_add_targets)
     else()
       _copt_fail("copt generates for Linux on x86_64 and aarch64, not for '${system}'")
     endif()
-    if(arg_TARGETS MATCHES "(^|[;,])native")
+    if(arg_TARGETS MATCHES "(^|[;,])native"
+       AND NOT CMAKE_SYSTEM_PROCESSOR STREQUAL CMAKE_HOST_SYSTEM_PROCESSOR)
       _copt_fail("this is a cross build, and 'native' is the machine that builds: name the CPUs")
     endif()
     set(cpus ${arg_TARGETS})
@@ -153,7 +154,7 @@ endfunction()
 
 function(copt_add_library target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "NO_TUNE;STRICT;SHARED;EXCLUDE_FROM_ALL"
-                        "NAME;LOCK;BUDGET;THREADS" "SPECS;TARGETS;SET;TEMPLATES;OPTIONS")
+                        "NAME;LOCK;BUDGET;THREADS" "SPECS;TARGETS;SET;TEMPLATES;OPTIONS;DEPENDS")
   _copt_check_arguments()
   if(NOT DEFINED arg_NAME)
     string(MAKE_C_IDENTIFIER "${target}" arg_NAME)
@@ -169,7 +170,7 @@ function(copt_add_library target)
   set(archive "${folder}/lib${arg_NAME}.a")
   set(header "${folder}/${arg_NAME}.h")
   set(options "")
-  set(depends "")
+  set(depends ${arg_DEPENDS})
   _copt_add_targets()
   _copt_add_templates()
   _copt_add_options()
