@@ -107,12 +107,16 @@ function Unit:type(element, lanes)
     end)
 end
 
+local SCALAR_TYPES = " i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64 "
+
 ---A name that no other line uses.
 ---@param stem string
 ---@return string
 function Unit:fresh(stem)
     self.serial = self.serial + 1
-    return stem .. self.serial
+    local name = stem .. self.serial
+    -- A variable such as i64 would hide the type.
+    return SCALAR_TYPES:find(" " .. name .. " ", 1, true) and self:fresh(stem) or name
 end
 
 ---Adds a line, formatted if there are values.
