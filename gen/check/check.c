@@ -1,4 +1,4 @@
-#include "gen/check/checker.h"
+#include "gen/check/complex.h"
 
 bool failed(const checker *c) {
     return c->diag->fault != FAULT_NONE;
@@ -26,7 +26,10 @@ const kernel *check_draft(arena *a, const draft *written, const shape_rule **rul
         .notes = ARENA_NEW(a, array_notes, most_arrays),
         .default_float = TYPE_F32,
     };
-    bool ok = check_kernel_name(&c) && declare_sizes(&c) && declare_arrays(&c) &&
-              check_statements(&c) && check_data(&c) && check_shapes(&c, rules, rule_count);
-    return ok ? k : NULL;
+    bool ok =
+        check_kernel_name(&c) && declare_sizes(&c) && declare_arrays(&c) && check_statements(&c);
+    if (ok) {
+        complex_widen_arrays(&c);
+    }
+    return ok && check_data(&c) && check_shapes(&c, rules, rule_count) ? k : NULL;
 }

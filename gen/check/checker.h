@@ -23,6 +23,7 @@ typedef struct {
     const statement *definition; /* NULL until its statement is done */
     span box[MAX_RANK];          /* its subscripts as formulas write them */
     unsigned origin;
+    const expr *imaginary_pad;
     const expr *formula; /* a temporary's value, if that is a short one of sizes and indices */
 } array_notes;
 
@@ -38,24 +39,45 @@ typedef struct {
     int known_count;
     value_type default_float;
     const statement *current; /* the statement being checked, if any */
-    bool scans_itself;        /* that statement has a cumsum of its own output */
+    bool scans_itself;        /* that statement reads its own output at other elements */
 } checker;
 
 typedef struct binding {
     const char *name;
     const expr *value; /* as formulas see it */
-    const expr *start; /* of `value` */
-    const expr *shift; /* `value` less the index */
-    const expr *kept;  /* `value`, or under a cumsum the index that it runs up to */
+    int index;
+    const expr *start, *end; /* of `value` */
+    const expr *shift;       /* `value` less the index */
+    const expr *kept;        /* `value`, or under a cumsum the index that it runs up to */
     const struct binding *outer;
 } binding;
+
+/* A value whose type may still depend on what it meets. */
+typedef struct operand {
+    enum { FIRM, WEAK_INTEGER, WEAK_FLOAT } kind;
+    const expr *value;  /* as i64 or f64 if weak; a weak integer is literals and `where`s */
+    const expr *single; /* a weak float as f32 */
+    /* If set, the value is complex and the members above are its real part: see complex.h. */
+    const struct operand *imag;
+    const struct operand *factors; /* the two of a complex product */
+    const struct operand *squared; /* of a complex number's magnitude: the same without the root */
+} operand;
+
+/* A name in one of the built-in formulas. */
+typedef struct local {
+    const char *name;
+    operand value;
+    const struct local *outer;
+} local;
 
 /* The surroundings of an expression. */
 typedef struct {
     const binding *indices;
     const claim *running; /* true at every point of the loops */
     const claim *chosen;  /* true too where this branch is the chosen one */
+    const local *locals;
     bool in_branch;
+    bool in_transform;
     bool in_formula; /* arrays may be read */
     int depth;
 } scope;
@@ -87,13 +109,6 @@ bool declare_arrays(checker *c);
 
 /* typing.c */
 
-/* A value whose type may still depend on what it meets. */
-typedef struct {
-    enum { FIRM, WEAK_INTEGER, WEAK_FLOAT } kind;
-    const expr *value;  /* as i64 or f64 if weak; a weak integer is literals and `where`s */
-    const expr *single; /* a weak float as f32 */
-} operand;
-
 operand firm(const expr *value);
 operand weak_integer(checker *c, int64_t value);
 operand weak_float(checker *c, double value, float single);
@@ -116,7 +131,9 @@ operand apply_reduction(checker *c, reduction kind, const loop *loops, int count
 
 /* lower.c */
 
+/* The first refuses a complex value. */
 operand lower(checker *c, const scope *s, const syntax *e);
+operand lower_any(checker *c, const scope *s, const syntax *e);
 
 /* An i64. `what` names it in messages: "a subscript". */
 const expr *lower_address(checker *c, const scope *s, const syntax *e, const char *what);
@@ -151,6 +168,7 @@ typedef struct {
     int count;
     const syntax *body;
     int target; /* the array that the indices subscript on the left, or -1 in a reduction */
+    const binding *kept; /* of a transform: the index of the same name outside it */
 } binder;
 
 /* Adds the indices to `s`. Fills in `loops`, outermost first, and for each of the binder's indices

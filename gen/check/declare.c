@@ -1,5 +1,5 @@
 /* Checks the sizes, inputs and outputs of a spec. */
-#include "gen/check/checker.h"
+#include "gen/check/complex.h"
 
 #include <string.h>
 
@@ -80,7 +80,11 @@ static void set_column_major(checker *c, array *x) {
 
 static void set_pad(checker *c, array *x, const syntax *value) {
     x->boundary = BOUNDARY_PAD;
-    x->pad = store_as(c, lower(c, &(scope){0}, value), x->type);
+    if (x->is_complex) {
+        complex_set_pad(c, x, value);
+    } else {
+        x->pad = store_as(c, lower(c, &(scope){0}, value), x->type);
+    }
     if (x->pad->op != OP_CONST) {
         diag_fail_at(c->diag, value->at, "'pad' takes a plain number, such as 0, -1.5 or -inf");
     }
@@ -194,6 +198,10 @@ static bool read_type(checker *c, array *x, const syntax *type) {
                             "an array may have at most %d extents", MAX_RANK);
     }
     x->rank = type->arg_count;
+    x->is_complex = complex_type_named(type->name) != TYPE_COUNT;
+    if (x->is_complex && !complex_check_rank(c, x, type->at)) {
+        return false;
+    }
     x->alignment = type_table[x->type].bytes;
     for (int d = 0; d < x->rank && !failed(c); d++) {
         x->extents[d] = lower_size(c, type->args[d], "an extent");

@@ -1,5 +1,5 @@
 /* A reduction's `if`, as reductions over `where`: see gen/kernel/scatter.h. */
-#include "gen/check/checker.h"
+#include "gen/check/complex.h"
 #include "gen/kernel/scatter.h"
 
 /* A float equals an index by value, so that it names at most one element, as a key must. */
@@ -23,7 +23,8 @@ const expr *lower_filter(checker *c, scope *s, const syntax *filter) {
         const expr *first = lower_filter(c, s, filter->args[0]);
         return expr_binary(c->arena, OP_AND, first, lower_filter(c, s, filter->args[1]));
     }
-    const expr *test = equate_exactly(c->arena, cast_to(c, lower(c, s, filter), TYPE_BOOL));
+    const operand given = complex_truth(c, lower_any(c, s, filter));
+    const expr *test = equate_exactly(c->arena, cast_to(c, given, TYPE_BOOL));
     *s = branch_scope(c, s, see_through(c, test));
     return test;
 }

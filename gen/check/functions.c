@@ -1,7 +1,9 @@
 /* From the syntax of operators, calls and reductions to their typed graphs. */
-#include "gen/check/checker.h"
+#include "gen/check/complex.h"
 
 #include <string.h>
+
+enum { NAMED_REDUCTIONS = REDUCE_DFT_REAL };
 
 static const op function_ops[] = {
     OP_WHERE, OP_MIN,   OP_MAX,  OP_ABS,   OP_SIGN,    OP_FLOOR, OP_CEIL,  OP_ROUND,
@@ -9,14 +11,15 @@ static const op function_ops[] = {
     OP_TAN,   OP_ATAN2, OP_TANH, OP_ERF,   OP_SIGMOID, OP_POW,   OP_ISNAN,
 };
 
-static const char *const later_functions[] = {"real",   "imag", "conj", "uniform",
-                                              "normal", "dft",  "idft"};
+static const char *const later_functions[] = {"uniform", "normal"};
 
 /* NumPy's and C's names that are too far from ours for a guess by spelling. */
 static const struct {
     const char *name, *cure;
 } foreign_functions[] = {
-    {"maximum", "max(a, b)"},     {"minimum", "min(a, b)"},
+    {"maximum", "max(a, b)"},     {"conjugate", "conj(z)"},
+    {"arg", "angle(z)"},          {"fft", "dft(x[j] for j)"},
+    {"ifft", "idft(x[j] for j)"}, {"minimum", "min(a, b)"},
     {"relu", "max(x, 0)"},        {"clamp", "clip(x, a, b)"},
     {"power", "pow(x, y)"},       {"arctan2", "atan2(y, x)"},
     {"atan", "atan2(x, 1)"},      {"ln", "log(x)"},
@@ -34,21 +37,26 @@ scope branch_scope(checker *c, const scope *s, const expr *condition) {
 }
 
 operand lower_operation(checker *c, const scope *s, op o, const syntax *e) {
-    operand args[3] = {lower(c, s, e->args[0])};
+    operand args[3] = {lower_any(c, s, e->args[0])};
     if (o == OP_WHERE) {
-        const expr *condition = see_through(c, cast_to(c, args[0], TYPE_BOOL));
+        const expr *condition = see_through(c, cast_to(c, complex_truth(c, args[0]), TYPE_BOOL));
         scope first = branch_scope(c, s, condition);
         scope second = branch_scope(c, s, expr_unary(c->arena, OP_NOT, condition));
-        args[1] = lower(c, &first, e->args[1]);
-        args[2] = lower(c, &second, e->args[2]);
+        args[1] = lower_any(c, &first, e->args[1]);
+        args[2] = lower_any(c, &second, e->args[2]);
     } else if (e->arg_count == 2) {
-        args[1] = lower(c, s, e->args[1]);
+        args[1] = lower_any(c, s, e->args[1]);
     }
     if (failed(c)) {
         return args[0];
     }
+    if (args[0].imag || args[1].imag || args[2].imag) {
+        return apply_complex(c, o, args, e->at);
+    }
     operand result = apply_op(c, o, args, e->at);
-    warn_of_hazards(c, result.value, e->at);
+    if (!s->locals) {
+        warn_of_hazards(c, result.value, e->at);
+    }
     return result;
 }
 
@@ -56,7 +64,7 @@ static bool takes(checker *c, const syntax *call, int count) {
     if (call->arg_count == count) {
         return true;
     }
-    bool reduces = name_position(call->name, reduction_names, REDUCE_COUNT) >= 0;
+    bool reduces = name_position(call->name, reduction_names, NAMED_REDUCTIONS) >= 0;
     return diag_fail_at(c->diag, call->at, "'%s' takes %d argument%s, not %d%s", call->name, count,
                         count == 1 ? "" : "s", call->arg_count,
                         reduces ? "; as a reduction it needs 'for' and an index" : "");
@@ -82,6 +90,15 @@ static operand lower_bitcast(checker *c, const scope *s, const syntax *call) {
     return failed(c) ? x : firm(expr_convert(c->arena, OP_BITCAST, type, settle(c, x)));
 }
 
+static operand lower_cast(checker *c, const scope *s, const syntax *call, value_type type) {
+    if (complex_type_named(call->name) != TYPE_COUNT) {
+        return complex_cast(c, lower_any(c, s, call->args[0]), type);
+    }
+    operand x = type == TYPE_BOOL ? complex_truth(c, lower_any(c, s, call->args[0]))
+                                  : lower(c, s, call->args[0]);
+    return firm(cast_to(c, x, type));
+}
+
 static bool is_later(checker *c, const syntax *call) {
     return name_position(call->name, later_functions, COUNT_OF(later_functions)) >= 0 &&
            !diag_fail_at(c->diag, call->at, "'%s' is not supported yet in formulas", call->name);
@@ -90,7 +107,8 @@ static bool is_later(checker *c, const syntax *call) {
 static void fail_unknown_function(checker *c, const syntax *call) {
     if (find_array(c, call->name) >= 0) {
         diag_fail_at(c->diag, call->at, "subscripts go in square brackets: %s[...]", call->name);
-    } else if (name_position(call->name, reduction_names, REDUCE_COUNT) >= 0) {
+    } else if (name_position(call->name, reduction_names, NAMED_REDUCTIONS) >= 0 ||
+               is_transform_name(call->name)) {
         diag_fail_at(c->diag, call->at, "'%s' needs an index, as in %s(x[i] for i)", call->name,
                      call->name);
     }
@@ -100,8 +118,9 @@ static void fail_unknown_function(checker *c, const syntax *call) {
                          foreign_functions[i].cure);
         }
     }
-    const char *names[COUNT_OF(function_ops) + TYPE_COUNT + 2] = {"clip", "bitcast"};
-    int count = 2;
+    const char *names[COUNT_OF(function_ops) + TYPE_COUNT + 7] = {
+        "clip", "bitcast", "real", "imag", "conj", "angle", "complex"};
+    int count = 7;
     for (int i = 0; i < COUNT_OF(function_ops); i++) {
         names[count++] = op_table[function_ops[i]].name;
     }
@@ -127,7 +146,11 @@ operand lower_call(checker *c, const scope *s, const syntax *call) {
     }
     value_type type;
     if (is_type_name(call->name) && find_type(c, call, &type) && takes(c, call, 1)) {
-        return firm(cast_to(c, lower(c, s, call->args[0]), type));
+        return lower_cast(c, s, call, type);
+    }
+    int arity = complex_function_arity(call->name);
+    if (arity > 0 && takes(c, call, arity)) {
+        return lower_complex_function(c, s, call);
     }
     if (!is_later(c, call)) {
         fail_unknown_function(c, call);
@@ -135,12 +158,23 @@ operand lower_call(checker *c, const scope *s, const syntax *call) {
     return weak_integer(c, 0);
 }
 
+static void fail_unknown_reduction(checker *c, const syntax *call) {
+    const char *names[NAMED_REDUCTIONS + 2] = {"dft", "idft"};
+    for (int i = 0; i < NAMED_REDUCTIONS; i++) {
+        names[i + 2] = reduction_names[i];
+    }
+    diag_fail_at(c->diag, call->at, "unknown reduction '%s'%s", call->name,
+                 suggestion(c->arena, call->name, names, COUNT_OF(names)));
+}
+
 operand lower_reduction(checker *c, const scope *s, const syntax *call) {
-    int kind = name_position(call->name, reduction_names, REDUCE_COUNT);
+    if (is_transform_name(call->name)) {
+        return lower_transform(c, s, call);
+    }
+    int kind = name_position(call->name, reduction_names, NAMED_REDUCTIONS);
     bool one_index = kind == REDUCE_ARGMIN || kind == REDUCE_ARGMAX || kind == REDUCE_CUMSUM;
     if (kind < 0 && !is_later(c, call)) {
-        diag_fail_at(c->diag, call->at, "unknown reduction '%s'%s", call->name,
-                     suggestion(c->arena, call->name, reduction_names, REDUCE_COUNT));
+        fail_unknown_reduction(c, call);
     } else if (!s->in_formula) {
         diag_fail_at(c->diag, call->at, "a reduction may stand only in 'compute'");
     } else if (one_index && call->clause_count > 1) {
@@ -153,14 +187,17 @@ operand lower_reduction(checker *c, const scope *s, const syntax *call) {
     loop loops[MAX_NESTED_INDICES];
     int numbers[MAX_NESTED_INDICES];
     syntax parts = {.kind = SYNTAX_OPERATOR, .arg_count = call->arg_count, .args = call->args};
-    binder b = {call->clauses, call->clause_count, &parts, -1};
+    binder b = {call->clauses, call->clause_count, &parts, .target = -1};
     if (failed(c) || !(kind == REDUCE_CUMSUM ? bind_running_index(c, &inner, call->clauses, loops)
                                              : bind_indices(c, &b, &inner, loops, numbers))) {
         return weak_integer(c, 0);
     }
     const expr *test = call->arg_count > 1 ? lower_filter(c, &inner, call->args[1]) : NULL;
-    operand result =
-        apply_reduction(c, (reduction)kind, loops, b.count, lower(c, &inner, call->args[0]));
+    operand body = lower_any(c, &inner, call->args[0]);
+    if (body.imag) {
+        return reduce_complex(c, &(folding){(reduction)kind, loops, b.count, test, call->at}, body);
+    }
+    operand result = apply_reduction(c, (reduction)kind, loops, b.count, body);
     warn_of_hazards(c, result.value, call->at);
     return test && !failed(c) ? apply_filter(c, result, test) : result;
 }

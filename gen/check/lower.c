@@ -1,7 +1,8 @@
 /* From the syntax of an expression to its typed graph: literals, names and array elements. */
-#include "gen/check/checker.h"
+#include "gen/check/complex.h"
 
 #include <math.h>
+#include <string.h>
 
 static operand nothing(checker *c) {
     return weak_integer(c, 0);
@@ -46,6 +47,9 @@ static operand lower_read(checker *c, const scope *s, const syntax *e, int numbe
         subscripts[d] = expr_binary(
             c->arena, OP_SUB, lower_address(c, s, e->args[d], "a subscript"), notes->box[d].start);
     }
+    /* A transform has read all its terms before it gives a result. */
+    c->scans_itself |= own && s->in_transform;
+    own &= !s->in_transform;
     if (failed(c) || (own && !check_own_read(c, s, e, subscripts))) {
         return nothing(c);
     }
@@ -54,6 +58,9 @@ static operand lower_read(checker *c, const scope *s, const syntax *e, int numbe
         return firm(notes->formula);
     }
     unsigned outside = own ? 0 : check_read(c, s, e, number, subscripts);
+    if (x->is_complex) {
+        return complex_load(c, number, subscripts, outside);
+    }
     return firm(expr_load(c->arena, x->type, number, subscripts, x->rank, outside));
 }
 
@@ -61,6 +68,11 @@ static operand lower_name(checker *c, const scope *s, const syntax *e) {
     static const char *const constant_names[] = {"pi", "inf", "nan"};
     static const double constants[] = {M_PI, INFINITY, NAN};
     bool bare = e->kind == SYNTAX_NAME;
+    for (const local *named = s->locals; named; named = named->outer) {
+        if (strcmp(named->name, e->name) == 0) {
+            return named->value;
+        }
+    }
     const binding *index = bare ? find_index(s, e->name) : NULL;
     if (index) {
         return firm(index->value);
@@ -87,6 +99,8 @@ static operand lower_by_kind(checker *c, const scope *s, const syntax *e) {
         return lower_integer(c, e);
     case SYNTAX_REAL:
         return weak_float(c, e->real, e->single);
+    case SYNTAX_IMAGINARY:
+        return complex_of(c, weak_integer(c, 0), weak_float(c, e->real, e->single));
     case SYNTAX_CALL:
         return lower_call(c, s, e);
     case SYNTAX_REDUCTION:
@@ -101,13 +115,24 @@ static operand lower_by_kind(checker *c, const scope *s, const syntax *e) {
     }
 }
 
-operand lower(checker *c, const scope *s, const syntax *e) {
+operand lower_any(checker *c, const scope *s, const syntax *e) {
     operand result = failed(c) ? nothing(c) : lower_by_kind(c, s, e);
-    if (result.value->weight > MAX_WEIGHT) {
+    if (result.value->weight > MAX_WEIGHT ||
+        (result.imag && result.imag->value->weight > MAX_WEIGHT)) {
         diag_fail_at(c->diag, e->at,
                      "written out, this expression has more than %d operations: name its parts in "
                      "statements of their own",
                      MAX_WEIGHT);
+    }
+    return failed(c) ? nothing(c) : result;
+}
+
+operand lower(checker *c, const scope *s, const syntax *e) {
+    operand result = lower_any(c, s, e);
+    if (result.imag) {
+        diag_fail_at(c->diag, e->at,
+                     "this is complex, and only a real number may stand here: take real(z), "
+                     "imag(z) or abs(z)");
     }
     return failed(c) ? nothing(c) : result;
 }
@@ -119,6 +144,9 @@ const expr *lower_address(checker *c, const scope *s, const syntax *e, const cha
                      e->kind == SYNTAX_OPERATOR && e->op == OP_DIV ? "divide with '//'"
                      : s->in_formula                               ? "convert it with i64(...)"
                                                                    : "write a whole number");
+    } else if (expr_has_transform(value)) {
+        diag_fail_at(c->diag, e->at, "%s cannot hold a transform: give that its own statement",
+                     what);
     } else if (value->weight > MAX_SIZE_WEIGHT) {
         diag_fail_at(c->diag, e->at, "written out, %s may have at most %d operations", what,
                      MAX_SIZE_WEIGHT);

@@ -1,5 +1,5 @@
 /* Looks names up, and says what an unknown one may have meant. */
-#include "gen/check/checker.h"
+#include "gen/check/complex.h"
 
 #include <string.h>
 
@@ -13,8 +13,6 @@ static const char *const type_aliases[TYPE_COUNT][2] = {
     [TYPE_F32] = {"float32"}, [TYPE_F64] = {"float64", "double"},
     [TYPE_F16] = {"float16"}, [TYPE_BF16] = {"bfloat16"},
 };
-
-static const char *const later_types[] = {"c64", "c128", "complex64", "complex128"};
 
 int name_position(const char *word, const char *const *names, int count) {
     for (int i = 0; i < count; i++) {
@@ -69,12 +67,11 @@ static value_type type_named(const char *name) {
            name_position(name, type_aliases[type], 2) < 0) {
         type++;
     }
-    return type;
+    return type < TYPE_COUNT ? type : complex_type_named(name);
 }
 
 bool is_type_name(const char *name) {
-    return type_named(name) < TYPE_COUNT ||
-           name_position(name, later_types, COUNT_OF(later_types)) >= 0;
+    return type_named(name) < TYPE_COUNT;
 }
 
 bool find_type(checker *c, const syntax *word, value_type *type) {
@@ -82,8 +79,9 @@ bool find_type(checker *c, const syntax *word, value_type *type) {
     if (*type < TYPE_COUNT) {
         return true;
     }
-    if (is_type_name(word->name)) {
-        return diag_fail_at(c->diag, word->at, "the type '%s' is not supported yet", word->name);
+    if (strcmp(word->name, "complex") == 0 || strcmp(word->name, "c32") == 0) {
+        return diag_fail_at(c->diag, word->at,
+                            "write c64 for a pair of f32, or c128 for one of f64");
     }
     if (strcmp(word->name, "float") == 0 || strcmp(word->name, "int") == 0) {
         return diag_fail_at(c->diag, word->at, "'%s' has no one width: write %c32 or %c64",

@@ -1,11 +1,11 @@
 /* Finds the range of each index, and turns indices into loops. */
-#include "gen/check/checker.h"
+#include "gen/check/complex.h"
 
 #include <string.h>
 
 /* A place that may give an index its range. The kinds are in order of precedence. */
 typedef struct {
-    enum { FROM_CLAUSE, FROM_EXTENT, FROM_LOOSE_EXTENT } kind;
+    enum { FROM_CLAUSE, FROM_TRANSFORM, FROM_EXTENT, FROM_LOOSE_EXTENT } kind;
     const clause *given;
     int array, dimension;
     position at;
@@ -29,8 +29,9 @@ typedef struct {
     enum { UNBOUND, BINDING, BOUND } states[MAX_NESTED_INDICES];
 } nest;
 
-static bool is_cumsum(const syntax *e) {
-    return e->kind == SYNTAX_REDUCTION && strcmp(e->name, reduction_names[REDUCE_CUMSUM]) == 0;
+static bool keeps_index(const syntax *e) {
+    return e->kind == SYNTAX_REDUCTION &&
+           (strcmp(e->name, reduction_names[REDUCE_CUMSUM]) == 0 || is_transform_name(e->name));
 }
 
 static bool is_name(const syntax *e, const char *name) {
@@ -52,7 +53,7 @@ static bool mentions(const syntax *e, const char *index) {
         const clause *inner = &e->clauses[i];
         found = inner->start && (mentions(inner->start, index) || mentions(inner->end, index));
     }
-    bool hidden = clause_for(e, index) && !is_cumsum(e);
+    bool hidden = clause_for(e, index) && !keeps_index(e);
     for (int i = 0; !found && !hidden && i < e->arg_count; i++) {
         found = mentions(e->args[i], index);
     }
@@ -87,7 +88,12 @@ static void offer_clause(search *w, const clause *given) {
 
 static void collect_offers(search *w, const syntax *e, bool in_branch) {
     const clause *same = clause_for(e, w->index);
-    if (same && !is_cumsum(e)) {
+    if (same && !keeps_index(e)) {
+        return;
+    }
+    if (same && same->start && is_transform_name(e->name)) {
+        ARENA_PUSH(w->checker->arena, w->offers, w->count,
+                   (offer){.kind = FROM_TRANSFORM, .given = same, .at = same->at});
         return;
     }
     if (same) {
@@ -170,9 +176,30 @@ static span agreed_span(const nest *n, const search *w, unsigned kind) {
     return range;
 }
 
+/* Where no array's extent settles it, a transform has as many terms as results. An array that may
+ * be read outside leaves it open whether zeros are to be added or results dropped. */
+static span span_of_terms(const nest *n, const search *w, span loose) {
+    checker *c = n->checker;
+    const binding *kept = n->binder->kept;
+    if (loose.start &&
+        !(same_value(c, loose.start, kept->start) && same_value(c, loose.end, kept->end))) {
+        diag_fail_at(c->diag, n->binder->indices->at,
+                     "the length of this transform is unclear: say it with 'for %s in 0..length'",
+                     w->index);
+    }
+    return (span){kept->start, kept->end};
+}
+
 static span span_from_extents(const nest *n, const search *w) {
-    span range = agreed_span(n, w, FROM_EXTENT);
-    return range.start ? range : agreed_span(n, w, FROM_LOOSE_EXTENT);
+    span range = {0};
+    for (unsigned kind = FROM_TRANSFORM; !range.start && kind < FROM_LOOSE_EXTENT; kind++) {
+        range = agreed_span(n, w, kind);
+    }
+    if (range.start) {
+        return range;
+    }
+    range = agreed_span(n, w, FROM_LOOSE_EXTENT);
+    return n->binder->kept ? span_of_terms(n, w, range) : range;
 }
 
 static void fail_without_range(const nest *n, const search *w, position at) {
@@ -193,6 +220,8 @@ static loop bind_index(checker *c, scope *s, binding b, const expr *end) {
     ARENA_PUSH(a, c->kernel->index_names, c->kernel->index_count, b.name);
     b.value = expr_binary(a, OP_ADD, expr_index(a, l.index), b.shift);
     b.kept = b.kept ? b.kept : b.value;
+    b.index = l.index;
+    b.end = end;
     b.outer = s->indices;
     s->indices = arena_copy(a, &b, sizeof b);
     loop plain = {l.index, see_through(c, l.start), see_through(c, l.end)};

@@ -1,5 +1,6 @@
 /* Keeps the list of requirements short, and states those of an array's layout. */
 #include "gen/check/checker.h"
+#include "gen/kernel/complex.h"
 
 #include <stdlib.h>
 
@@ -163,7 +164,7 @@ static int compare_extents(const void *left, const void *right) {
 
 /* `count` elements fit in 63 bits of bytes. A product that overflows fails by itself. */
 static const expr *fits(checker *c, const array *x, const expr *count) {
-    return compared(c, count, OP_LE, INT64_MAX / type_table[x->type].bytes);
+    return compared(c, count, OP_LE, INT64_MAX / array_element_bytes(x));
 }
 
 /* A zero among the first two factors keeps the product from overflowing; a later one would not. */

@@ -1,5 +1,5 @@
 /* Checks each statement, and makes arrays of the temporaries. */
-#include "gen/check/checker.h"
+#include "gen/check/complex.h"
 
 enum { MAX_FORMULA_WEIGHT = 64, MAX_TOTAL_WEIGHT = 4 * MAX_WEIGHT };
 
@@ -89,8 +89,9 @@ static void finish_temporary(checker *c, const statement *s) {
     }
 }
 
-/* A cumsum in place needs old values that its statement overwrites. So the statement writes a
- * temporary instead, and a second one, which is the result, copies that out. */
+/* A cumsum, transform or complex product in place needs old values that its statement overwrites.
+ * So the statement writes a temporary instead, and a second one, which is the result, copies that
+ * out. */
 static statement *write_through_temporary(checker *c, statement *s) {
     arena *a = c->arena;
     kernel *k = c->kernel;
@@ -117,12 +118,28 @@ static statement *write_through_temporary(checker *c, statement *s) {
         ARENA_PUSH(a, k->index_names, k->index_count, k->index_names[l->index]);
     }
     const expr *subscripts[MAX_RANK];
-    for (int d = 0; d < x->rank; d++) {
+    for (int d = 0; d < s->loop_count; d++) {
         subscripts[d] = fresh[s->subscripts[d]];
         copy->subscripts[d] = subscripts[d]->id;
     }
-    copy->value = expr_load(a, x->type, s->array, subscripts, x->rank, 0);
+    copy->value = expr_load(a, x->type, s->array, subscripts, s->loop_count, 0);
     return copy;
+}
+
+static void store_value(checker *c, statement *s, const scope *inner, const syntax *written) {
+    const array *x = &c->kernel->arrays[s->array];
+    const operand value = lower_any(c, inner, written);
+    if (x->is_complex || (value.imag && x->role == ROLE_TEMPORARY)) {
+        complex_store(c, s, value);
+        return;
+    }
+    if (value.imag) {
+        diag_fail_at(c->diag, s->at,
+                     "'%s' is %s, and this value is complex: declare it c64 or c128, or store "
+                     "real(z), imag(z) or abs(z)",
+                     x->name, type_table[x->type].name);
+    }
+    s->value = x->role == ROLE_OUTPUT ? store_as(c, value, x->type) : settle(c, value);
 }
 
 static bool check_statement(checker *c, const assignment *written) {
@@ -134,7 +151,7 @@ static bool check_statement(checker *c, const assignment *written) {
     c->scans_itself = false;
     clause indices[MAX_RANK];
     scope inner = {.running = c->known, .chosen = c->known, .in_formula = true};
-    binder b = {indices, s->loop_count, written->value, s->array};
+    binder b = {indices, s->loop_count, written->value, .target = s->array};
     for (int d = 0; d < MAX_RANK; d++) {
         s->subscripts[d] = d < s->loop_count ? -1 : 0;
     }
@@ -145,11 +162,11 @@ static bool check_statement(checker *c, const assignment *written) {
     const array *x = &c->kernel->arrays[s->array];
     if (x->role == ROLE_OUTPUT) {
         check_write(c, &inner, written->target, s);
-        s->value = store_as(c, lower(c, &inner, written->value), x->type);
+        store_value(c, s, &inner, written->value);
         c->notes[s->array].origin |= FROM_COMPUTED;
         s = c->scans_itself && !failed(c) ? write_through_temporary(c, s) : s;
     } else {
-        s->value = settle(c, lower(c, &inner, written->value));
+        store_value(c, s, &inner, written->value);
         finish_temporary(c, s);
     }
     c->notes[s->array].definition = s;

@@ -4,16 +4,17 @@
 #include "gen/kernel/half.h"
 
 operand firm(const expr *value) {
-    return (operand){FIRM, value, NULL};
+    return (operand){.kind = FIRM, .value = value};
 }
 
 operand weak_integer(checker *c, int64_t value) {
-    return (operand){WEAK_INTEGER, expr_i64(c->arena, value), NULL};
+    return (operand){.kind = WEAK_INTEGER, .value = expr_i64(c->arena, value)};
 }
 
 operand weak_float(checker *c, double value, float single) {
-    return (operand){WEAK_FLOAT, expr_real(c->arena, TYPE_F64, value),
-                     expr_real(c->arena, TYPE_F32, single)};
+    return (operand){.kind = WEAK_FLOAT,
+                     .value = expr_real(c->arena, TYPE_F64, value),
+                     .single = expr_real(c->arena, TYPE_F32, single)};
 }
 
 static bool is_float(value_type type) {
@@ -127,8 +128,9 @@ static operand build(checker *c, const expr *model, const operand *xs, int count
     if (type != TYPE_COUNT) {
         return firm(build_in(c, model, xs, count, type));
     }
-    operand both = {WEAK_FLOAT, build_in(c, model, xs, count, TYPE_F64),
-                    build_in(c, model, xs, count, TYPE_F32)};
+    operand both = {.kind = WEAK_FLOAT,
+                    .value = build_in(c, model, xs, count, TYPE_F64),
+                    .single = build_in(c, model, xs, count, TYPE_F32)};
     return is_float(both.value->type) ? both : firm(settle(c, both));
 }
 
@@ -175,10 +177,12 @@ static int small_exponent(operand y) {
 static operand small_power(checker *c, const operand *xs, position at) {
     operand x = xs[0];
     if (xs[1].kind == WEAK_FLOAT && !is_float(x.value->type)) {
-        x = (operand){WEAK_FLOAT, cast_to(c, x, TYPE_F64), cast_to(c, x, TYPE_F32)};
+        x = (operand){.kind = WEAK_FLOAT,
+                      .value = cast_to(c, x, TYPE_F64),
+                      .single = cast_to(c, x, TYPE_F32)};
     }
     int exponent = small_exponent(xs[1]);
-    operand square = apply_op(c, OP_MUL, (operand[]){x, x}, at);
+    operand square = x.squared ? *x.squared : apply_op(c, OP_MUL, (operand[]){x, x}, at);
     return exponent == 2 ? square
                          : apply_op(c, OP_MUL, (operand[]){square, exponent == 3 ? x : square}, at);
 }

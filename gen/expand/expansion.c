@@ -49,6 +49,7 @@ expansion *expansion_create(template_set *set, const kernel *group, const shape 
                             const target *t, diag *d) {
     expansion *x = ARENA_NEW(set->arena, expansion, 1);
     x->set = set;
+    x->transforms = expr_has_transform(group->statements->value);
     x->for_opencl = t->device != NULL;
     binding job = {x, arena_create(), group, typical, t};
     x->needs_scatter = needs_scatter(job.scratch, group);
@@ -105,6 +106,10 @@ bool template_accepts(arena *a, expansion *x, const template_info *t, const char
     }
     if (x->needs_scatter && !t->scatters) {
         *declined = "it takes no scatter";
+        return true;
+    }
+    if (x->transforms && !t->transforms) {
+        *declined = "it takes no Fourier transform";
         return true;
     }
     question q = {a, x, t, NULL, NULL};

@@ -142,6 +142,8 @@ static void load_template(lua_State *lua, void *context) {
     info->priority = (int)priority;
     lua_getfield(lua, 1, "fallback");
     info->fallback = lua_toboolean(lua, -1);
+    lua_getfield(lua, 1, "transforms");
+    info->transforms = lua_toboolean(lua, -1);
     lua_getfield(lua, 1, "scatters");
     info->scatters = lua_toboolean(lua, -1);
 }

@@ -30,6 +30,7 @@ struct expansion {
     template_set *set;
     int table;
     bool for_opencl;
+    bool transforms;
     bool needs_scatter; /* trying every term at every element would take too long */
 };
 

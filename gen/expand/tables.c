@@ -241,6 +241,7 @@ static void describe_array(builder *b, int number) {
         set_expr(b, "pad", x->pad);
     }
     set_integer(b->lua, "alignment", x->alignment);
+    set_boolean(b->lua, "paired", x->is_complex);
     set_boolean(b->lua, "updated",
                 x->role == ROLE_OUTPUT && kernel_reads_old_values(b->kernel, number));
 }

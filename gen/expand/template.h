@@ -14,6 +14,7 @@ typedef struct {
     digest text;     /* of the file and of every module that it requires */
     int priority;    /* of those that accept a group, the highest gives the first guess */
     bool scatters;   /* it takes a scatter in time linear in its terms */
+    bool transforms; /* it is asked about groups that hold a Fourier transform */
     bool fallback;   /* the plain loops: searched only when nothing else accepts */
     int handle;      /* of its Lua table */
 } template_info;

@@ -144,9 +144,12 @@ static bool scan(token *t, diag *d) {
     } else if (is_digit(s[0]) || (s[0] == '.' && is_digit(s[1]))) {
         t->length = number_length(s, &t->kind);
         int tail = word_length(s + t->length);
-        if (tail > 0) {
+        if (tail == 1 && strchr("jJ", s[t->length]) && !strchr("xX", s[1])) {
+            t->kind = TOKEN_IMAGINARY;
+            t->length++;
+        } else if (tail > 0) {
             return diag_fail_at(d, t->at,
-                                "'%.*s' is not a number: numbers take no suffix, and a product "
+                                "'%.*s' is not a number: the only suffix is 'j', and a product "
                                 "needs '*'",
                                 t->length + tail, s);
         }

@@ -16,6 +16,7 @@ typedef enum {
     TOKEN_NAME,    /* keywords too: the parser tells them by where they stand */
     TOKEN_INTEGER,
     TOKEN_REAL,
+    TOKEN_IMAGINARY, /* with its `j` */
     TOKEN_SYMBOL,
 } token_kind;
 

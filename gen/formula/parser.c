@@ -168,7 +168,7 @@ static const syntax *integer_literal(parser *p, token t) {
 }
 
 static const syntax *real_literal(parser *p, token t) {
-    syntax *node = new_node(p, SYNTAX_REAL, t.at);
+    syntax *node = new_node(p, t.kind == TOKEN_REAL ? SYNTAX_REAL : SYNTAX_IMAGINARY, t.at);
     const char *digits = digits_of(p, t);
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!plain) {
@@ -292,7 +292,8 @@ static const syntax *operand(parser *p, level lowest) {
     if (t.kind == TOKEN_INTEGER) {
         return integer_literal(p, advance(p));
     }
-    return t.kind == TOKEN_REAL ? real_literal(p, advance(p)) : named(p, "a value");
+    bool is_number = t.kind == TOKEN_REAL || t.kind == TOKEN_IMAGINARY;
+    return is_number ? real_literal(p, advance(p)) : named(p, "a value");
 }
 
 static const infix *next_infix(const parser *p, level lowest) {

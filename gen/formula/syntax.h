@@ -23,6 +23,7 @@ typedef struct {
 typedef enum {
     SYNTAX_INTEGER,
     SYNTAX_REAL,
+    SYNTAX_IMAGINARY,
     SYNTAX_NAME,
     SYNTAX_ELEMENT,   /* name[args] */
     SYNTAX_CALL,      /* name(args) */

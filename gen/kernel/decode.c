@@ -99,6 +99,7 @@ static void get_array(decoder *c, array *x) {
     x->rank = get_below(c, MAX_RANK + 1);
     x->boundary = get_below(c, BOUNDARY_MIRROR + 1);
     x->alignment = get_below(c, INT_MAX);
+    x->is_complex = get_below(c, 2);
     for (int d = 0; d < x->rank; d++) {
         x->extents[d] = get_expr(c);
         x->strides[d] = get_expr(c);

@@ -41,7 +41,7 @@ static void put_expr(encoder *c, const expr *e) {
 }
 
 static void put_array(encoder *c, const array *x) {
-    const int64_t fields[] = {x->type, x->role, x->rank, x->boundary, x->alignment};
+    const int64_t fields[] = {x->type, x->role, x->rank, x->boundary, x->alignment, x->is_complex};
     for (int i = 0; i < COUNT_OF(fields); i++) {
         wire_put_integer(c->out, fields[i]);
     }

@@ -38,8 +38,10 @@ typedef struct {
     arena *arena;
     const statement *statement;
     const shape *shape;
+    int index_count;
     int64_t *indices;
-    double *reads; /* elements, by array */
+    double *extents; /* by index */
+    double *reads;   /* elements, by array */
     double operations;
     memo counted;
 } estimator;
@@ -51,9 +53,26 @@ static double enter_loops(estimator *c, const loop *loops, int count, double tim
     for (int i = 0; i < count; i++) {
         count_work(c, loops[i].start, times, true);
         count_work(c, loops[i].end, times, true);
-        times *= (double)loop_typical_extent(&loops[i], c->shape, c->indices);
+        c->extents[loops[i].index] = (double)loop_typical_extent(&loops[i], c->shape, c->indices);
+        times *= c->extents[loops[i].index];
     }
     return times;
+}
+
+/* Each part takes half of the usual 5 n log2 n a row, however few results are kept. Gives how often
+ * a term is computed. */
+static double enter_transform(estimator *c, const expr *e) {
+    enter_loops(c, e->loops, e->loop_count, 0);
+    const double length = c->extents[e->loops[TRANSFORM_TERM].index];
+    double terms = length;
+    for (int index = 0; index < c->index_count; index++) {
+        if (expr_uses(e->args[0], OP_INDEX, index) && index != e->loops[TRANSFORM_TERM].index &&
+            index != e->loops[TRANSFORM_PART].index) {
+            terms *= fmax(c->extents[index], 1);
+        }
+    }
+    c->operations += 1.25 * c->extents[e->loops[TRANSFORM_PART].index] * terms * log2(length + 1);
+    return terms;
 }
 
 /* If `e` is a scatter, the elements among which each term picks one; else 1. */
@@ -77,6 +96,8 @@ static void count_work(estimator *c, const expr *e, double times, bool in_addres
     memo_add(&c->counted, (memo_entry){.key = e});
     if (e->op == OP_LOAD) {
         c->reads[e->id] += times;
+    } else if (expr_is_transform(e)) {
+        times = enter_transform(c, e);
     } else if (e->op == OP_REDUCE) {
         double terms = enter_loops(c, e->loops, e->loop_count, times) / keyed_points(c, e);
         times = e->reduction == REDUCE_CUMSUM ? times : terms;
@@ -118,6 +139,8 @@ kernel_cost kernel_estimate(const kernel *k, const shape *s) {
     arena *a = arena_create();
     estimator c = {.arena = a, .shape = s, .counted = {.by_structure = true}};
     c.indices = ARENA_NEW(a, int64_t, k->index_count);
+    c.index_count = k->index_count;
+    c.extents = ARENA_NEW(a, double, k->index_count);
     c.reads = ARENA_NEW(a, double, k->array_count);
     double *writes = ARENA_NEW(a, double, k->array_count);
     for (int i = 0; i < k->statement_count; i++) {

@@ -69,6 +69,10 @@ bool expr_folded_to_part(const expr *model, const expr *rebuilt);
 bool expr_equal(const expr *x, const expr *y);
 bool expr_is_integer(const expr *e, int64_t value);
 
+/* Whether `e` is a part of a Fourier transform, and whether one occurs in it. */
+bool expr_is_transform(const expr *e);
+bool expr_has_transform(const expr *e);
+
 /* Visits `e` and, while `visit` returns true for a node, its loop bounds and arguments. A large
  * node that is shared is visited only the first time that it is met. */
 void expr_walk(const expr *e, bool (*visit)(const expr *e, void *context), void *context);

@@ -38,6 +38,7 @@ typedef struct {
     const expr *pad; /* a constant of the array's type, under BOUNDARY_PAD */
     int alignment;   /* in bytes, at least the element's */
     bool is_packed;  /* see packing.h; no group has such an array */
+    bool is_complex; /* see complex.h; in a group, only a scalar input still is */
     data_rule data;
     position at;
 } array;

@@ -157,3 +157,19 @@ bool expr_equal(const expr *x, const expr *y) {
 bool expr_is_integer(const expr *e, int64_t value) {
     return e->op == OP_CONST && !type_table[e->type].is_float && e->integer == value;
 }
+
+bool expr_is_transform(const expr *e) {
+    return e->op == OP_REDUCE &&
+           (e->reduction == REDUCE_DFT_REAL || e->reduction == REDUCE_DFT_IMAG);
+}
+
+static bool find_transform(const expr *e, void *found) {
+    *(bool *)found |= expr_is_transform(e);
+    return !*(bool *)found;
+}
+
+bool expr_has_transform(const expr *e) {
+    bool found = false;
+    expr_walk(e, find_transform, &found);
+    return found;
+}

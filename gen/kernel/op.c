@@ -58,8 +58,9 @@ const op_info op_table[OP_COUNT] = {
 };
 
 const char *const reduction_names[REDUCE_COUNT] = {
-    [REDUCE_SUM] = "sum",       [REDUCE_PROD] = "prod",     [REDUCE_MIN] = "min",
-    [REDUCE_MAX] = "max",       [REDUCE_MEAN] = "mean",     [REDUCE_VAR] = "var",
-    [REDUCE_ARGMIN] = "argmin", [REDUCE_ARGMAX] = "argmax", [REDUCE_ANY] = "any",
-    [REDUCE_ALL] = "all",       [REDUCE_CUMSUM] = "cumsum",
+    [REDUCE_SUM] = "sum",           [REDUCE_PROD] = "prod",     [REDUCE_MIN] = "min",
+    [REDUCE_MAX] = "max",           [REDUCE_MEAN] = "mean",     [REDUCE_VAR] = "var",
+    [REDUCE_ARGMIN] = "argmin",     [REDUCE_ARGMAX] = "argmax", [REDUCE_ANY] = "any",
+    [REDUCE_ALL] = "all",           [REDUCE_CUMSUM] = "cumsum", [REDUCE_DFT_REAL] = "dft_real",
+    [REDUCE_DFT_IMAG] = "dft_imag",
 };

@@ -90,7 +90,15 @@ typedef enum {
     /* A sum over one fresh index that runs from its start to `kept + 1`, where the body does not
      * use the kept index. Evaluating it as REDUCE_SUM is right; a running sum is faster. */
     REDUCE_CUMSUM,
+    /* The real and the imaginary part of one result of a forward Fourier transform. */
+    REDUCE_DFT_REAL,
+    REDUCE_DFT_IMAG,
     REDUCE_COUNT
 } reduction;
+
+/* A transform's loops. The first runs from 0 to its length, a size expression. The second runs over
+ * the parts of a term: two, and the body is then `where(part == 0, real, imaginary)`, or one if the
+ * terms are real. The last runs once, and starts at the number of the result. */
+enum { TRANSFORM_TERM, TRANSFORM_PART, TRANSFORM_FREQUENCY, TRANSFORM_LOOPS };
 
 extern const char *const reduction_names[REDUCE_COUNT];

@@ -134,7 +134,7 @@ packing packing_of(arena *a, const kernel *k, int input, bool for_device) {
     const array *x = &k->arrays[input];
     int bytes = type_table[x->type].bytes;
     search s = {k, input, NO_PANELS, NO_PANELS, false};
-    if (!for_device && x->rank + 2 <= MAX_RANK) {
+    if (!for_device && !x->is_complex && x->rank + 2 <= MAX_RANK) {
         kernel_rewrite(a, k, survey, &s);
     }
     packing p = {s.may_leave ? NO_PANELS : s.across, s.along, 1, *x};

@@ -1,5 +1,5 @@
 /* Kernels and shapes as the spec language would write them. */
-#include "gen/kernel/kernel.h"
+#include "gen/kernel/complex.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -131,7 +131,9 @@ void expr_print(const kernel *k, const expr *e, text *out) {
 void array_print(const kernel *k, const array *x, text *out) {
     static const char *const boundary_words[] = {"", " pad", " clamp", " wrap", " mirror"};
     printer p = {k, out, MAX_PRINTED_NODES};
-    text_add(out, type_table[x->type].name);
+    const array declared = array_as_declared(out->arena, x);
+    x = &declared;
+    text_add(out, array_type_name(x));
     print_list(&p, "[", x->extents, x->rank, "]");
     array dense = *x;
     array_set_dense_strides(out->arena, &dense);

@@ -25,6 +25,8 @@ static const char prelude[] =
     "typedef __UINT16_TYPE__ uint16_t;\n"
     "typedef __UINT32_TYPE__ uint32_t;\n"
     "typedef __UINT64_TYPE__ uint64_t;\n"
+    "typedef float _Complex copt_c64;\n"
+    "typedef double _Complex copt_c128;\n"
     "typedef void (*copt_parallel)(int, int64_t, void (*)(const void *, int64_t, int),\n"
     "                              const void *);\n"
     "typedef struct {\n"
@@ -212,7 +214,7 @@ static void write_test_entry(const kernel *k, bool on_device, text *out) {
     for (int i = 0; i < kernel_argument_count(k); i++) {
         text_add(out, i ? ", " : "");
         if (is_passed_by_value(&k->arrays[i])) {
-            text_format(out, "*(%s *)", type_table[k->arrays[i].type].c_name);
+            text_format(out, "*(%s *)", element_c_type(&k->arrays[i]));
         }
         text_format(out, k->arrays[i].is_packed ? "*packed%d" : "call->arrays[%d]", i);
     }

@@ -9,6 +9,32 @@ static const char public_interface[] = {
 #include "runtime/public.inc"
     0};
 
+/* Both languages lay these out, and pass them by value, as two reals. */
+static const char complex_types[] = "#ifndef COPT_COMPLEX_1\n"
+                                    "#define COPT_COMPLEX_1\n"
+                                    "#ifdef __cplusplus\n"
+                                    "extern \"C++\" {\n"
+                                    "#include <complex>\n"
+                                    "}\n"
+                                    "typedef std::complex<float> copt_c64;\n"
+                                    "typedef std::complex<double> copt_c128;\n"
+                                    "#else\n"
+                                    "typedef float _Complex copt_c64;\n"
+                                    "typedef double _Complex copt_c128;\n"
+                                    "#endif\n"
+                                    "#endif\n\n";
+
+static bool has_complex_argument(const library *l) {
+    bool found = false;
+    for (int i = 0; i < l->kernel_count; i++) {
+        const kernel *k = l->kernels[i].kernel;
+        for (int j = 0; j < kernel_argument_count(k); j++) {
+            found |= k->arrays[j].is_complex;
+        }
+    }
+    return found;
+}
+
 /* Distinct for distinct library names, which may hold characters that a macro's may not. */
 static const char *include_guard(arena *a, const char *name) {
     text guard = text_new(a);
@@ -123,6 +149,7 @@ const char *library_header(arena *a, const library *l) {
                        "or not at all. */\n"
                        "struct _cl_command_queue;\nstruct _cl_event;\nstruct _cl_mem;\n\n");
     }
+    text_add(&out, has_complex_argument(l) ? complex_types : "");
     name_set names = parameter_names(a, l);
     text_add(&out, "/* Any macro with a parameter's name is set aside until the end. */\n");
     for (int i = 0; i < names.count; i++) {

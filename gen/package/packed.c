@@ -43,7 +43,7 @@ void packed_write_declarations(const tuned_kernel *tuned, text *out) {
                     "size_t %s_pack_%s_size(%s);\n"
                     "int %s_pack_%s(%sconst %s *%s, void * /* packed */);\n",
                     k->name, x->name, k->name, x->name, or_void(sizes), k->name, x->name,
-                    before_more(a, sizes), type_table[x->type].c_name,
+                    before_more(a, sizes), element_c_type(x),
                     parameter_name(a, k, x->name, NAMES_HEADER));
     }
 }

@@ -33,12 +33,15 @@ const char *parameter_name(arena *a, const kernel *k, const char *name, naming s
     return changed;
 }
 
-bool is_passed_by_value(const array *x) {
-    return x->rank == 0 && x->role == ROLE_INPUT;
+const char *element_c_type(const array *x) {
+    if (!x->is_complex) {
+        return type_table[x->type].c_name;
+    }
+    return x->type == TYPE_F32 ? "copt_c64" : "copt_c128";
 }
 
 static const char *declared_type(arena *a, const array *x) {
-    const char *element = x->is_packed ? "void" : type_table[x->type].c_name;
+    const char *element = x->is_packed ? "void" : element_c_type(x);
     if (is_passed_by_value(x)) {
         return arena_format(a, "%s ", element);
     }

@@ -1,15 +1,15 @@
 /* A kernel's C parameters, as the header and the driver spell them. */
 #pragma once
 
-#include "gen/kernel/kernel.h"
+#include "gen/kernel/complex.h"
 
 /* A header keeps the user's names where C and C++ allow them. A driver prefixes them all. */
 typedef enum { NAMES_HEADER, NAMES_DRIVER } naming;
 
 const char *parameter_name(arena *a, const kernel *k, const char *name, naming style);
 
-/* Scalar inputs are; everything else goes by pointer. */
-bool is_passed_by_value(const array *x);
+/* The C type of an element: "float", "copt_c64". */
+const char *element_c_type(const array *x);
 
 typedef struct {
     naming style;

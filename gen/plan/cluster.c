@@ -67,7 +67,7 @@ static bool is_sound(const cutter *k, const cluster *c) {
         /* Equal loads are one expression to a template, so they must give one value. */
         bool reads_both_values = cluster_reads(k->draft, c, s->statement.array, 0, m + 1) &&
                                  cluster_reads(k->draft, c, s->statement.array, m + 1, c->count);
-        if (s->scans || s->scatters || reads_both_values ||
+        if (s->scans || s->transform || s->scatters || reads_both_values ||
             s->statement.value->weight > MAX_CLUSTER_WEIGHT - weight) {
             return false;
         }

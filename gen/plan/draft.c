@@ -1,6 +1,7 @@
 #include "gen/plan/draft.h"
 
 #include "gen/kernel/memo.h"
+#include "gen/plan/transform.h"
 
 #include <string.h>
 
@@ -28,13 +29,16 @@ static const expr *survey_node(const expr *e, scope around, void *context) {
         s->reduction_count++;
         s->contracts |= draft_is_contraction(v->draft, e, around);
         s->scans |= e->reduction == REDUCE_CUMSUM;
+        s->transform = !s->transform && expr_is_transform(e) ? e : s->transform;
+        s->transform_parts += s->transform && transforms_match(s->transform, e);
     }
     return e;
 }
 
 void stage_survey(const draft *d, stage *s) {
     s->sites = NULL;
-    s->site_count = s->reduction_count = 0;
+    s->transform = NULL;
+    s->site_count = s->reduction_count = s->transform_parts = 0;
     s->contracts = s->scans = false;
     survey v = {d, s, {.by_structure = true}};
     statement copy = s->statement;

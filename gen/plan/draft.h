@@ -20,10 +20,12 @@ typedef struct {
     /* Set by stage_survey. */
     int site_count; /* those in loop bounds too */
     site *sites;
-    int reduction_count; /* distinct outermost ones */
-    bool contracts;      /* one of them is a contraction */
-    bool scans;          /* the value is a cumsum */
-    bool scatters;       /* the value is a scatter */
+    int reduction_count;   /* distinct outermost ones */
+    bool contracts;        /* one of them is a contraction */
+    bool scans;            /* the value is a cumsum */
+    bool scatters;         /* the value is a scatter */
+    const expr *transform; /* one of them that is a part of a Fourier transform */
+    int transform_parts;   /* how many are parts of that one */
 } stage;
 
 typedef struct {

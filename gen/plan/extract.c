@@ -1,4 +1,5 @@
 /* From a cluster to a kernel of its own. */
+#include "gen/kernel/complex.h"
 #include "gen/plan/passes.h"
 
 /* Loops with equal keys get one index. */
@@ -43,6 +44,7 @@ static void add_array(extractor *x, int original, array_role role) {
         x->numbers[original] = k->array_count;
         x->originals[k->array_count] = original;
         k->arrays[k->array_count] = x->draft->arrays[original];
+        k->arrays[k->array_count].is_complex &= is_passed_by_value(&x->draft->arrays[original]);
         k->arrays[k->array_count++].role = role;
     }
 }

@@ -1,6 +1,7 @@
 /* Moves reductions into statements of their own. The inliner later puts back those that lose
  * nothing by it, so a formula is planned alike whether or not its author named its parts. */
 #include "gen/plan/passes.h"
+#include "gen/plan/transform.h"
 
 typedef struct {
     draft *draft;
@@ -203,22 +204,29 @@ static const expr *hoist_node(const expr *e, scope around, void *context) {
     bool outermost = around.depth == host->loop_count;
     bool wanted = outermost || out.rank < around.depth || e->reduction == REDUCE_CUMSUM ||
                   draft_is_contraction(d, e, around);
-    wanted = scatter_find(d->arena, e, around.loops, around.depth, &(scatter){0}) ||
+    wanted = expr_is_transform(e) ||
+             scatter_find(d->arena, e, around.loops, around.depth, &(scatter){0}) ||
              (wanted && !squares_scatter(h, &out));
     if (!wanted || out.rank > MAX_RANK || !build_statement(h, &out)) {
         return e;
+    }
+    if (expr_is_transform(e)) {
+        transform_write_both_parts(d->arena, &out.stage);
+        out.extents[out.rank] = expr_i64(d->arena, 2);
+        out.subscripts[out.rank] = expr_i64(d->arena, e->reduction == REDUCE_DFT_IMAG);
     }
     const statement *equal = find_equal(h, &out.stage.statement);
     if (equal) {
         return load_result(d->arena, equal, &out);
     }
-    if (outermost && host->value->op == OP_REDUCE && out.rank == around.depth &&
-        !expr_uses(e, OP_LOAD, host->array)) {
+    if (outermost && host->value->op == OP_REDUCE && !expr_is_transform(e) &&
+        out.rank == around.depth && !expr_uses(e, OP_LOAD, host->array)) {
         return e; /* it has a statement of its own already */
     }
     const char *name = arena_format(d->arena, "%s%d", reduction_names[e->reduction],
                                     d->array_count - d->kernel->array_count + 1);
     draft_add_temporary(d, &out.stage.statement, name, out.extents);
+    d->arrays[out.stage.statement.array].is_complex = expr_is_transform(e);
     draft_insert(d, h->place++, &out.stage);
     return load_result(d->arena, &out.stage.statement, &out);
 }

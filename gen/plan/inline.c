@@ -1,5 +1,6 @@
 /* Decides, from the first temporary to the last, whether its readers compute it for themselves. */
 #include "gen/plan/passes.h"
+#include "gen/plan/transform.h"
 
 enum {
     MAX_WEIGHT = 4096, /* of a value that results: templates may walk it as a tree */
@@ -75,6 +76,10 @@ static bool reads_written_point(const candidate *c, const site *at) {
 static bool suits_reduction(const candidate *c, const use *u) {
     const stage *reader = &c->draft->stages[u->reader];
     const site *at = u->site;
+    if (c->producer->transform) {
+        return u->reader == c->uses[0].reader &&
+               transform_suits(c->draft, reader, at, c->uses[0].site);
+    }
     bool suits =
         !reader->scans && !reader->scatters && at->around.depth >= reader->statement.loop_count;
     for (int level = 0; level < at->around.depth; level++) {
@@ -150,6 +155,7 @@ static demand measure_demand(const candidate *c) {
         around.depth -= reader->scans && in_reduction; /* a running sum takes each term once */
         double repeats = counted ? 0 : scope_trips(d->arena, around, d->typical) / points;
         repeats /= in_reduction ? keyed_points(d, reader) : 1;
+        repeats /= points_served(d, reader, u->site);
         bool is_operand = reader->contracts && in_reduction;
         total.repeats += repeats;
         total.beside_operands += is_operand ? 0 : repeats;
@@ -186,7 +192,7 @@ static bool pays(const candidate *c, const policy *p) {
     const draft *d = c->draft;
     demand need = measure_demand(c);
     const expr *value = c->producer->statement.value;
-    if (expr_is_uniform(value)) {
+    if (expr_is_uniform(value) || c->producer->transform) {
         return true;
     }
     if (need.repeats <= 1.001) {
@@ -239,7 +245,8 @@ static bool is_sound(const stage *s) {
             return false;
         }
     }
-    return s->statement.value->weight <= MAX_WEIGHT && !(s->contracts && s->reduction_count > 1);
+    return s->statement.value->weight <= MAX_WEIGHT && !(s->contracts && s->reduction_count > 1) &&
+           (!s->transform || s->transform_parts == s->reduction_count);
 }
 
 /* Changes every reader, or none. */

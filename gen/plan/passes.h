@@ -24,8 +24,8 @@ typedef struct {
 draft draft_lower(arena *a, const kernel *k, const shape *typical);
 
 /* Gives a statement of its own to each outermost reduction, and to each nested one that is a
- * contraction, a cumsum, a scatter or independent of a loop around it. Equal ones share a
- * statement. */
+ * contraction, a cumsum, a transform, a scatter or independent of a loop around it. Equal ones
+ * share a statement. */
 void draft_hoist(draft *d);
 
 /* Makes a temporary of a costly term that a reduction and a later statement both compute. */

@@ -2,13 +2,16 @@
 -- yardstick for the speed-ups that copt reports.
 
 local Unit = require("lib.unit")
+local fourier = require("lib.fourier.form")
 local frame = require("lib.frame")
+local general = require("lib.fourier.general")
 local serial = require("lib.serial")
 
 ---@type Template
 return {
     priority = 0,
     fallback = true,
+    transforms = true,
     scatters = true,
 
     accepts = function()
@@ -20,6 +23,10 @@ return {
     end,
 
     emit = function(group, target)
+        local transform = fourier.of(group)
+        if transform then
+            return general.cpu(group, target, transform, nil, 0)
+        end
         local unit, scratch = Unit.new(target), serial.scratch(group, target)
         frame.entry(unit, group, function(scope)
             frame.carve(unit, scratch and scratch(scope) or {})

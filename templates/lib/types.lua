@@ -31,6 +31,7 @@
 ---@field boundary "none"|"pad"|"clamp"|"wrap"|"mirror"
 ---@field pad Expr? the constant of `pad`
 ---@field alignment integer bytes
+---@field paired boolean a complex scalar input: it has one extent, of 2, and a device gets it by value
 ---@field updated boolean an output whose old values are read
 
 ---@class Index
@@ -75,7 +76,8 @@
 --- elements and ignoring boundaries
 ---@field outside boolean[] of a load: whether each subscript may leave the array. The read then
 --- follows the boundary word; with none it gives 0 and must touch nothing.
----@field reduction string of a reduction: sum, prod, min, max, argmin, argmax, any, all or cumsum
+---@field reduction string of a reduction: sum, prod, min, max, argmin, argmax, any, all, cumsum,
+--- or dft_real or dft_imag, which lib.fourier.form takes apart
 ---@field indices Index[] of a reduction, outermost first
 ---@field along Index? of a cumsum: the kept index. The reduced one stops at `along + 1`.
 
@@ -123,6 +125,7 @@
 --- above every built-in one.
 ---@field scatters boolean? its time is linear in a scatter's terms. Others are offered a scatter
 --- only if its keys choose among at most 8 elements.
+---@field transforms boolean? only such a template is asked about a Fourier transform
 ---@field fallback boolean? searched only when nothing else accepts
 ---@field accepts fun(group: Group, target: Target): boolean, string? false comes with the reason
 ---@field space fun(group: Group, target: Target, machine: Machine): Space

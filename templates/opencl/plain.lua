@@ -1,6 +1,8 @@
 -- A launch for each statement and a work-item for each element. It accepts every group.
 
 local Program = require("lib.opencl.program")
+local fourier = require("lib.fourier.form")
+local general = require("lib.fourier.general")
 local grid = require("lib.opencl.grid")
 local serial = require("lib.serial")
 
@@ -8,6 +10,7 @@ local serial = require("lib.serial")
 return {
     priority = 0,
     fallback = true,
+    transforms = true,
     scatters = true,
 
     accepts = function()
@@ -22,6 +25,10 @@ return {
     end,
 
     emit = function(group, target, point)
+        local transform = fourier.of(group)
+        if transform then
+            return general.opencl(group, target, transform, point.size)
+        end
         local program = Program.new(group, target, serial.scratch(group, target))
         for i, statement in ipairs(group.statements) do
             local loops, body = serial.nest(statement)

@@ -40,6 +40,9 @@ const production bool_production = {
     "$T(j)" FOLD "($F(ij) for $R(i))|$T()" FOLD "($F(ij) for $R(ij))|"                             \
     "$T(ij)$F - " FOLD "($F(iv) for $R(v))|$T(ij)sum($L(iv) * $L(vj) for $R(v))}\n"
 #define BORDER "{clamp|wrap|mirror|pad(0)|pad(1.5)}"
+#define COMPLEX "{c64|c64|c128}"
+#define PHASOR                                                                                     \
+    "{z[i, j]|z[i, j]|conj(z[i, j])|z[i, j] * g|complex($F(ij), $L(ij))|z[i, j] + 1j * $L(ij)}"
 #define ROW "x[$N(1)]"
 
 const family families[] = {
@@ -152,6 +155,22 @@ const family families[] = {
      "$Y(i)" FOLD "(p[i, j] for j in 0..min(i + 1, J))\n|"
      "$D(at: i32)$O(cache: t[I + K, J])cache[k, j] = x[k - at, j] / sum(abs(x[k - at, v]) for v)"
      " for k in at..at + I\n{|$Y(j)max(cache[k, j] for k in 0..at + I)\n}}"},
+    {"complex",
+     "$D(z: " COMPLEX "[I, J]{|| colmajor})$D(g: c64)w[i, j] = {" PHASOR " {+|*|/} " PHASOR "|"
+     "{exp|sqrt|log|tanh|-}(z[i, j])|where($B(ij), " PHASOR
+     ", 2j)|cumsum(z[i, j] for j)} for $R(ij)\n"
+     "{$Y(ij){abs|real|imag}(w[i, j])|$O(y: c64[I, J])y[i, j] = w[i, j]{| + y[i, j]| * y[i, j]}|"
+     "$O(y: c64[I])y[i] = {sum|mean}(w[i, j] * z[i, j] for j)|"
+     "$D(q: c64[J, K])$O(y: c64[I, K])y[i, k] = sum(w[i, j] * q[j, k] for j)|"
+     "$D(q: c64[J] {pad(1)|pad(2j)|wrap})$O(y: c64[I, J])y[i, j] = w[i, j] - q[j + 1]}\n"},
+    {"fourier",
+     "$D(z: " COMPLEX "[I, J]{|| colmajor})$D(g: c64)"
+     "w[i, j] = {dft|dft|idft}({" PHASOR
+     "|$A(ij)|$A(ij) * $A(j)} for {j in 0..J|i in 0..I}) for $R(ij)\n"
+     "{$Y(ij){abs(w[i, j]) ** 2|real(w[i, j]) + $L}|$Y(j)sum(abs(w[i, j]) for i)|"
+     "$O(y: c64[I, J])y[i, j] = {w[i, j]|w[i, j] * z[i, j]|w[i, j] + y[i, j]|"
+     "{dft|idft}(w[i, j] for {i|j})|w[i, j] + dft(y[i, j] for j)|w[i, j] for j in J // 3..J}|"
+     "$O(y: c64[I, (J + 1) // 2])y[i, j] = w[i, j]}\n"},
     {"sequence", "{|$E(ij)}{|$E(i)}" STEP STEP STEP "{|" STEP STEP "}$Y(i)$F\n$Y(ij)$F\n"},
 };
 

@@ -83,7 +83,7 @@ static column compute(reference *r, const node *n, const frame *f) {
         evaluate_load(r, n, args, lanes, out);
         break;
     case OP_REDUCE:
-        evaluate_reduction(r, n, f, lanes, out);
+        (expr_is_transform(e) ? evaluate_transform : evaluate_reduction)(r, n, f, lanes, out);
         break;
     default:
         interval_map(&n->operation, args, lanes, out);

@@ -3,6 +3,7 @@
 
 #include "tuner/reference/buckets.h"
 #include "tuner/reference/cache.h"
+#include "tuner/reference/fourier.h"
 #include "tuner/reference/graph.h"
 #include "tuner/reference/reference.h"
 
@@ -38,6 +39,11 @@ struct reference {
     buckets **sortings;
     interval **blocks; /* a stack; whoever makes a batch puts `blocks_used` back after it */
     int block_count, blocks_used;
+    fourier *fouriers; /* one for each length met */
+    int fourier_count;
+    cache spectra; /* rows of transforms, which lie in the arena below */
+    arena *spectrum_arena;
+    size_t spectrum_bytes;
     uint64_t stamps;
     double work;
     bool is_piece; /* it folds a part of another's reduction */
@@ -63,3 +69,6 @@ void evaluate_statement(reference *r, int number, const column *subscripts, int 
 /* These fill `lanes` lanes: the frame's, or one if all are alike. */
 void evaluate_load(reference *r, const node *n, const column *subscripts, int lanes, interval *out);
 void evaluate_reduction(reference *r, const node *n, const frame *f, int lanes, interval *out);
+void evaluate_transform(reference *r, const node *n, const frame *f, int lanes, interval *out);
+
+void spectra_release(reference *r);

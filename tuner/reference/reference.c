@@ -48,6 +48,7 @@ void reference_destroy(reference *r) {
     for (int i = 0; i < r->kernel->statement_count; i++) {
         cache_release(&r->stored[i]);
     }
+    spectra_release(r);
     arena_destroy(r->arena);
 }
 

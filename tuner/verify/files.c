@@ -24,6 +24,12 @@ static bool check_values(const array *x, const npy_file *file, diag *d) {
     return true;
 }
 
+static bool fail_of_kind(const array *x, diag *d) {
+    return diag_fail_at(d, x->data.at, "%s is %s, but %s is %s", x->data.path,
+                        x->is_complex ? "real" : "complex", x->name,
+                        x->is_complex ? "complex" : "real");
+}
+
 bool data_files_open(arena *a, const kernel *k, data_files *files, diag *d) {
     *files = (data_files){k, ARENA_NEW(a, npy_file, k->array_count)};
     for (int i = 0; i < k->array_count; i++) {
@@ -35,9 +41,14 @@ bool data_files_open(arena *a, const kernel *k, data_files *files, diag *d) {
         if (!npy_open(x->data.path, x->data.at, file, d) || !check_values(x, file, d)) {
             return false;
         }
+        /* A group sees a complex array as a real one of a higher rank. */
+        if (x->is_complex != file->is_complex && (x->is_complex || file->layout.rank != x->rank)) {
+            return fail_of_kind(x, d);
+        }
         if (file->layout.rank != x->rank) {
             return diag_fail_at(d, x->data.at, "%s has rank %d, but %s has rank %d", x->data.path,
-                                file->layout.rank, x->name, x->rank);
+                                file->layout.rank - file->is_complex, x->name,
+                                x->rank - x->is_complex);
         }
     }
     return true;
@@ -69,6 +80,9 @@ bool data_files_check(arena *a, const kernel *k, diag *d) {
     for (int i = 0; fine && i < k->array_count; i++) {
         const array *x = &k->arrays[i];
         const layout *l = &files.files[i].layout;
+        if (files.files[i].is_complex && !x->is_complex) {
+            fine = fail_of_kind(x, d);
+        }
         for (int n = 0; fine && n < l->rank; n++) {
             if (x->extents[n]->op == OP_CONST && x->extents[n]->integer != l->extents[n]) {
                 fine = diag_fail_at(

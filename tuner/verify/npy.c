@@ -50,7 +50,34 @@ static const char *value_of(const char *header, const char *key) {
     return *at == ':' ? skip_spaces(at + 1) : "";
 }
 
+static bool parse_complex_type(const char *at, npy_file *file) {
+    if (strlen(at) < 5 || !strchr("'\"", at[0]) || !strchr("<>=", at[1]) || at[2] != 'c') {
+        return false;
+    }
+    const bool is_double = strncmp(at + 3, "16", 2) == 0 && at[5] == at[0];
+    file->is_big_endian = at[1] == '>';
+    file->is_complex = is_double || (at[3] == '8' && at[4] == at[0]);
+    file->layout.type = is_double ? TYPE_F64 : TYPE_F32;
+    return file->is_complex;
+}
+
+static const char *split_parts(layout *l) {
+    if (l->rank == MAX_RANK) {
+        return "it has too many dimensions";
+    }
+    for (int d = 0; d < l->rank; d++) {
+        l->strides[d] = l->count ? 2 * l->strides[d] : 0;
+    }
+    l->extents[l->rank] = 2;
+    l->strides[l->rank++] = 1;
+    l->span = l->count *= 2;
+    return NULL;
+}
+
 static const char *parse_type(const char *at, npy_file *file) {
+    if (parse_complex_type(at, file)) {
+        return NULL;
+    }
     if (strlen(at) >= 5 && strchr("'\"", at[0]) && strchr("<>|=", at[1]) && at[4] == at[0]) {
         file->is_big_endian = at[1] == '>';
         for (int type = 0; type < TYPE_COUNT; type++) {
@@ -62,7 +89,8 @@ static const char *parse_type(const char *at, npy_file *file) {
             }
         }
     }
-    return "its 'descr' is not float16, float32, float64, an integer type or bool";
+    return "its 'descr' is not float16, float32, float64, complex64, complex128, an integer type "
+           "or bool";
 }
 
 static const char *parse_shape(const char *at, layout *l) {
@@ -130,8 +158,9 @@ static const char *parse(npy_file *file) {
     file->elements = data + start + length;
     const char *wrong = parse_type(value_of(header, "descr"), file);
     wrong = wrong ? wrong : parse_shape(value_of(header, "shape"), &file->layout);
-    return wrong ? wrong
-                 : lay_out(value_of(header, "fortran_order"), &file->layout, size - start - length);
+    const size_t available = (size - start - length) / (file->is_complex ? 2 : 1);
+    wrong = wrong ? wrong : lay_out(value_of(header, "fortran_order"), &file->layout, available);
+    return wrong || !file->is_complex ? wrong : split_parts(&file->layout);
 }
 
 bool npy_open(const char *path, position at, npy_file *file, diag *d) {

@@ -1,4 +1,5 @@
-/* NumPy's .npy files of floats, integers and bool, in either byte order and either axis order. */
+/* NumPy's .npy files of floats, complex numbers, integers and bool, in either byte order and either
+ * axis order. */
 #pragma once
 
 #include "tuner/reference/layout.h"
@@ -8,6 +9,7 @@ typedef struct {
     layout layout; /* of the elements in the file */
     const unsigned char *elements;
     bool is_big_endian;
+    bool is_complex; /* the layout is then of reals, with a last extent of 2 */
 } npy_file;
 
 /* A fault in the file is reported at `at`. */

@@ -1,5 +1,6 @@
 #include "tuner/worker/device.h"
 
+#include "gen/kernel/complex.h"
 #include "tuner/machine/device.h"
 #include "tuner/reference/layout.h"
 
@@ -109,7 +110,7 @@ static void measure_arrays(device_stage *s, const kernel *k, void *const *arrays
     int64_t *scalars = ARENA_NEW(s->arena, int64_t, k->array_count);
     for (int i = 0; i < s->count; i++) {
         const array *x = &k->arrays[i];
-        if (x->rank == 0 && x->role == ROLE_INPUT) {
+        if (is_passed_by_value(x)) {
             s->passed[i] = arrays[i];
             scalars[i] =
                 type_table[x->type].is_float ? 0 : element_read(x->type, arrays[i], 0).first;

@@ -81,7 +81,8 @@ local function program_definition(group, source)
     for _, array in ipairs(group.arrays) do
         if array.role ~= "temporary" then
             local by_value = array.role == "input" and #array.extents == 0
-            widths[#widths + 1] = by_value and element.bytes(array.type) or 0
+            widths[#widths + 1] = (array.paired and 2 or by_value and 1 or 0)
+                * element.bytes(array.type)
         end
     end
     local key = element.literal("u64", hash(source))

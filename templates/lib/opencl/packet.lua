@@ -177,7 +177,8 @@ local function fetch(scope, load, width)
     local unit, stored = scope.unit, element.stored(load.type)
     local pointer, present = access.place(scope, load)
     local c_type = dialect.vector(stored, width)
-    local text = ("*(__global const %s *)(%s)"):format(c_type, pointer)
+    local space = load.array.paired and "__private" or "__global"
+    local text = ("*(%s const %s *)(%s)"):format(space, c_type, pointer)
     if present ~= true then
         local pad =
             operations.constant(unit, stored, nil, load.array.pad and load.array.pad.value or 0)

@@ -91,7 +91,9 @@ local function parameters(group, kernel)
         local pattern = array.role == "output" and "__global %s *restrict %s"
             or #array.extents > 0 and "__global const %s *restrict %s"
             or "%s %s"
-        if array.role ~= "temporary" then
+        if array.paired then
+            list[#list + 1] = ("%s %spair"):format(dialect.vector(array.type, 2), array.name)
+        elseif array.role ~= "temporary" then
             list[#list + 1] = pattern:format(element.stored(array.type), array.name)
         end
     end
@@ -133,6 +135,11 @@ function Program:write(kernel, name, hopes)
         local scope, skipped = Scope.new(unit, self.group), kernel.bands and " + skipped" or ""
         unit:line("const %s work_group = get_group_id(0)%s;", unit.counter, skipped)
         unit:line("const i32 item = get_local_id(0) %% %d;", kernel.size) -- tells its range
+        for _, array in ipairs(self.group.arrays) do
+            if array.paired then
+                unit:line(Unit.fill("const $type $name[] = {${name}pair.x, ${name}pair.y};", array))
+            end
+        end
         carve(unit, self.scratch and self.scratch(scope) or {})
         kernel.body(scope)
     end)

@@ -51,7 +51,7 @@ Test(declare, faulty_arrays_name_the_cause) {
     expect_bad_array("f32[4, 4] strides(3, 1)", "overlap itself");
     expect_bad_array("f32[2**31, 2**31]", "more than 63 bits");
     expect_bad_array("f32[1, 1, 1, 1, 1, 1, 1, 1, 1]", "at most 8 extents");
-    expect_bad_array("c64[M, N]", "not supported yet");
+    expect_bad_array("complex[M, N]", "write c64");
     expect_bad_array("f32[M, N] packed", "only an input can be");
 }
 

@@ -130,7 +130,6 @@ Test(typing, later_features_say_so) {
     static const char *const formulas[] = {
         "y[i] = real(x[i])",
         "y[i] = uniform(1, i)",
-        "y[i] = dft(x[i] for i)",
         "y[i] = x[i] + y[i - 1] for i in 1..N forward",
     };
     for (int i = 0; i < COUNT_OF(formulas); i++) {
