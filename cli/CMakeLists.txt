@@ -10,6 +10,8 @@ add_dependencies(copt-gen copt-worker)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/copt)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/templates ${PROJECT_BINARY_DIR}/share/copt/templates SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/specs/blas ${PROJECT_BINARY_DIR}/share/copt/blas SYMBOLIC)
 
 copt_install_program(copt-gen)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/templates DESTINATION share/copt FILES_MATCHING PATTERN *.lua)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/specs/blas DESTINATION share/copt)

@@ -83,6 +83,9 @@ bool depfile_prepare(session *s, const inputs *in, depfile *f) {
     for (int i = 0; templates_file(s->templates, i); i++) {
         ARENA_PUSH(a, list->items, list->count, templates_file(s->templates, i));
     }
+    if (request->profile_path) {
+        ARENA_PUSH(a, list->items, list->count, request->profile_path);
+    }
     /* It holds the compiler, so it changes with every release of copt. */
     ARENA_PUSH(a, list->items, list->count, request->tools.worker);
     if (list_has_file(list, request->depfile_path) ||

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "gen/compile/device.h"
+#include "libcopt/blas.h"
 #include "libcopt/depfile.h"
 #include "libcopt/dump.h"
 #include "libcopt/inputs.h"
@@ -65,7 +66,8 @@ static bool run_stages(session *s, const generate_request *request, const inputs
         result->dump = choose_all(s, &r, &in->lock, 0) ? dump_stage(s, &r, request->emit) : NULL;
         return result->dump != NULL;
     }
-    library l = {.name = in->name, .runtime_folder = request->tools.runtime};
+    library l = {
+        .name = in->name, .has_blas = request->blas, .runtime_folder = request->tools.runtime};
     if (!outputs_prepare(s->arena, request, s->diag) || !depfile_prepare(s, in, sources) ||
         !choose_all(s, &r, &in->lock, request_budget(request)) || !ship(s, &r, &l) ||
         (request->strict && !strict_check_choices(s, &r, request->lock_path)) ||
@@ -81,6 +83,8 @@ static bool run_stages(session *s, const generate_request *request, const inputs
 
 bool generate(arena *a, const generate_request *request, generate_result *result, diag *d) {
     *result = (generate_result){0};
+    const generate_request whole = blas_complete(a, request);
+    request = &whole;
     session s = {.arena = a, .observer = request->observer, .diag = d};
     s.deadline = clock_seconds() + request_budget(request);
     depfile sources = depfile_begin(request);

@@ -22,11 +22,14 @@ typedef struct {
     const char *output_folder;
     const char *lock_path;    /* or NULL */
     const char *depfile_path; /* or NULL */
+    const char *profile_path; /* or NULL */
     const char *cache_folder; /* or NULL, to keep nothing */
     double budget;            /* seconds; negative for the default */
     int threads;              /* 0 for the default */
     bool no_tune, shared;
-    bool strict;     /* take every choice from the lock, or fail; the lock is only read */
+    bool strict; /* take every choice from the lock, or fail; the lock is only read */
+    bool python, fortran, blas;
+    string_list blas_shapes;
     emit_stage emit; /* any but EMIT_LIBRARY times nothing and writes no file */
     toolchain tools;
     observer observer; /* cancelling ends the search, and the best so far is shipped */

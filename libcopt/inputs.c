@@ -2,7 +2,9 @@
 
 #include "gen/compile/device.h"
 #include "gen/compile/dispatch.h"
+#include "libcopt/blas.h"
 #include "libcopt/names.h"
+#include "libcopt/profile.h"
 #include "tuner/verify/files.h"
 
 #include <string.h>
@@ -111,6 +113,12 @@ static bool check_name(const generate_request *request, diag *d) {
            diag_fail(d, FAULT_USAGE, "--name takes a C identifier, not '%s'", name);
 }
 
+static bool add_shapes(arena *a, const generate_request *request, inputs *in, diag *d) {
+    return (!request->profile_path ||
+            profile_apply(a, request->profile_path, in->specs, in->spec_count, d)) &&
+           blas_add_shapes(a, &request->blas_shapes, in->specs, in->spec_count, d);
+}
+
 bool inputs_read(arena *a, const generate_request *request, inputs *result, diag *d) {
     *result = (inputs){0};
     if (request->strict && !request->lock_path) {
@@ -126,7 +134,7 @@ bool inputs_read(arena *a, const generate_request *request, inputs *result, diag
         ok = request->settings[i].used ||
              diag_fail(d, FAULT_USAGE, "--set: no spec has a size '%s'", request->settings[i].name);
     }
-    if (!ok) {
+    if (!ok || !add_shapes(a, request, result, d)) {
         return false;
     }
     result->name = request->name ? request->name : result->specs[0]->kernel->name;

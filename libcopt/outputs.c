@@ -1,6 +1,7 @@
 #include "libcopt/outputs.h"
 
 #include "base/file.h"
+#include "gen/bindings/bindings.h"
 #include "tuner/lock/hold.h"
 #include "tuner/schedule/choose.h"
 
@@ -91,7 +92,7 @@ static bool write_files(session *s, const generate_request *request, const libra
         return false;
     }
     add_file(&list, arena_format(a, "%s/lib%s.a", folder, l->name), content);
-    if (request->shared) {
+    if (request->shared || request->python) {
         if (!library_shared(a, l, s->clang, &content, s->diag)) {
             return false;
         }
@@ -99,6 +100,13 @@ static bool write_files(session *s, const generate_request *request, const libra
     }
     add_text(&list, arena_format(a, "%s/%s.h", folder, l->name), library_header(a, l));
     add_text(&list, arena_format(a, "%s/%s.pc", folder, l->name), library_pkg_config(a, l));
+    if (request->python) {
+        add_text(&list, arena_format(a, "%s/%s", folder, python_file_name(a, l)),
+                 python_module(a, l));
+    }
+    if (request->fortran) {
+        add_text(&list, arena_format(a, "%s/%s.f90", folder, l->name), fortran_module(a, l));
+    }
     if (!add_locks(s, arena_format(a, "%s/%s.lock", folder, l->name), request, r, &list)) {
         return false;
     }

@@ -31,6 +31,7 @@ bool toolchain_find(arena *a, toolchain *tools, diag *d) {
     }
     const char *prefix = path_directory(a, path_directory(a, self));
     *tools = (toolchain){.templates = arena_format(a, "%s/share/copt/templates", prefix),
+                         .blas_specs = arena_format(a, "%s/share/copt/blas", prefix),
                          .runtime = arena_format(a, "%s/lib/copt/runtime", prefix),
                          .worker = arena_format(a, "%s/libexec/copt/copt-worker", prefix),
                          .clang = find_clang(a, prefix)};

@@ -4,8 +4,8 @@
 #include "base/diag.h"
 
 typedef struct {
-    const char *templates, *runtime; /* folders */
-    const char *worker, *clang;      /* programs */
+    const char *templates, *runtime, *blas_specs; /* folders */
+    const char *worker, *clang;                   /* programs */
 } toolchain;
 
 /* Looks relative to the running program, so that an installed prefix can be moved. */

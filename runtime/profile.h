@@ -8,7 +8,8 @@
 #include <stddef.h>
 
 #define COPT_PROFILE_MAGIC "copt-profile "
-#define COPT_PROFILE_HEADER COPT_PROFILE_MAGIC "1\n"
+#define COPT_PROFILE_VERSION "1"
+#define COPT_PROFILE_HEADER COPT_PROFILE_MAGIC COPT_PROFILE_VERSION "\n"
 
 /* Stands in a file for the sizes of the calls that came after COPT_MOST_SHAPES others. */
 #define COPT_OTHER_SHAPES "other"

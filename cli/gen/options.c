@@ -86,6 +86,16 @@ static const option OPTIONS[] = {
     {"--merge", NULL, "take lock files in place of specs, and merge them into --lock", take_switch,
      FIELD(merges)},
     {"--shared", NULL, "also write libLIB.so", take_switch, FIELD(request.shared)},
+    {"--python", NULL, "also write the Python module LIB.py, and libLIB.so", take_switch,
+     FIELD(request.python)},
+    {"--fortran", NULL, "also write the Fortran module LIB.f90", take_switch,
+     FIELD(request.fortran)},
+    {"--profile", "FILE", "tune for the shapes that a run recorded in FILE", take_text,
+     FIELD(request.profile_path)},
+    {"--blas", NULL, "add drop-in gemm and gemv; it needs no SPEC", take_switch,
+     FIELD(request.blas)},
+    {"--blas-shape", "CALL", "the same, tuned for dgemm:nt:64x48x32; may be repeated", take_another,
+     FIELD(request.blas_shapes)},
     {"--templates", "DIR", "add the Lua templates in DIR; may be repeated", take_another,
      FIELD(request.template_folders)},
     {"--depfile", "FILE", "list the library's sources in FILE, for a build tool", take_text,
@@ -119,7 +129,8 @@ bool options_parse(arena *a, char *const *arguments, options *result, diag *d) {
     }
     result->reply = line.reply;
     result->request.specs = (string_list){line.operand_count, line.operands};
-    return line.operand_count > 0 || line.reply ||
+    return line.operand_count > 0 || result->request.blas ||
+           result->request.blas_shapes.count > 0 || line.reply ||
            diag_fail(d, FAULT_USAGE, "no %s was given; see copt-gen --help",
                      result->merges ? "lock" : "spec");
 }

@@ -48,6 +48,13 @@ static const target *portable_target(const library *l) {
     return l->kernels[0].variants[l->kernels[0].variant_count - 1].target;
 }
 
+static bool needs_object(const library *l, const char *name) {
+    if (strncmp(name, "blas-", strlen("blas-")) == 0) {
+        return l->has_blas;
+    }
+    return strncmp(name, "opencl-", strlen("opencl-")) != 0 || driver_device(l->kernels);
+}
+
 static bool add_runtime(collection *c, const library *l, diag *d) {
     bool is_x86 = portable_target(l)->architecture == ARCH_X86_64;
     const char *folder =
@@ -55,8 +62,7 @@ static bool add_runtime(collection *c, const library *l, diag *d) {
     for (int i = 0; i < COUNT_OF(runtime_objects); i++) {
         const char *path = arena_format(c->arena, "%s/%s", folder, runtime_objects[i]);
         bytes code;
-        if (strncmp(runtime_objects[i], "opencl-", strlen("opencl-")) == 0 &&
-            !driver_device(l->kernels)) {
+        if (!needs_object(l, runtime_objects[i])) {
             continue;
         }
         if (!file_exists(path)) {

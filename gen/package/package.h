@@ -41,6 +41,7 @@ typedef struct {
     const tuned_kernel *kernels;
     const object *drivers;      /* one for each kernel */
     const char *runtime_folder; /* holds a folder of objects for each architecture */
+    bool has_blas; /* it holds the kernels of specs/blas, and gets the routines that call them */
 } library;
 
 /* Each gives the same bytes for the same library, on any host and in any folder. */

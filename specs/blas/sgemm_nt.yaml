@@ -1,0 +1,11 @@
+# SGEMM('N', 'T') of `copt-gen --blas`. With beta = 0, a NaN in C must not reach the result.
+name: blas_sgemm_nt
+sizes: {M: any, N: any, K: any, lda: any, ldb: any, ldc: any}
+inputs:
+  alpha: f32
+  A: f32[M, K] strides(1, lda)
+  B: f32[K, N] strides(ldb, 1)
+  beta: f32
+outputs:
+  C: f32[N, M] strides(ldc, 1)
+compute: C[n, m] = alpha * sum(B[k, n] * A[m, k] for k) + where(beta == 0, 0, beta * C[n, m])
