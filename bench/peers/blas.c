@@ -2,9 +2,6 @@
 #include "bench/peers/blas.h"
 #include "bench/peers/gemm_job.h"
 
-typedef void blas_gemv(const char *transpose, const int *m, const int *n, const void *alpha,
-                       const void *a, const int *lda, const void *x, const int *x_step,
-                       const void *beta, void *y, const int *y_step);
 typedef void mkl_kernel(void *jitter, void *a, void *b, void *c);
 
 typedef struct {
