@@ -4,11 +4,14 @@ import ctypes
 import mmap
 import os
 import random
+import struct
 from pathlib import Path
 
 from bench.driver.problem import Problem
 
 COARSE_STEPS, FINE_STEPS = 16, 2**23
+COARSE_RANGE = range(-COARSE_STEPS, COARSE_STEPS + 1)
+HALVED = bytes((byte % 128 - 64) % 256 for byte in range(256))
 
 
 class SharedArrays:
@@ -66,7 +69,14 @@ class SharedArrays:
             ctypes.memset(self._pointer(i), 0xFF, array.size)  # NaN, or -1
             return
         if array.width == 1:
-            ctypes.memmove(self._pointer(i), random.Random(i).randbytes(array.size), array.size)
+            data = random.Random(i).randbytes(array.size)
+            data = data.translate(HALVED) if array.halved else data
+            ctypes.memmove(self._pointer(i), data, array.size)
+            return
+        if array.type == "bf16":
+            values = [struct.pack("f", n / COARSE_STEPS)[2:] for n in COARSE_RANGE]
+            data = b"".join(random.Random(i).choices(values, k=array.count))
+            ctypes.memmove(self._pointer(i), data, array.size)
             return
         steps = ctypes.c_int64(FINE_STEPS if self._problem.tolerance else COARSE_STEPS)
         count, seed = ctypes.c_int64(array.count), ctypes.c_uint64(i + 1)

@@ -16,7 +16,7 @@ from bench.driver.section import Row, Section, Setting
 from bench.driver.table import format_table
 from bench.driver.workshop import Workshop, cpu_name
 
-FAST = {"types": ["f32"], "threads": [1], "budget": 3.0, "seconds": 0.4}
+FAST = {"threads": [1], "budget": 3.0, "seconds": 0.4}
 
 
 def _words(text: str) -> list[str]:
@@ -48,7 +48,8 @@ def _parser(name: str, sections: list[Section], threads: str) -> argparse.Argume
     add = parser.add_argument_group("which rows (lists take commas)").add_argument
     add("--sections", type=_words, help=", ".join(section.name for section in sections))
     add("--shapes", "--kernels", type=_words, help="names or patterns, such as '*x1x*'")
-    add("--types", type=_words, default=["f32", "f64"], help="f32, f64")
+    types = sorted({name for section in sections for name in section.types})
+    add("--types", type=_words, default=types, help=", ".join(types))
     add("--threads", type=_thread_counts, default=threads, help=f"counts, or all ({threads})")
     add("--peers", type=_words, help="only these peers and yardsticks")
     add("--resume", action="store_true", help="skip the rows that the results already hold")
@@ -57,7 +58,7 @@ def _parser(name: str, sections: list[Section], threads: str) -> argparse.Argume
     add("--budget", type=float, help="seconds of tuning a row (default: copt-gen's)")
     add("--no-tune", action="store_true", help="measure copt's first guess")
     add("--seconds", type=float, default=1.5, help="of timing a row (default: 1.5)")
-    add("--fast", action="store_true", help="default to the first section, f32, 1 thread, 3 s")
+    add("--fast", action="store_true", help="default to the first section and type, 1 thread, 3 s")
     add("--templates", type=Path, metavar="DIR", help="passed to copt-gen")
     add("--prefix", type=shlex.split, metavar="COMMAND", help="runs each row's tuning and timing")
     add("--copt-gen", type=Path, metavar="FILE", help="use this one; install and build nothing")
@@ -76,7 +77,7 @@ def _parser(name: str, sections: list[Section], threads: str) -> argparse.Argume
 def _parse(name: str, sections: list[Section], threads: str) -> argparse.Namespace:
     parser = _parser(name, sections, threads)
     if parser.parse_args().fast:
-        parser.set_defaults(sections=[sections[0].name], **FAST)
+        parser.set_defaults(sections=[sections[0].name], types=sections[0].types[:1], **FAST)
     options = parser.parse_args()
     peers = {peer.lower() for section in sections for peer in section.peers + section.yardsticks}
     for kind, given, known in (

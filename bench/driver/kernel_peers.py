@@ -88,7 +88,7 @@ def onednn(kernel: Kernel, workshop: Workshop, threads: int) -> list[Contestant]
     ]
 
 
-def _python_peer(python: Path, peer: str, workshop: Workshop, threads: int) -> Contestant:
+def python_peer(python: Path, peer: str, workshop: Workshop, threads: int) -> Contestant:
     command = [str(python), "-m", "bench.peers.python_peer", f"harness={workshop.harness()}"]
     command.append(f"module=bench.peers.{peer.lower()}_kernels")
     environment = {"PYTHONPATH": str(ROOT), "NUMBA_CACHE_DIR": str(workshop.folder / "numba")}
@@ -97,14 +97,14 @@ def _python_peer(python: Path, peer: str, workshop: Workshop, threads: int) -> C
 
 def numpy(_kernel: Kernel, workshop: Workshop, threads: int) -> list[Contestant]:
     python = _python(workshop, "NumPy")
-    return [_python_peer(python, "NumPy", workshop, threads)] if python else []
+    return [python_peer(python, "NumPy", workshop, threads)] if python else []
 
 
 def numba(kernel: Kernel, workshop: Workshop, threads: int) -> list[Contestant]:
     python = _python(workshop, "Numba")
     if not python:
         return []
-    contestant = _python_peer(python, "Numba", workshop, threads)
+    contestant = python_peer(python, "Numba", workshop, threads)
     source = PEER_SOURCES / "numba_kernels.py"
     cached = workshop.folder / "numba" / f"{kernel.name}-{source.stat().st_mtime_ns}"
     if not cached.exists():

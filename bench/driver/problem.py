@@ -19,6 +19,7 @@ class Array:
     shape: tuple[int, ...]
     role: Literal["in", "out", "inout"] = "in"
     type: str = "f32"
+    halved: bool = False  # of i8: only values from -64 to 63
 
     @property
     def count(self) -> int:
@@ -26,7 +27,7 @@ class Array:
 
     @property
     def width(self) -> int:
-        return int(self.type[1:]) // 8
+        return int(self.type.lstrip("bfiuc")) // 8
 
     @property
     def size(self) -> int:

@@ -57,7 +57,7 @@ void *steps_buffer(size_t size) {
 static operand as_wanted(dnnl_primitive_desc_t description, operand plain) {
     const_dnnl_memory_desc_t wanted =
         dnnl_primitive_desc_query_md(description, dnnl_query_exec_arg_md, plain.role);
-    if (dnnl_memory_desc_equal(wanted, plain.layout)) {
+    if (plain.role & DNNL_ARG_ATTR_SCALES || dnnl_memory_desc_equal(wanted, plain.layout)) {
         return plain;
     }
     return (operand){plain.role, wanted, steps_buffer(dnnl_memory_desc_get_size(wanted))};

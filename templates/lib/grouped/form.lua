@@ -215,7 +215,9 @@ end
 ---@param target Target
 ---@param offer fun(engine: Engine, rows: GroupedSide?, columns: GroupedSide?): Grouped?
 local function offer_integers(f, target, offer)
-    local features, x86 = target.features, target.architecture == "x86_64"
+    -- The first AVX has no integer instructions as wide as its registers.
+    local features = target.features
+    local x86 = target.architecture == "x86_64" and features.avx == features.avx2
     if features["amx-int8"] and features.avx512vnni then
         offer("tiles", as_bytes(f.rows, f.depth), as_bytes(f.columns, f.depth))
     end

@@ -39,12 +39,16 @@ local LINES_AHEAD = 16
 ---@return GroupedSource
 function Source.new(scope, g, side)
     local unit, loads = scope.unit, expr.find({ side.value }, "load")
-    local self = setmetatable({ unit = unit, side = side, loads = loads, reduced = g.depth }, Source)
+    local self =
+        setmetatable({ unit = unit, side = side, loads = loads, reduced = g.depth }, Source)
     self.own = Flat.new(scope, side.indices, { side.value })
     self.depth = Flat.new(scope, g.depth, { side.value })
     local own, group = self.own.index, form.group(side)
     local read = #side.indices == 1 and #loads == 1 and packed.across(loads[1], own)
-    self.in_panels = read and read.group == 1 and read.width == PANEL and read.across.start.value == 0
+    self.in_panels = read
+            and read.group == 1
+            and read.width == PANEL
+            and read.across.start.value == 0
         or false
     self.by_depth = not own
         or not self.in_panels
@@ -128,7 +132,8 @@ end
 function Source:zip(to, read)
     local name, group, parts = self.side.type, form.group(self.side), {}
     for position = 1, group do
-        parts[position] = self.unit:constant(self.unit:type(name, PANEL), "part", read(position - 1))
+        parts[position] =
+            self.unit:constant(self.unit:type(name, PANEL), "part", read(position - 1))
     end
     local all = shuffle.join(parts, PANEL)
     local zipped = shuffle.pick(all, all, self.line, function(lane)
@@ -222,16 +227,23 @@ function Source:interleave(scope, first, width, to)
         end
         if self.own.is_line then
             local whole = count.at_least(self.depth.points, count.add(term, group))
-            done = unit:count("done", count.pick(whole, count.mul(count.div(width, PANEL), PANEL), 0))
+            done =
+                unit:count("done", count.pick(whole, count.mul(count.div(width, PANEL), PANEL), 0))
             grid.when(unit, { count.at_least(done, 1) }, function()
                 self:zip_directly(scope, first, done, term, place)
             end)
         end
         grid.when(unit, { grid.below(done, width) }, function()
             local rest = unit:count("rest", count.sub(width, done))
-            self:zip_staged(scope, unit:count("first", count.add(first, done)), rest, term, function(offset)
-                return place(count.add(done, offset))
-            end)
+            self:zip_staged(
+                scope,
+                unit:count("first", count.add(first, done)),
+                rest,
+                term,
+                function(offset)
+                    return place(count.add(done, offset))
+                end
+            )
         end)
     end)
 end
@@ -252,13 +264,25 @@ function Source:transpose(scope, first, width, to)
         self:copy_rows(scope, count.add(first, offset), height, staged)
         grid.when(unit, { grid.below(height, PANEL) }, function()
             local missing = count.mul(count.sub(PANEL, height), self.row_stride)
-            unit:line("__builtin_memset(%s, 0, %s);", row(height), count.mul(missing, element.bytes(name)))
+            unit:line(
+                "__builtin_memset(%s, 0, %s);",
+                row(height),
+                count.mul(missing, element.bytes(name))
+            )
         end)
-        local panel = ("(i32 *)(%s + %s)"):format(to, count.mul(count.div(offset, PANEL), self.panel_stride))
+        local panel = ("(i32 *)(%s + %s)"):format(
+            to,
+            count.mul(count.div(offset, PANEL), self.panel_stride)
+        )
         unit:loop("step", 0, self.words, SQUARE, function(step)
             for lane = 0, PANEL - 1, lanes do
                 local lines = shuffle.read_transposed(unit, "i32", lanes, function(i)
-                    return memory.load(unit, "i32", SQUARE, ("(i32 *)%s + %s"):format(row(lane + i), step))
+                    return memory.load(
+                        unit,
+                        "i32",
+                        SQUARE,
+                        ("(i32 *)%s + %s"):format(row(lane + i), step)
+                    )
                 end)
                 for i, line in ipairs(lines) do
                     local place = count.add(count.mul(step, PANEL), (i - 1) * PANEL + lane)
@@ -305,7 +329,13 @@ function Source:rows(scope, first, height, to)
             for i = 0, PANEL - 1 do
                 local row = count.mul(count.add(offset, i), self.row_stride)
                 local piece = shuffle.slice(lines[i % SQUARE + 1], i - i % SQUARE, SQUARE)
-                memory.store(unit, "i32", SQUARE, ("(i32 *)(%s + %s) + %s"):format(to, row, step), piece)
+                memory.store(
+                    unit,
+                    "i32",
+                    SQUARE,
+                    ("(i32 *)(%s + %s) + %s"):format(to, row, step),
+                    piece
+                )
             end
         end)
     end)
@@ -319,9 +349,15 @@ function Source:spread(height, rows)
     unit:loop("term", 0, count.mul(height, self.row_stride), lanes, function(term)
         local place = ("%s + %s"):format(rows, term)
         local terms = memory.load(unit, "i16", lanes, place)
-        memory.store(unit, "i16", lanes, place, shuffle.pick(terms, terms, lanes, function(lane)
-            return lane & ~3 | (lane & 1) << 1 | (lane & 2) >> 1
-        end))
+        memory.store(
+            unit,
+            "i16",
+            lanes,
+            place,
+            shuffle.pick(terms, terms, lanes, function(lane)
+                return lane - lane % 4 + lane % 2 * 2 + lane % 4 // 2
+            end)
+        )
     end)
 end
 

@@ -98,6 +98,27 @@ local function widen(unit, name, half, words)
     })
 end
 
+-- AMD's CPUs spend a vector pipe on the integer broadcast, but not on the float one.
+local BROADCAST = [[INLINE $W broadcast_word(const i32 *p) {
+    $W words;
+    __asm__("vbroadcastss %1, %0" : "=v"(words) : "m"(*p));
+    return words;
+}]]
+
+---@param unit Unit
+---@param pointer string
+---@return string # the word there, in every lane
+local function broadcast(unit, pointer)
+    local words = unit:type("i32", unit.target.vector_bytes // 4)
+    if not unit.target.features.avx2 then
+        return ("(%s)%s[0]"):format(words, memory.load(unit, "i32", 1, pointer))
+    end
+    local helper = unit:need("broadcast_word", function()
+        return Unit.fill(BROADCAST, { W = words })
+    end)
+    return ("%s(%s)"):format(helper, pointer)
+end
+
 ---The registers that a tile needs.
 ---@param target Target
 ---@param engine Engine
@@ -117,12 +138,12 @@ end
 ---@param add fun(line: string, ...: string|integer)
 local function write_step(unit, product, tile, half, add)
     local lanes = unit.target.vector_bytes // 4
-    local words, width = unit:type("i32", lanes), tile.panels * form.PANEL // lanes
+    local width = tile.panels * form.PANEL // lanes
     local rows_are_wide = element.bytes(product.rows) > element.bytes(product.columns)
     local function row(i)
         local word = rows_are_wide and "2 * step + " .. half or "step"
         local pointer = ("(const i32 *)(rows + %d * row_stride) + %s"):format(i, word)
-        local value = ("(%s)%s[0]"):format(words, memory.load(unit, "i32", 1, pointer))
+        local value = broadcast(unit, pointer)
         return half and not rows_are_wide and widen(unit, product.rows, half, value) or value
     end
     local function column(j)
