@@ -30,6 +30,7 @@ typedef struct {
     bool strict; /* take every choice from the lock, or fail; the lock is only read */
     bool python, fortran, blas;
     string_list blas_shapes;
+    bool mpi;        /* this is one rank of an MPI job: see cluster.h */
     emit_stage emit; /* any but EMIT_LIBRARY times nothing and writes no file */
     toolchain tools;
     observer observer; /* cancelling ends the search, and the best so far is shipped */

@@ -69,8 +69,9 @@ static bool add_device(arena *a, inputs *in, const char *name, diag *d) {
                      "another at run time");
 }
 
-static bool add_targets(arena *a, const generate_request *request, inputs *in, diag *d) {
-    const string_list *names = &request->targets;
+bool inputs_retarget(arena *a, inputs *in, const string_list *names, diag *d) {
+    in->targets = NULL;
+    in->target_count = 0;
     bool ok = true;
     for (int i = 0; ok && i < names->count; i++) {
         ok = !device_is_named(names->items[i]) || add_device(a, in, names->items[i], d);
@@ -79,12 +80,15 @@ static bool add_targets(arena *a, const generate_request *request, inputs *in, d
     for (int i = 0; ok && i < names->count; i++) {
         ok = device_is_named(names->items[i]) || add_target(a, in, names->items[i], d);
     }
-    if (ok && request->emit == EMIT_OPENCL && device_count == 0) {
-        return diag_fail(d, FAULT_USAGE, "--emit opencl needs --target opencl");
-    }
-    in->cpu_is_implied = in->target_count == 1 && device_count == 1;
+    in->cpu_is_implied |= in->target_count == 1 && device_count == 1;
     return ok && (in->target_count > device_count || add_target(a, in, "native", d)) &&
            dispatch_order(a, in->targets + device_count, in->target_count - device_count, d);
+}
+
+static bool add_targets(arena *a, const generate_request *request, inputs *in, diag *d) {
+    return inputs_retarget(a, in, &request->targets, d) &&
+           (request->emit != EMIT_OPENCL || in->targets[0]->device ||
+            diag_fail(d, FAULT_USAGE, "--emit opencl needs --target opencl"));
 }
 
 static bool add_spec(arena *a, const generate_request *request, inputs *in, const char *path,

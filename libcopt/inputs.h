@@ -15,3 +15,6 @@ typedef struct {
 } inputs;
 
 bool inputs_read(arena *a, const generate_request *request, inputs *result, diag *d);
+
+/* Replaces the targets by the named ones, which may repeat. */
+bool inputs_retarget(arena *a, inputs *in, const string_list *names, diag *d);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "gen/bindings/bindings.h"
 #include "tuner/lock/hold.h"
+#include "tuner/lock/merge.h"
 #include "tuner/schedule/choose.h"
 
 #include <errno.h>
@@ -74,6 +75,9 @@ static bool add_locks(session *s, const char *own_path, const generate_request *
         return false;
     }
     const char *before = lock_text(a, &users);
+    for (int i = 0; i < r->other_choices.entry_count; i++) {
+        lock_offer(a, &users, &r->other_choices.entries[i]);
+    }
     record_choices(s, r, &users);
     const char *after = lock_text(a, &users);
     if (!request->strict && strcmp(before, after) != 0) {

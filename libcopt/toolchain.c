@@ -34,6 +34,7 @@ bool toolchain_find(arena *a, toolchain *tools, diag *d) {
                          .blas_specs = arena_format(a, "%s/share/copt/blas", prefix),
                          .runtime = arena_format(a, "%s/lib/copt/runtime", prefix),
                          .worker = arena_format(a, "%s/libexec/copt/copt-worker", prefix),
+                         .relay = arena_format(a, "%s/libexec/copt/copt-mpi", prefix),
                          .clang = find_clang(a, prefix)};
     const char *parts[] = {tools->templates, tools->runtime, tools->worker};
     for (int i = 0; i < COUNT_OF(parts); i++) {

@@ -6,6 +6,7 @@
 typedef struct {
     const char *templates, *runtime, *blas_specs; /* folders */
     const char *worker, *clang;                   /* programs */
+    const char *relay; /* copt-mpi, which is missing if copt was built without MPI */
 } toolchain;
 
 /* Looks relative to the running program, so that an installed prefix can be moved. */

@@ -43,10 +43,10 @@ static void run(arena *a, generate_request *request, diag *d) {
     console_clear(&screen);
     if (ok && result.dump) {
         fputs(result.dump, stdout);
-    } else if (ok) {
+    } else if (ok && result.files.count > 0) {
         print_summary(a, &result);
     }
-    if (ok && interrupted) {
+    if (ok && interrupted && result.files.count > 0) {
         fputs("interrupted: this is the best so far, and the same command goes on from here\n",
               stderr);
     }

@@ -85,6 +85,8 @@ static const option OPTIONS[] = {
      FIELD(request.strict)},
     {"--merge", NULL, "take lock files in place of specs, and merge them into --lock", take_switch,
      FIELD(merges)},
+    {"--mpi", NULL, "share the tuning among the ranks of mpirun or srun", take_switch,
+     FIELD(request.mpi)},
     {"--shared", NULL, "also write libLIB.so", take_switch, FIELD(request.shared)},
     {"--python", NULL, "also write the Python module LIB.py, and libLIB.so", take_switch,
      FIELD(request.python)},

@@ -9,6 +9,13 @@ int lock_precedence(const lock_entry *x, const lock_entry *y) {
     return x->revision != y->revision ? x->revision - y->revision : y->is_borrowed - x->is_borrowed;
 }
 
+void lock_offer(arena *a, lock *l, const lock_entry *entry) {
+    const lock_entry *old = lock_find(l, entry);
+    if (!old || lock_precedence(entry, old) >= 0) {
+        lock_put(a, l, entry);
+    }
+}
+
 static const char *choice_text(arena *a, lock_entry entry) {
     entry.revision = 0;
     entry.is_verified = false;

@@ -8,6 +8,9 @@
  */
 int lock_precedence(const lock_entry *x, const lock_entry *y);
 
+/* Puts the entry in the lock, unless one there takes precedence. */
+void lock_offer(arena *a, lock *l, const lock_entry *entry);
+
 /* Whether the two differ at most in their revisions and in having been verified. */
 bool lock_same_choice(arena *a, const lock_entry *x, const lock_entry *y);
 

@@ -1,11 +1,14 @@
 #include "tuner/schedule/budget.h"
 
 #include "base/clock.h"
+#include "tuner/cluster/peers.h"
 #include "tuner/schedule/routes.h"
+#include "tuner/search/news.h"
 #include "tuner/search/race.h"
 #include "tuner/search/search.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A unit that could save less than this share of its job's time is left alone. */
 static const double NEGLIGIBLE = 0.004;
@@ -29,15 +32,20 @@ typedef struct {
     double limit; /* seconds after which the batch has shown that its plan is hopeless */
 } claim;
 
-static search *search_of(agenda *g, unit *u) {
+static int place_of(agenda *g, unit *u) {
     for (int i = 0; i < g->search_count; i++) {
         if (g->searches[i]->unit == u) {
-            return g->searches[i];
+            return i;
         }
     }
     search *h = search_open(g->session, u);
     ARENA_PUSH(g->session->arena, g->searches, g->search_count, h);
-    return h;
+    return g->search_count - 1;
+}
+
+static search *search_of(agenda *g, unit *u) {
+    int place = place_of(g, u);
+    return g->searches[place];
 }
 
 static void open_searches(agenda *g, const open_job *open) {
@@ -75,7 +83,7 @@ static double promise(double lag, bool guessing) {
     return lag < (guessing ? 2 : 1.35) ? 0.3 : 0;
 }
 
-static void claim_for_route(agenda *g, const route *way, int rank, double fastest, claim *top) {
+static void claim_for_route(agenda *g, const route *way, int rank, double fastest, claim *claims) {
     double seconds = route_seconds(way);
     for (int k = 0; k < way->plan->group_count; k++) {
         search *h = search_of(g, way->units[k]);
@@ -94,14 +102,16 @@ static void claim_for_route(agenda *g, const route *way, int rank, double fastes
             /* The root keeps a unit that can never near its roofline from starving the others. */
             mine.urgency = stake < NEGLIGIBLE ? 0 : sqrt(stake) / (h->spent + 0.2);
         }
+        claim *top = &claims[place_of(g, h->unit)];
         if (mine.urgency > top->urgency) {
             *top = mine;
         }
     }
 }
 
-static claim next_claim(agenda *g) {
-    claim top = {0};
+/* One for each search; its urgency is 0 if it should not go on. */
+static void list_claims(agenda *g, claim *claims) {
+    memset(claims, 0, (size_t)g->search_count * sizeof *claims);
     for (int n = 0; n < g->job_count; n++) {
         const job *j = g->jobs[n].job;
         const route *leader = job_fastest_route(j, NULL);
@@ -109,11 +119,10 @@ static claim next_claim(agenda *g) {
             const route *way = &j->routes[i];
             if (route_competes(j, way)) {
                 claim_for_route(g, way, way == job_likeliest_route(j) ? 0 : i + 1,
-                                leader ? route_seconds(leader) : INFINITY, &top);
+                                leader ? route_seconds(leader) : INFINITY, claims);
             }
         }
     }
-    return top;
 }
 
 static double reserve(const agenda *g) {
@@ -160,7 +169,97 @@ static bool run_claim(agenda *g, const claim *c, double deadline) {
     if (!u->best && clock_seconds() >= now + c->limit) {
         h->ending = "far slower than another plan";
     }
-    return !h->ending || conclude(g, h);
+    return true;
+}
+
+static bool spend_alone(agenda *g, claim *claims) {
+    session *s = g->session;
+    for (double stop;
+         !session_cancelled(s) && clock_seconds() < (stop = g->deadline - reserve(g));) {
+        list_claims(g, claims);
+        claim next = {0};
+        for (int i = 0; i < g->search_count; i++) {
+            next = claims[i].urgency > next.urgency ? claims[i] : next;
+        }
+        if (!next.search) {
+            break;
+        }
+        if (!run_claim(g, &next, stop) || (next.search->ending && !conclude(g, next.search))) {
+            return false;
+        }
+    }
+    for (int i = 0; i < g->search_count && !session_cancelled(s); i++) {
+        if (g->searches[i]->finished_with == 0 && !conclude(g, g->searches[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The place of the search that the hub hands to this rank, or -1 once the whole team is done. With
+ * no claims, it only waits for that. */
+static int await_task(const agenda *g, const claim *claims, wish_list wishes) {
+    arena *scratch = arena_create();
+    wishes.count = claims && !session_cancelled(g->session) ? g->search_count : 0;
+    digest *tasks = ARENA_NEW(scratch, digest, wishes.count);
+    double *urgencies = ARENA_NEW(scratch, double, wishes.count);
+    for (int i = 0; i < wishes.count; i++) {
+        tasks[i] = g->searches[i]->unit->key;
+        urgencies[i] = claims[i].urgency;
+    }
+    wishes.tasks = tasks;
+    wishes.urgencies = urgencies;
+    int place = peers_next_task(g->session->peers, wishes);
+    arena_destroy(scratch);
+    return place;
+}
+
+static bool search_with_team(agenda *g, claim *claims) {
+    for (bool has_news = false;;) {
+        double stop = g->deadline - reserve(g);
+        list_claims(g, claims);
+        int place = await_task(g, clock_seconds() < stop ? claims : NULL,
+                               (wish_list){.has_news = has_news});
+        if (place < 0) {
+            return true;
+        }
+        search *h = g->searches[place];
+        bool had_best = h->unit->best != NULL;
+        search_catch_up(g->session, h);
+        int tried = h->tried;
+        /* A first time changes what is urgent, so the rank then asks again. */
+        if (claims[place].urgency > 0 && !is_over(h) && had_best == (h->unit->best != NULL) &&
+            !run_claim(g, &claims[place], stop)) {
+            return false;
+        }
+        has_news = h->tried > tried;
+    }
+}
+
+/* Finals wait until no rank can find a faster candidate. */
+static bool conclude_with_team(agenda *g, claim *claims) {
+    session *s = g->session;
+    for (int i = 0; i < g->search_count; i++) {
+        claims[i].urgency = g->searches[i]->finished_with == 0;
+    }
+    double spent = clock_seconds() - g->start;
+    for (int place; (place = await_task(g, claims, (wish_list){.once = true})) >= 0;) {
+        search *h = g->searches[place];
+        peers_take_turn(s->peers, TURN_COMPILING);
+        search_catch_up(s, h);
+        h->spent = spent;
+        if (!search_build_finalists(s, h, g->deadline)) {
+            return false;
+        }
+        peers_take_turn(s->peers, TURN_TIMING);
+        if (!conclude(g, h)) {
+            return false;
+        }
+    }
+    for (int i = 0; i < g->search_count && peers_leads(s->peers); i++) {
+        search_catch_up(s, g->searches[i]);
+    }
+    return true;
 }
 
 bool budget_spend(session *s, const open_job *jobs, int count, double deadline) {
@@ -168,20 +267,7 @@ bool budget_spend(session *s, const open_job *jobs, int count, double deadline) 
     for (int i = 0; i < count; i++) {
         open_searches(&g, &jobs[i]);
     }
-    while (!session_cancelled(s)) {
-        double stop = deadline - reserve(&g);
-        claim next = clock_seconds() < stop ? next_claim(&g) : (claim){0};
-        if (!next.search) {
-            break;
-        }
-        if (!run_claim(&g, &next, stop)) {
-            return false;
-        }
-    }
-    for (int i = 0; i < g.search_count && !session_cancelled(s); i++) {
-        if (g.searches[i]->finished_with == 0 && !conclude(&g, g.searches[i])) {
-            return false;
-        }
-    }
-    return true;
+    claim *claims = ARENA_NEW(s->arena, claim, g.search_count);
+    return s->peers ? search_with_team(&g, claims) && conclude_with_team(&g, claims)
+                    : spend_alone(&g, claims);
 }

@@ -1,6 +1,7 @@
 #include "tuner/schedule/choose.h"
 
 #include "base/clock.h"
+#include "tuner/cluster/peers.h"
 #include "tuner/lock/merge.h"
 #include "tuner/schedule/baseline.h"
 #include "tuner/schedule/budget.h"
@@ -33,7 +34,7 @@ static bool search_all(session *s, const open_job *open, int count, double budge
     if (!budget_spend(s, open, count, deadline - fmin(reserve, 0.1 * budget))) {
         return false;
     }
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count && peers_leads(s->peers); i++) {
         if (!job_choose_fastest(s, open[i].job, deadline)) {
             return false;
         }
@@ -67,13 +68,19 @@ static void measure_baselines(session *s, const open_job *open, int count, doubl
 /* Does first what must be done anyway, and cuts the budget to what shipping will leave. */
 static bool prepare_search(session *s, const roster *r, const open_job *open, int count,
                            double *budget) {
-    turn_take(s);
-    if (!ship_compile_ahead(s, r)) {
+    if (!s->peers) {
+        turn_take(s);
+    }
+    peers_take_turn(s->peers, TURN_COMPILING);
+    if (peers_leads(s->peers) && !ship_compile_ahead(s, r)) {
         return false;
     }
     double end = s->deadline - ship_estimate_seconds(s, r);
-    double now = clock_seconds();
-    measure_baselines(s, open, count, now + (BASELINE_SHARE * (end - now)));
+    if (peers_leads(s->peers)) {
+        peers_take_turn(s->peers, TURN_TIMING);
+        double now = clock_seconds();
+        measure_baselines(s, open, count, now + (BASELINE_SHARE * (end - now)));
+    }
     *budget = fmax(end - clock_seconds(), LEAST_SEARCH_SHARE * *budget);
     return true;
 }
@@ -106,7 +113,7 @@ bool choose_all(session *s, roster *r, const lock *known, double budget) {
         return false;
     }
     for (job *j = r->jobs; j < r->jobs + r->job_count && budget > 0; j++) {
-        if (lacks_offload(j)) {
+        if (lacks_offload(j) && peers_leads(s->peers)) {
             offload_measure(s, r, j, deadline);
         }
     }
@@ -116,9 +123,6 @@ bool choose_all(session *s, roster *r, const lock *known, double budget) {
 void record_choices(const session *s, const roster *r, lock *l) {
     for (const job *j = r->jobs; j < r->jobs + r->job_count; j++) {
         lock_entry entry = job_entry(s, j);
-        const lock_entry *old = lock_find(l, &entry);
-        if (!old || lock_precedence(&entry, old) >= 0) {
-            lock_put(s->arena, l, &entry);
-        }
+        lock_offer(s->arena, l, &entry);
     }
 }

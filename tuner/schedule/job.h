@@ -48,6 +48,7 @@ typedef struct {
     job *jobs;
     int unit_count;
     unit **units;
+    lock other_choices; /* all that a cluster chose, whether or not the library has it */
 } roster;
 
 /* Adds a job for each target and rule of the spec, and a portable one. Fails if a shape does not

@@ -1,5 +1,6 @@
 #include "tuner/search/batch.h"
 
+#include "tuner/cluster/peers.h"
 #include "tuner/search/propose.h"
 #include "tuner/search/race.h"
 
@@ -54,7 +55,8 @@ static bool has_twin(trial *const *trials, int count, const trial *t) {
 static void admit(draft *d, trial *t) {
     if (!is_settled(t) && !t->offer->banned &&
         trial_emit(d->session, d->scratch, t, &d->jobs[d->count]) && !inherit(d->session, t) &&
-        !has_twin(d->trials, d->count, t)) {
+        !has_twin(d->trials, d->count, t) &&
+        peers_claim(d->session->peers, session_key("%s %s", t->unit->key.hex, t->key.hex))) {
         d->trials[d->count++] = t;
     }
 }
@@ -177,9 +179,11 @@ bool batch_run(session *s, search *h, double deadline, batch *result) {
     d.capacity = h->unit->best ? (int)fmin(fmax(cores, 4), 16) : (int)fmin(cores, 4);
     d.trials = ARENA_NEW(d.scratch, trial *, d.capacity);
     d.jobs = ARENA_NEW(d.scratch, compile_job, d.capacity);
+    peers_take_turn(s->peers, TURN_COMPILING);
     fill(&d, result);
     bool ok = trials_compile(s, d.trials, d.jobs, d.count, deadline);
     keep_new_objects(&d);
+    peers_take_turn(s->peers, d.count > 0 ? TURN_TIMING : TURN_COMPILING);
     ok = ok && (d.count == 0 || race_batch(s, h->unit, d.trials, d.count, deadline));
     arena_destroy(d.scratch);
     return ok;

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { FINALISTS = 5 };
-
 /* Ratios to the best's time. */
 static const double CLEAR_LOSS = 1.35; /* timing stops early */
 static const double HOPELESS = 2;      /* the other shapes are not timed at all */
@@ -243,15 +241,16 @@ bool race_batch(session *s, unit *u, trial *const *batch, int count, double dead
     return going(&t);
 }
 
-/* The best, then the next fastest. Trials of one time are one program, and count once. */
-static int pick_finalists(const unit *u, trial **finalists) {
+/* Trials of one time are one program, and count once. */
+int race_finalists(const unit *u, bool built_only, trial *finalists[FINALISTS]) {
     int count = 0;
     finalists[count++] = u->best;
     while (count < FINALISTS) {
         trial *next = NULL;
         for (int i = 0; i < u->trial_count; i++) {
             trial *one = u->trials[i];
-            if (one->object.code.data && one->seconds > finalists[count - 1]->seconds &&
+            if ((one->object.code.data || !built_only) &&
+                one->seconds > finalists[count - 1]->seconds &&
                 one->seconds < (next ? next->seconds : u->best->seconds * 1.04)) {
                 next = one;
             }
@@ -273,7 +272,7 @@ double race_finals_seconds(const unit *u) {
     for (int i = 0; i < u->work.shape_count; i++) {
         each += effort_seconds(FINALS, u->pace[i]) + u->pace[i];
     }
-    return pick_finalists(u, finalists) * each;
+    return race_finalists(u, true, finalists) * each;
 }
 
 bool race_finals(session *s, unit *u, double deadline) {
@@ -282,7 +281,7 @@ bool race_finals(session *s, unit *u, double deadline) {
     }
     track t = {s, u, arena_create(), deadline};
     trial *finalists[FINALISTS];
-    int count = pick_finalists(u, finalists);
+    int count = race_finalists(u, true, finalists);
     const double *row = NULL;
     int winner = compare(&t, finalists, count, FINALS, &row);
     if (winner >= 0) {

@@ -9,6 +9,11 @@
 /* Ranks a batch of built trials. Those that the deadline cuts off stay untimed. */
 bool race_batch(session *s, unit *u, trial *const *batch, int count, double deadline);
 
+enum { FINALISTS = 5 };
+
+/* The unit's best, which must exist, and then those just behind it. Gives their count. */
+int race_finalists(const unit *u, bool built_only, trial *finalists[FINALISTS]);
+
 /* Times the fastest few against each other at length, and makes the winner the best. */
 bool race_finals(session *s, unit *u, double deadline);
 

@@ -1,6 +1,7 @@
 #include "tuner/search/search.h"
 
 #include "base/clock.h"
+#include "tuner/cluster/peers.h"
 #include "tuner/search/batch.h"
 #include "tuner/search/roofline.h"
 
@@ -80,27 +81,27 @@ static void seed_from_family(session *s, search *h) {
     arena_destroy(scratch);
 }
 
-static void restore_trials(session *s, unit *u) {
+static int restore_trials(session *s, unit *u) {
     const stored_trial *rows = NULL;
     int count = store_trials(s->store, s->arena, u->key, &rows);
     for (int i = 0; i < count; i++) {
-        offer *o = unit_offer(u, rows[i].template_name);
-        if (!o || strcmp(o->info->text.hex, rows[i].template_hash) != 0) {
+        trial *t = unit_stored_trial(s, u, &rows[i]);
+        if (!t) {
             continue;
         }
-        trial *t = unit_trial(s, u, o, rows[i].parameters);
         if (rows[i].verdict.outcome == OUTCOME_OK) {
             t->seconds = rows[i].seconds;
-            o->passes++;
+            t->offer->passes++;
         } else {
             trial_fail(s, t, rows[i].verdict);
         }
     }
+    return count;
 }
 
 static void restore(session *s, search *h) {
     unit *u = h->unit;
-    restore_trials(s, u);
+    h->stored_before = restore_trials(s, u);
     stored_search stored;
     bool found = store_search(s->store, s->arena, u->key, &stored);
     const offer *o = found ? unit_offer(u, stored.template_name) : NULL;
@@ -127,6 +128,9 @@ search *search_open(session *s, unit *u) {
     h->milestone = INFINITY;
     restore(s, h);
     h->random.state = hash_mix((uint64_t)u->trial_count, (uint64_t)u->key.hex[0]);
+    if (s->peers) {
+        h->random.state = hash_mix(h->random.state, (uint64_t)peers_rank(s->peers));
+    }
     enqueue_guesses(s, h);
     return h;
 }
@@ -171,7 +175,7 @@ static double patience(const session *s) {
     return fmax(16, 40 * pow(s->kernel_budget / 30, 0.75));
 }
 
-static const char *find_ending(session *s, search *h) {
+const char *search_find_ending(session *s, search *h) {
     const unit *u = h->unit;
     if (!u->best || h->tried < FEWEST_TRIALS) {
         return NULL;
@@ -191,10 +195,9 @@ static const char *find_ending(session *s, search *h) {
     return h->since_gain >= patience(s) ? "no more gains" : NULL;
 }
 
-static void note_progress(search *h, const batch *b) {
-    const trial *best = h->unit->best;
-    h->tried += b->count;
-    h->since_gain += b->proposed;
+void search_note_progress(search *h, int tried, int proposed, const trial *best) {
+    h->tried += tried;
+    h->since_gain += proposed;
     if (best && best->seconds < h->milestone * MARKED_GAIN) {
         h->milestone = best->seconds;
         h->since_gain = 0;
@@ -216,9 +219,13 @@ bool search_step(session *s, search *h, double deadline) {
     if (!batch_run(s, h, deadline, &b)) {
         return false;
     }
-    note_progress(h, &b);
+    search_note_progress(h, b.count, b.proposed, u->best);
+    if (s->peers && u->best && u->best != restored) {
+        /* Every other rank times its candidates beside this one. */
+        store_put_object(s->store, u->best->key, &u->best->object);
+    }
     search_save(s, h);
     h->spent += clock_seconds() - start;
-    h->ending = b.count == 0 ? "nothing left to try" : find_ending(s, h);
+    h->ending = b.count == 0 ? "nothing left to try" : search_find_ending(s, h);
     return true;
 }

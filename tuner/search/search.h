@@ -14,6 +14,7 @@ typedef struct {
     int queued, queue_count; /* guesses and seeds; those before `queued` have been taken */
     trial **queue;
     int seeds_taken;
+    int stored_before;    /* trials that the store had when the search was opened */
     int tried;            /* candidates compiled by this run */
     int since_gain;       /* proposals tried since the best last improved markedly */
     double milestone;     /* the best's time when it did */
@@ -31,6 +32,12 @@ void search_seed(session *s, search *h, const char *template_name, const char *p
 
 /* Compiles and ranks one batch. */
 bool search_step(session *s, search *h, double deadline);
+
+/* Counts candidates that were tried, some of them proposals, after which `best` is the fastest. */
+void search_note_progress(search *h, int tried, int proposed, const trial *best);
+
+/* Why there is no more to gain, or NULL. */
+const char *search_find_ending(session *s, search *h);
 
 /* Whether guesses are still waiting, so that the best may yet change by much. */
 bool search_is_guessing(const search *h);

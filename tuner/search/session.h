@@ -17,8 +17,11 @@ typedef struct {
     void *context;
 } observer;
 
+typedef struct peers peers; /* see tuner/cluster/peers.h */
+
 typedef struct {
     arena *arena;
+    peers *peers; /* NULL unless this is a rank of a cluster */
     crew *crew;
     store *store;
     template_set *templates;

@@ -102,6 +102,13 @@ trial *unit_trial(session *s, unit *u, offer *o, const char *parameters) {
     return t;
 }
 
+trial *unit_stored_trial(session *s, unit *u, const stored_trial *row) {
+    offer *o = unit_offer(u, row->template_name);
+    return o && strcmp(o->info->text.hex, row->template_hash) == 0
+               ? unit_trial(s, u, o, row->parameters)
+               : NULL;
+}
+
 static trial *first_sound_guess(session *s, unit *u) {
     for (int i = 0; i < u->offer_count; i++) {
         offer *o = &u->offers[i];
@@ -175,21 +182,30 @@ static void report(const session *s, const trial *t) {
                  t->unit->work.name, t->verdict.detail);
 }
 
-void trial_fail(session *s, trial *t, verdict failure) {
+/* That a guess does not fit a device is no fault of its template. */
+static bool is_excused(const trial *t) {
+    return t->verdict.outcome == OUTCOME_UNFIT && !t->from_lock;
+}
+
+void trial_mark_failed(arena *a, trial *t, verdict failure) {
     offer *o = t->offer;
     t->verdict.outcome = failure.outcome;
-    t->verdict.detail = arena_strdup(s->arena, failure.detail ? failure.detail : "");
+    t->verdict.detail = arena_strdup(a, failure.detail ? failure.detail : "");
     t->seconds = INFINITY;
     if (t->unit->best == t) {
         t->unit->best = NULL;
     }
-    trial_save(s, t);
-    if (failure.outcome == OUTCOME_UNFIT && !t->from_lock) {
-        return;
+    if (!is_excused(t)) {
+        o->failures++;
+        o->banned = o->banned || o->failures >= o->passes + TOLERATED_FAILURES;
     }
-    o->failures++;
-    o->banned = o->banned || o->failures >= o->passes + TOLERATED_FAILURES;
-    if (!(o->reported & (1U << failure.outcome))) {
+}
+
+void trial_fail(session *s, trial *t, verdict failure) {
+    offer *o = t->offer;
+    trial_mark_failed(s->arena, t, failure);
+    trial_save(s, t);
+    if (!is_excused(t) && !(o->reported & (1U << failure.outcome))) {
         o->reported |= 1U << failure.outcome;
         report(s, t);
     }

@@ -68,6 +68,9 @@ bool unit_is_plain(const unit *u);
 trial *unit_find(const unit *u, const offer *o, const char *parameters);
 trial *unit_trial(session *s, unit *u, offer *o, const char *parameters);
 
+/* The trial that a stored one stands for; NULL if its template has changed or is gone. */
+trial *unit_stored_trial(session *s, unit *u, const stored_trial *row);
+
 /* What to ship: the best, else the fastest that has not failed, else the first such guess. NULL if
  * all have failed. */
 trial *unit_choice(session *s, unit *u);
@@ -84,7 +87,10 @@ const char *trial_text(arena *a, const trial *t);
 bool trial_failed(const trial *t);
 void trial_save(session *s, const trial *t);
 
-/* Records the failure, and tells the user of a template's first of each kind. */
+/* Takes the trial out of the running, and counts the failure against its template. */
+void trial_mark_failed(arena *a, trial *t, verdict failure);
+
+/* The same; it also stores the failure, and tells the user of a template's first of each kind. */
 void trial_fail(session *s, trial *t, verdict failure);
 
 /* Gives the job that compiles the trial, and sets its key. False if the template fails on it. */

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 
+#include <sqlite3.h>
+
 enum {
     APPLICATION_ID = 0x636f7074, /* "copt" */
     FORMAT_VERSION = 1,
@@ -23,6 +25,7 @@ static const char SCHEMA[] =
 struct store {
     arena *arena;
     sqlite3 *connection;
+    store_line line; /* in place of a connection */
     const char *path;
     const char *trouble;
 };
@@ -122,6 +125,13 @@ store *store_open(const char *folder) {
     return s;
 }
 
+store *store_open_remote(store_line line) {
+    arena *a = arena_create();
+    store *s = ARENA_NEW(a, store, 1);
+    *s = (store){.arena = a, .line = line};
+    return s;
+}
+
 void store_close(store *s) {
     if (s) {
         sqlite3_close_v2(s->connection);
@@ -134,7 +144,7 @@ const char *store_trouble(const store *s) {
 }
 
 sql_value sql_text(const char *string) {
-    return (sql_value){.kind = SQL_TEXT, .string = string};
+    return (sql_value){.kind = string ? SQL_TEXT : SQL_NULL, .string = string};
 }
 
 sql_value sql_real(double real) {
@@ -147,6 +157,8 @@ sql_value sql_blob(bytes blob) {
 
 static void bind_value(sqlite3_stmt *query, int place, const sql_value *value) {
     switch (value->kind) {
+    case SQL_NULL:
+        break;
     case SQL_TEXT:
         sqlite3_bind_text(query, place, value->string, -1, SQLITE_STATIC);
         break;
@@ -159,33 +171,61 @@ static void bind_value(sqlite3_stmt *query, int place, const sql_value *value) {
     }
 }
 
-sqlite3_stmt *database_query(store *s, const char *sql, const sql_value *values, int count) {
+static sql_value read_cell(arena *a, sqlite3_stmt *row, int column) {
+    switch (sqlite3_column_type(row, column)) {
+    case SQLITE_NULL:
+        return sql_text(NULL);
+    case SQLITE_TEXT:
+        return sql_text(arena_strdup(a, (const char *)sqlite3_column_text(row, column)));
+    case SQLITE_BLOB: {
+        const void *data = sqlite3_column_blob(row, column);
+        size_t size = (size_t)sqlite3_column_bytes(row, column);
+        return sql_blob(data ? (bytes){arena_copy(a, data, size), size} : (bytes){"", 0});
+    }
+    default:
+        return sql_real(sqlite3_column_double(row, column));
+    }
+}
+
+static sql_table ask_file(store *s, arena *a, const char *sql, const sql_value *values, int count) {
     sqlite3_stmt *query = NULL;
     if (sqlite3_prepare_v2(s->connection, sql, -1, &query, NULL) != SQLITE_OK) {
         give_up(s, sqlite3_errmsg(s->connection));
-        return NULL;
+        return (sql_table){0};
     }
     for (int i = 0; i < count; i++) {
         bind_value(query, i + 1, &values[i]);
     }
-    return query;
-}
-
-bool database_next(store *s, sqlite3_stmt *query) {
-    if (!query) {
-        return false;
-    }
+    sql_table rows = {.column_count = sqlite3_column_count(query)};
+    int cell_count = 0;
     int status = sqlite3_step(query);
-    if (status == SQLITE_ROW) {
-        return true;
+    for (; status == SQLITE_ROW; status = sqlite3_step(query), rows.row_count++) {
+        for (int column = 0; column < rows.column_count; column++) {
+            ARENA_PUSH(a, rows.cells, cell_count, read_cell(a, query, column));
+        }
     }
     sqlite3_finalize(query);
     if (status != SQLITE_DONE) {
         give_up(s, sqlite3_errstr(status));
+        return (sql_table){0};
     }
-    return false;
+    return rows;
+}
+
+sql_table database_ask(store *s, arena *a, const char *sql, const sql_value *values, int count) {
+    if (!s->line.ask) {
+        return ask_file(s, a, sql, values, count);
+    }
+    const char *trouble = NULL;
+    sql_table rows = remote_ask(&s->line, a, sql, values, count, &trouble);
+    if (*trouble && !s->trouble) {
+        s->trouble = arena_strdup(s->arena, trouble);
+    }
+    return rows;
 }
 
 void database_write(store *s, const char *sql, const sql_value *values, int count) {
-    database_next(s, database_query(s, sql, values, count));
+    arena *scratch = arena_create();
+    database_ask(s, scratch, sql, values, count);
+    arena_destroy(scratch);
 }

@@ -3,24 +3,30 @@
 
 #include "tuner/store/store.h"
 
-#include <sqlite3.h>
+typedef enum { SQL_NULL, SQL_TEXT, SQL_REAL, SQL_BLOB } sql_kind;
 
-/* A value for a statement's next `?`. */
+/* A value for a statement's next `?`, or a cell of its result. Fields of other kinds are zero. */
 typedef struct {
-    enum { SQL_TEXT, SQL_REAL, SQL_BLOB } kind;
-    const char *string; /* may be NULL */
+    sql_kind kind;
+    const char *string;
     double real;
     bytes blob;
 } sql_value;
 
-sql_value sql_text(const char *string);
+sql_value sql_text(const char *string); /* which may be NULL */
 sql_value sql_real(double real);
 sql_value sql_blob(bytes blob);
 
-/* A statement ready for database_next, or NULL. The values must outlive it. */
-sqlite3_stmt *database_query(store *s, const char *sql, const sql_value *values, int count);
+typedef struct {
+    int row_count, column_count;
+    sql_value *cells; /* row by row */
+} sql_table;
 
-/* Moves to the next row. Call it until it gives false, which frees the statement. */
-bool database_next(store *s, sqlite3_stmt *query);
+/* Runs the statement. One that fails has no rows. */
+sql_table database_ask(store *s, arena *a, const char *sql, const sql_value *values, int count);
 
 void database_write(store *s, const char *sql, const sql_value *values, int count);
+
+/* As database_ask, over the line. `trouble` is the other side's, or empty. */
+sql_table remote_ask(const store_line *line, arena *a, const char *sql, const sql_value *values,
+                     int count, const char **trouble);

@@ -2,26 +2,23 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-static const char *column_optional(arena *a, sqlite3_stmt *row, int column) {
-    const char *string = (const char *)sqlite3_column_text(row, column);
-    return string ? arena_strdup(a, string) : NULL;
+static const sql_value *row_at(const sql_table *rows, int which) {
+    return &rows->cells[(size_t)which * (size_t)rows->column_count];
 }
 
-static const char *column_string(arena *a, sqlite3_stmt *row, int column) {
-    const char *string = column_optional(a, row, column);
-    return string ? string : "";
+static sql_table ask_by_key(store *s, arena *a, const char *sql, digest key) {
+    sql_value name = sql_text(key.hex);
+    return database_ask(s, a, sql, &name, 1);
 }
 
-static bytes column_bytes(arena *a, sqlite3_stmt *row, int column) {
-    const void *data = sqlite3_column_blob(row, column);
-    size_t size = (size_t)sqlite3_column_bytes(row, column);
-    return data ? (bytes){arena_copy(a, data, size), size} : (bytes){"", 0};
+static const char *string_of(sql_value cell) {
+    return cell.string ? cell.string : "";
 }
 
-static real_list column_reals(arena *a, sqlite3_stmt *row, int column) {
-    bytes blob = column_bytes(a, row, column);
-    return (real_list){(int)(blob.size / sizeof(double)), blob.data};
+static real_list reals_of(sql_value cell) {
+    return (real_list){(int)(cell.blob.size / sizeof(double)), cell.blob.data};
 }
 
 static sql_value sql_reals(real_list list) {
@@ -29,14 +26,13 @@ static sql_value sql_reals(real_list list) {
 }
 
 bool store_number(store *s, digest key, double *value) {
-    sql_value name = sql_text(key.hex);
-    sqlite3_stmt *row = database_query(s, "SELECT value FROM numbers WHERE key = ?", &name, 1);
-    bool found = false;
-    while (database_next(s, row)) {
-        *value = sqlite3_column_double(row, 0);
-        found = true;
+    arena *scratch = arena_create();
+    sql_table rows = ask_by_key(s, scratch, "SELECT value FROM numbers WHERE key = ?", key);
+    if (rows.row_count > 0) {
+        *value = rows.cells->real;
     }
-    return found;
+    arena_destroy(scratch);
+    return rows.row_count > 0;
 }
 
 void store_put_number(store *s, digest key, double value) {
@@ -45,21 +41,18 @@ void store_put_number(store *s, digest key, double value) {
 }
 
 bool store_object(store *s, arena *a, digest key, object *result) {
-    sql_value name = sql_text(key.hex);
-    sqlite3_stmt *row = database_query(
-        s, "SELECT code, checksum, entry, scratch, threaded FROM objects WHERE key = ?", &name, 1);
-    bool found = false;
-    while (database_next(s, row)) {
-        bytes code = column_bytes(a, row, 0);
-        if (sqlite3_stricmp(digest_of(code.data, code.size).hex, column_string(a, row, 1)) == 0) {
-            *result = (object){.code = code,
-                               .entry = column_optional(a, row, 2),
-                               .scratch = column_optional(a, row, 3),
-                               .threaded = sqlite3_column_int(row, 4) != 0};
-            found = true;
-        }
+    sql_table rows = ask_by_key(
+        s, a, "SELECT code, checksum, entry, scratch, threaded FROM objects WHERE key = ?", key);
+    const sql_value *row = rows.cells;
+    if (rows.row_count == 0 || row[0].kind != SQL_BLOB ||
+        strcmp(digest_of(row[0].blob.data, row[0].blob.size).hex, string_of(row[1])) != 0) {
+        return false;
     }
-    return found;
+    *result = (object){.code = row[0].blob,
+                       .entry = row[2].string,
+                       .scratch = row[3].string,
+                       .threaded = row[4].real != 0};
+    return true;
 }
 
 void store_put_object(store *s, digest key, const object *code) {
@@ -70,23 +63,21 @@ void store_put_object(store *s, digest key, const object *code) {
 }
 
 int store_trials(store *s, arena *a, digest unit, const stored_trial **trials) {
-    sql_value name = sql_text(unit.hex);
-    sqlite3_stmt *row = database_query(s,
-                                       "SELECT template, template_hash, parameters, outcome,"
-                                       " detail, seconds FROM trials WHERE unit = ? ORDER BY rowid",
-                                       &name, 1);
+    sql_table rows = ask_by_key(s, a,
+                                "SELECT template, template_hash, parameters, outcome, detail,"
+                                " seconds FROM trials WHERE unit = ? ORDER BY rowid",
+                                unit);
     stored_trial *list = NULL;
     int count = 0;
-    while (database_next(s, row)) {
-        int code = sqlite3_column_int(row, 3);
-        double seconds = sqlite3_column_double(row, 5);
-        if (code >= OUTCOME_OK && code < OUTCOME_ABANDONED && seconds > 0) {
+    for (int i = 0; i < rows.row_count; i++) {
+        const sql_value *row = row_at(&rows, i);
+        if (row[3].real >= OUTCOME_OK && row[3].real < OUTCOME_ABANDONED && row[5].real > 0) {
             ARENA_PUSH(a, list, count,
-                       (stored_trial){.template_name = column_string(a, row, 0),
-                                      .template_hash = column_string(a, row, 1),
-                                      .parameters = column_string(a, row, 2),
-                                      .verdict = {(outcome)code, column_string(a, row, 4)},
-                                      .seconds = seconds});
+                       (stored_trial){.template_name = string_of(row[0]),
+                                      .template_hash = string_of(row[1]),
+                                      .parameters = string_of(row[2]),
+                                      .verdict = {(outcome)row[3].real, string_of(row[4])},
+                                      .seconds = row[5].real});
         }
     }
     *trials = list;
@@ -111,24 +102,21 @@ void store_put_trial(store *s, digest unit, const stored_trial *trial) {
 #define SELECT_SEARCH                                                                              \
     "SELECT extents, templates, template, parameters, seconds, budget FROM searches "
 
-static stored_search read_search(arena *a, sqlite3_stmt *row) {
-    return (stored_search){.extents = column_reals(a, row, 0),
-                           .templates = column_string(a, row, 1),
-                           .template_name = column_string(a, row, 2),
-                           .parameters = column_string(a, row, 3),
-                           .seconds = column_reals(a, row, 4),
-                           .budget = sqlite3_column_double(row, 5)};
+static stored_search read_search(const sql_value *row) {
+    return (stored_search){.extents = reals_of(row[0]),
+                           .templates = string_of(row[1]),
+                           .template_name = string_of(row[2]),
+                           .parameters = string_of(row[3]),
+                           .seconds = reals_of(row[4]),
+                           .budget = row[5].real};
 }
 
 bool store_search(store *s, arena *a, digest unit, stored_search *result) {
-    sql_value name = sql_text(unit.hex);
-    sqlite3_stmt *row = database_query(s, SELECT_SEARCH "WHERE unit = ?", &name, 1);
-    bool found = false;
-    while (database_next(s, row)) {
-        *result = read_search(a, row);
-        found = true;
+    sql_table rows = ask_by_key(s, a, SELECT_SEARCH "WHERE unit = ?", unit);
+    if (rows.row_count > 0) {
+        *result = read_search(rows.cells);
     }
-    return found;
+    return rows.row_count > 0;
 }
 
 void store_put_search(store *s, digest unit, const stored_search *search) {
@@ -157,13 +145,12 @@ static int compare_nearness(const void *left, const void *right, void *context) 
 
 int store_nearest(store *s, arena *a, digest family, real_list extents, int limit,
                   const stored_search **nearest) {
-    sql_value name = sql_text(family.hex);
-    sqlite3_stmt *row = database_query(
-        s, SELECT_SEARCH "WHERE family = ? AND budget > 0 AND template != ''", &name, 1);
+    sql_table rows = ask_by_key(
+        s, a, SELECT_SEARCH "WHERE family = ? AND budget > 0 AND template != ''", family);
     stored_search *list = NULL;
     int count = 0;
-    while (database_next(s, row)) {
-        ARENA_PUSH(a, list, count, read_search(a, row));
+    for (int i = 0; i < rows.row_count; i++) {
+        ARENA_PUSH(a, list, count, read_search(row_at(&rows, i)));
     }
     if (list) {
         qsort_r(list, (size_t)count, sizeof *list, compare_nearness, &extents);

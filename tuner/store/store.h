@@ -12,6 +12,16 @@ typedef struct store store;
 store *store_open(const char *folder);
 void store_close(store *s);
 
+/* Carries a question to store_serve in another process, and gives the answer, in `a`. */
+typedef struct {
+    bytes (*ask)(void *context, arena *a, bytes question);
+    void *context;
+} store_line;
+
+/* Stands for the store at the other end of the line. SQLite cannot share a file between hosts. */
+store *store_open_remote(store_line line);
+bytes store_serve(store *s, arena *a, bytes question);
+
 /* Why the file was given up, or NULL if it is in use. */
 const char *store_trouble(const store *s);
 
