@@ -37,12 +37,12 @@ set(patterns base runtime gen tuner libcopt cli)
 list(TRANSFORM patterns APPEND "/*.[ch]")
 file(GLOB_RECURSE sources ${patterns})
 cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
-add_custom_command(OUTPUT ${program}
+add_custom_command(OUTPUT ${host}/built BYPRODUCTS ${program}
   COMMAND ${run} ${CMAKE_COMMAND} --build ${host} --target copt-gen --parallel ${cores}
-  COMMAND ${CMAKE_COMMAND} -E touch_nocreate ${program}
+  COMMAND ${CMAKE_COMMAND} -E touch ${host}/built
   DEPENDS ${sources} ${host}/CMakeCache.txt
   COMMENT "Building copt-gen" VERBATIM USES_TERMINAL)
-add_custom_target(copt-gen DEPENDS ${program})
+add_custom_target(copt-gen DEPENDS ${host}/built)
 
 add_executable(copt::copt-gen IMPORTED GLOBAL)
 set_target_properties(copt::copt-gen PROPERTIES IMPORTED_LOCATION ${program})

@@ -1,7 +1,7 @@
 # copt_add_library(<target> SPECS <spec>... [NAME <name>] [TARGETS <cpu>...] [LOCK <file>]
 #                  [BUDGET <seconds>] [THREADS <count>] [SET <size>=<value>...]
 #                  [TEMPLATES <folder>...] [OPTIONS <argument>...] [DEPENDS <file or target>...]
-#                  [NO_TUNE] [STRICT] [SHARED] [EXCLUDE_FROM_ALL])
+#                  [NO_TUNE] [STRICT] [SHARED] [PYTHON] [FORTRAN] [EXCLUDE_FROM_ALL])
 #
 # Adds a library that copt-gen makes during the build. docs/build.md is the manual. The helpers below
 # read the caller's arg_* variables, and append to its `options` and `depends`.
@@ -27,6 +27,9 @@ function(_copt_check_arguments)
   endforeach()
   if(arg_STRICT AND NOT DEFINED arg_LOCK)
     _copt_fail("STRICT needs a LOCK")
+  endif()
+  if(arg_FORTRAN AND NOT CMAKE_Fortran_COMPILER_LOADED)
+    _copt_fail("FORTRAN needs a project that enables Fortran")
   endif()
 endfunction()
 
@@ -93,12 +96,13 @@ function(_copt_add_options)
       list(APPEND options "--${flag}=${value}")
     endforeach()
   endforeach()
-  if(arg_NO_TUNE)
-    list(APPEND options --no-tune)
-  endif()
-  if(arg_STRICT)
-    list(APPEND options --strict)
-  endif()
+  foreach(flag no-tune strict python fortran)
+    string(MAKE_C_IDENTIFIER ${flag} keyword)
+    string(TOUPPER ${keyword} keyword)
+    if(arg_${keyword})
+      list(APPEND options --${flag})
+    endif()
+  endforeach()
   set(options ${options} ${arg_OPTIONS} PARENT_SCOPE)
   set(depends ${depends} PARENT_SCOPE)
 endfunction()
@@ -106,7 +110,7 @@ endfunction()
 function(_copt_add_command)
   # Ninja runs one command at a time on the terminal, where a search can show its progress.
   set(terminal USES_TERMINAL)
-  if(arg_NO_TUNE)
+  if(arg_NO_TUNE OR arg_STRICT)
     set(terminal "")
   endif()
   # CMake's Makefiles add each new depfile to those before it, so a source that is gone would keep
@@ -152,8 +156,21 @@ function(_copt_add_target archive header)
   target_link_libraries(${target} PRIVATE -lm -lpthread)
 endfunction()
 
+# It compiles a copy, since two targets that list the outputs of one command would each run it.
+function(_copt_add_fortran)
+  set(source "${folder}/fortran/${arg_NAME}.f90")
+  add_custom_command(OUTPUT "${source}" DEPENDS ${target} VERBATIM
+    COMMAND "${CMAKE_COMMAND}" -E copy "${folder}/${arg_NAME}.f90" "${source}")
+  add_library(${target}_fortran STATIC "${source}")
+  set_target_properties(${target}_fortran PROPERTIES
+    Fortran_MODULE_DIRECTORY "${folder}/fortran" POSITION_INDEPENDENT_CODE TRUE
+    EXCLUDE_FROM_ALL ${arg_EXCLUDE_FROM_ALL})
+  target_include_directories(${target}_fortran INTERFACE "$<BUILD_INTERFACE:${folder}/fortran>")
+  target_link_libraries(${target}_fortran PUBLIC ${target})
+endfunction()
+
 function(copt_add_library target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_TUNE;STRICT;SHARED;EXCLUDE_FROM_ALL"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_TUNE;STRICT;SHARED;PYTHON;FORTRAN;EXCLUDE_FROM_ALL"
                         "NAME;LOCK;BUDGET;THREADS" "SPECS;TARGETS;SET;TEMPLATES;OPTIONS;DEPENDS")
   _copt_check_arguments()
   if(NOT DEFINED arg_NAME)
@@ -174,6 +191,16 @@ function(copt_add_library target)
   _copt_add_targets()
   _copt_add_templates()
   _copt_add_options()
-  _copt_add_command("${archive}" "${header}")
+  set(outputs "${archive}" "${header}")
+  if(arg_PYTHON)
+    list(APPEND outputs "${folder}/${arg_NAME}.py" "${folder}/lib${arg_NAME}.so")
+  endif()
+  if(arg_FORTRAN)
+    list(APPEND outputs "${folder}/${arg_NAME}.f90")
+  endif()
+  _copt_add_command(${outputs})
   _copt_add_target("${archive}" "${header}")
+  if(arg_FORTRAN)
+    _copt_add_fortran()
+  endif()
 endfunction()

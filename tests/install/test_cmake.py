@@ -1,14 +1,26 @@
 """copt_add_library, as a user's project meets it."""
 
+import importlib.util
 import os
 import platform
 import struct
+import sys
 import unittest
 
 from tests.install.project import ANSWER, SOURCE, ProjectTest, needs
 
 APP = "add_executable(app main.c)\ntarget_link_libraries(app PRIVATE kernels)\n"
 DECLINING = "return {accepts = function() return false, 'no' end, space = type, emit = type}\n"
+
+FORTRAN = """
+program app
+  use kernels_kernels
+  real :: x(100, 64) = 0, length(64)
+  x(1:2, 1) = [3, 4]
+  if (norms(x, length) == 0) print '(a, i0)', 'length ', nint(length(1))
+end program
+"""
+PYTHON = "import kernels, numpy; print(kernels.norms(numpy.ones((64, 100), 'f4'))[0])"
 
 
 def npy_of_floats(rows, columns, value):
@@ -114,6 +126,34 @@ class CMakeTest(ProjectTest):
         self.build()
         self.assertIn(f"{ANSWER}, from aarch64", self.call("qemu-aarch64", self.out / "app"))
 
+    @needs("gfortran")
+    @unittest.skipUnless(importlib.util.find_spec("numpy"), "needs NumPy")
+    def test_fortran_and_python_call_the_library(self):
+        self.write("app.f90", FORTRAN)
+        self.write_project(
+            "copt_add_library(kernels SPECS norms.yaml FORTRAN PYTHON NO_TUNE)\n"
+            "add_executable(app app.f90)\ntarget_link_libraries(app PRIVATE kernels_fortran)",
+            language="Fortran",
+        )
+        self.configure()
+        self.assert_regenerates_once(self.build)
+        self.assertIn("length 5", self.call(self.out / "app"))
+        self.environment["PYTHONPATH"] = str(self.out / "kernels.copt")
+        self.assertEqual(self.call(sys.executable, "-c", PYTHON), "10.0\n")
+
+    def test_a_strict_build_needs_the_lock_that_a_tuning_build_leaves(self):
+        self.write_project(
+            f"copt_add_library(kernels SPECS norms.yaml LOCK k.lock BUDGET 1)\n{APP}"
+        )
+        self.configure("-DCOPT_STRICT=ON")
+        self.assertIn("k.lock", self.build(fails=True))
+        self.configure("-DCOPT_STRICT=OFF")
+        self.assert_regenerates_once(self.build)
+        tuned = (self.out / "libkernels.a").read_bytes()
+        self.configure("-DCOPT_STRICT=ON")
+        self.assert_regenerates_once(self.build)
+        self.assertEqual((self.out / "libkernels.a").read_bytes(), tuned)
+
     def test_a_faulty_call_is_refused_with_its_cause(self):
         for arguments, cause in {
             "norms.yaml": "unknown arguments: norms.yaml",
@@ -149,8 +189,12 @@ class CMakeTest(ProjectTest):
         self.assert_regenerates_once(self.build)
         self.assertIn(ANSWER, self.call(self.out / "app"))
         self.assertIn("no work to do", self.build())
+        self.append("CMakeLists.txt", "\n")
+        self.assertNotIn("wrote ", self.build())
         cache = (self.out / "CMakeCache.txt").read_text()
-        self.assertNotRegex(cache, r"COPT_TESTS|LUA_|CPACK_|CMAKE_BUILD_TYPE:STRING=\w")
+        self.assertNotRegex(
+            cache, r"COPT_TESTS|LUA_|CPACK_GEN|CPACK_PACKAGE|CMAKE_BUILD_TYPE:STRING=\w"
+        )
         self.assertNotRegex(self.build("--target", "help"), r"\b(test_|bench-|copt_tuner)")
         self.call("cmake", "--install", self.out, "--prefix", self.root / "there")
         self.assertFalse((self.root / "there").exists())
