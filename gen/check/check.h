@@ -32,6 +32,7 @@ typedef struct {
     const syntax *value;
     const char *path;
     position name_at, at;
+    bool is_matrix; /* the file is in the Matrix Market format */
 } draft_data;
 
 /* A spec whose YAML is read and whose formulas are parsed, but whose names mean nothing yet. */

@@ -211,6 +211,11 @@ void require_layout(checker *c, const array *x);
 bool check_data(checker *c);
 bool check_shapes(checker *c, const shape_rule **rules, int *rule_count);
 
+/* matrix.c */
+
+/* Settles the part of each array that `tune.data` gives a Matrix Market file. */
+bool assign_matrix_parts(checker *c);
+
 /* hazards.c */
 
 /* Warns if the operation at the root of `e` completes a formula that loses accuracy or range. */

@@ -16,13 +16,14 @@ static double lower_number(checker *c, const syntax *e) {
     }
     const char *uniform = "uniform";
     bool close = is_call && strcmp(e->name, uniform) != 0 && nearest_name(e->name, &uniform, 1);
-    diag_fail_at(c->diag, e->at, "expected a number, uniform(low, high) or a .npy file%s",
+    diag_fail_at(c->diag, e->at, "expected a number, uniform(low, high) or a .npy or .mtx file%s",
                  close ? "; did you mean 'uniform'?" : "");
     return 0;
 }
 
 static data_rule rule_for(checker *c, const draft_data *data) {
     data_rule rule = {.kind = DATA_FILE, .path = data->path, .at = data->at};
+    rule.part = data->is_matrix ? MATRIX_VALUES : MATRIX_NONE;
     const syntax *e = data->value;
     if (e && e->kind == SYNTAX_CALL && strcmp(e->name, "uniform") == 0 && e->arg_count == 2) {
         rule.kind = DATA_UNIFORM;
@@ -64,7 +65,7 @@ bool check_data(checker *c) {
         }
         c->kernel->arrays[number].data = rule_for(c, data);
     }
-    return !failed(c);
+    return !failed(c) && assign_matrix_parts(c);
 }
 
 static int64_t lower_count(checker *c, const syntax *e) {

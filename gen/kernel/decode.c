@@ -156,6 +156,7 @@ static void get_names_and_data(decoder *c, kernel *k) {
         x->data.high = wire_real(c->in);
         const char *path = wire_string(c->in, c->arena);
         x->data.path = *path ? path : NULL;
+        x->data.part = get_below(c, MATRIX_DENSE + 1);
     }
 }
 

@@ -95,6 +95,7 @@ static void put_names_and_data(const kernel *k, text *out) {
         wire_put_real(out, x->data.low);
         wire_put_real(out, x->data.high);
         put_name(out, x->data.path);
+        wire_put_integer(out, x->data.part);
     }
 }
 

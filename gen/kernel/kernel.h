@@ -18,11 +18,22 @@ typedef enum {
     BOUNDARY_MIRROR
 } boundary;
 
+/* What an array takes from a Matrix Market file. Entries are in the order of their rows. */
+typedef enum {
+    MATRIX_NONE, /* there is no such file */
+    MATRIX_VALUES,
+    MATRIX_ROW_STARTS,
+    MATRIX_ROWS,
+    MATRIX_COLUMNS,
+    MATRIX_DENSE,
+} matrix_part;
+
 /* What `tune.data` says of an input. */
 typedef struct {
     enum { DATA_DEFAULT, DATA_UNIFORM, DATA_CONSTANT, DATA_FILE } kind;
     double low, high; /* a constant is `low` */
     const char *path;
+    matrix_part part;
     position at;
 } data_rule;
 

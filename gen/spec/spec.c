@@ -220,16 +220,13 @@ static bool has_extension(const char *path, const char *extension) {
 }
 
 static bool read_datum(drafter *r, const entry *e) {
-    if (!need_scalar(r, e, "a number, uniform(low, high) or a .npy file")) {
+    if (!need_scalar(r, e, "a number, uniform(low, high) or a .npy or .mtx file")) {
         return false;
     }
     const char *written = e->value->scalar.text;
     draft_data data = {.input = e->key, .name_at = e->at, .at = e->value->at};
-    if (has_extension(written, ".mtx") || has_extension(written, ".mm")) {
-        return diag_fail_at(r->diag, data.at,
-                            "Matrix Market files are not supported yet: save each array as .npy");
-    }
-    if (has_extension(written, ".npy")) {
+    data.is_matrix = has_extension(written, ".mtx") || has_extension(written, ".mm");
+    if (data.is_matrix || has_extension(written, ".npy")) {
         const char *folder = path_directory(r->arena, e->at.source->path);
         data.path = written[0] == '/' ? written : arena_format(r->arena, "%s/%s", folder, written);
     } else {
@@ -237,7 +234,7 @@ static bool read_datum(drafter *r, const entry *e) {
         data.value = parse_expression(r->arena, e->value->scalar, &ignored);
         if (!data.value) {
             return diag_fail_at(r->diag, data.at,
-                                "expected a number, uniform(low, high) or a .npy file");
+                                "expected a number, uniform(low, high) or a .npy or .mtx file");
         }
     }
     ARENA_PUSH(r->arena, r->draft.data, r->draft.data_count, data);

@@ -1,8 +1,10 @@
 #include "tuner/verify/files.h"
 
+#include "gen/kernel/scatter.h"
 #include "tuner/reference/integer.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 interval data_file_value(const npy_file *file, value_type type, int64_t offset) {
     return interval_cast(type, file->layout.type, npy_element(file, offset));
@@ -30,15 +32,61 @@ static bool fail_of_kind(const array *x, diag *d) {
                         x->is_complex ? "complex" : "real");
 }
 
+static market_matrix *matrix_of(const data_files *files, int number) {
+    const array *arrays = files->kernel->arrays;
+    int first = 0;
+    while (arrays[first].data.part == MATRIX_NONE ||
+           strcmp(arrays[first].data.path, arrays[number].data.path) != 0) {
+        first++;
+    }
+    return &files->matrices[first];
+}
+
+static npy_file view_of(const market_matrix *m, matrix_part part) {
+    const void *const elements[] = {[MATRIX_VALUES] = m->values,
+                                    [MATRIX_ROW_STARTS] = m->row_starts,
+                                    [MATRIX_ROWS] = m->row_of,
+                                    [MATRIX_COLUMNS] = m->column_of,
+                                    [MATRIX_DENSE] = m->dense};
+    layout l = {.type = part == MATRIX_VALUES ? TYPE_F64 : TYPE_I64, .rank = 1, .strides = {1}};
+    l.count = l.extents[0] = part == MATRIX_ROW_STARTS ? m->rows + 1 : m->count;
+    if (part == MATRIX_DENSE) {
+        l = (layout){
+            TYPE_F64, 2, {m->rows, m->columns}, {m->columns, 1}, .count = m->rows * m->columns};
+    }
+    l.span = l.count;
+    return (npy_file){.layout = l,
+                      .elements = elements[part],
+                      .is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__};
+}
+
+static bool open_matrix(data_files *files, int number, diag *d) {
+    const data_rule *rule = &files->kernel->arrays[number].data;
+    market_matrix *m = matrix_of(files, number);
+    if (m == &files->matrices[number] && !market_read(rule->path, rule->at, m, d)) {
+        return false;
+    }
+    if (rule->part == MATRIX_DENSE && !market_fill_dense(m)) {
+        return diag_fail_at(d, rule->at, "%s is %" PRId64 " x %" PRId64 ", too large to make dense",
+                            rule->path, m->rows, m->columns);
+    }
+    files->files[number] = view_of(m, rule->part);
+    return true;
+}
+
 bool data_files_open(arena *a, const kernel *k, data_files *files, diag *d) {
-    *files = (data_files){k, ARENA_NEW(a, npy_file, k->array_count)};
+    *files = (data_files){k, ARENA_NEW(a, npy_file, k->array_count),
+                          ARENA_NEW(a, market_matrix, k->array_count)};
     for (int i = 0; i < k->array_count; i++) {
         const array *x = &k->arrays[i];
         npy_file *file = &files->files[i];
         if (x->data.kind != DATA_FILE) {
             continue;
         }
-        if (!npy_open(x->data.path, x->data.at, file, d) || !check_values(x, file, d)) {
+        const bool opened = x->data.part == MATRIX_NONE
+                                ? npy_open(x->data.path, x->data.at, file, d)
+                                : open_matrix(files, i, d);
+        if (!opened || !check_values(x, file, d)) {
             return false;
         }
         /* A group sees a complex array as a real one of a higher rank. */
@@ -57,7 +105,54 @@ bool data_files_open(arena *a, const kernel *k, data_files *files, diag *d) {
 void data_files_close(data_files *files) {
     for (int i = 0; i < files->kernel->array_count; i++) {
         npy_close(&files->files[i]);
+        market_release(&files->matrices[i]);
     }
+}
+
+typedef struct {
+    arena *arena;
+    const data_files *files;
+    const statement *statement;
+    implied_extent *extents;
+    int count;
+} implication;
+
+static void imply(implication *all, const expr *place, const expr *extent) {
+    place = place->op == OP_CAST ? place->args[0] : place;
+    const matrix_part part =
+        place->op == OP_LOAD ? all->files->kernel->arrays[place->id].data.part : MATRIX_NONE;
+    if (part == MATRIX_ROWS || part == MATRIX_COLUMNS) {
+        const market_matrix *m = matrix_of(all->files, place->id);
+        ARENA_PUSH(all->arena, all->extents, all->count,
+                   (implied_extent){extent, part == MATRIX_ROWS ? m->rows : m->columns});
+    }
+}
+
+static bool imply_from_node(const expr *e, void *context) {
+    implication *all = context;
+    const statement *s = all->statement;
+    for (int d = 0; e->op == OP_LOAD && d < e->arg_count; d++) {
+        imply(all, e->args[d], all->files->kernel->arrays[e->id].extents[d]);
+    }
+    scatter found = {0};
+    scatter_find(all->arena, e, s->loops, s->loop_count, &found);
+    for (int d = 0; d < s->loop_count; d++) {
+        const expr *key = scatter_key_of(&found, s->subscripts[d]);
+        if (key) {
+            imply(all, key, all->files->kernel->arrays[s->array].extents[d]);
+        }
+    }
+    return true;
+}
+
+int data_files_imply(arena *a, const data_files *files, implied_extent **extents) {
+    implication all = {.arena = a, .files = files};
+    for (int i = 0; i < files->kernel->statement_count; i++) {
+        all.statement = &files->kernel->statements[i];
+        expr_walk(all.statement->value, imply_from_node, &all);
+    }
+    *extents = all.extents;
+    return all.count;
 }
 
 int data_files_misfit(const data_files *files, const bindings *values) {

@@ -13,7 +13,7 @@ enum { MAGIC_BYTES = 6, MAX_HEADER = 16384 };
 
 /* Each of the static functions that give a string gives what is wrong, or NULL. */
 
-static const char *map_file(const char *path, bytes *mapping) {
+const char *data_file_map(const char *path, bytes *mapping) {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) {
         return strerror(errno);
@@ -165,7 +165,7 @@ static const char *parse(npy_file *file) {
 
 bool npy_open(const char *path, position at, npy_file *file, diag *d) {
     *file = (npy_file){0};
-    const char *wrong = map_file(path, &file->mapping);
+    const char *wrong = data_file_map(path, &file->mapping);
     wrong = wrong ? wrong : parse(file);
     if (wrong) {
         npy_close(file);

@@ -12,6 +12,9 @@ typedef struct {
     bool is_complex; /* the layout is then of reals, with a last extent of 2 */
 } npy_file;
 
+/* Maps a regular file that is not empty, and gives NULL, or else what is wrong. */
+const char *data_file_map(const char *path, bytes *mapping);
+
 /* A fault in the file is reported at `at`. */
 bool npy_open(const char *path, position at, npy_file *file, diag *d);
 

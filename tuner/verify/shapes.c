@@ -171,6 +171,10 @@ static bool follow_files(arena *a, const kernel *k, shape_rule *rule, diag *d) {
             fix_extent(k, &narrowed, k->arrays[i % k->array_count].extents[n], l->extents[n]);
         }
     }
+    implied_extent *implied = NULL;
+    for (int i = 0, count = data_files_imply(a, &files, &implied); i < count; i++) {
+        fix_extent(k, &narrowed, implied[i].extent, implied[i].length);
+    }
     const int64_t *scalars = ARENA_NEW(a, int64_t, k->array_count);
     const int misfit = data_files_misfit(&files, &(bindings){narrowed.low.sizes, scalars, NULL});
     if (misfit < 0) {

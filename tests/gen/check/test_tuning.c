@@ -77,5 +77,4 @@ Test(tuning, data_is_a_range_a_number_or_a_file) {
     expect_bad_tune("data: {x: 'unifrom(1, 2)'}", "did you mean 'uniform'?");
     expect_bad_tune("data: {x: uniform(1, 2)}", "put the value in quotes");
     expect_bad_tune("data: {x: values.csv}", ".npy file");
-    expect_bad_tune("data: {x: graph.mtx}", "not supported yet");
 }
