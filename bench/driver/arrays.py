@@ -68,6 +68,9 @@ class SharedArrays:
         if array.role == "out":
             ctypes.memset(self._pointer(i), 0xFF, array.size)  # NaN, or -1
             return
+        if array.source:
+            ctypes.memmove(self._pointer(i), array.source.read_bytes(), array.size)
+            return
         if array.width == 1:
             data = random.Random(i).randbytes(array.size)
             data = data.translate(HALVED) if array.halved else data

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from bench.driver import blas, command, kernel_peers, kernels
+from bench.driver import blas, command, kernel_peers, kernels, sparse
 from bench.driver.kernels import Kernel
 from bench.driver.problem import Contestant
 from bench.driver.section import Measurement, Row, Section, Setting
@@ -56,6 +56,7 @@ def sections() -> list[Section]:
         _convolutions("nchw"),
         _convolutions("nhwc"),
         _quantised(),
+        *sparse.sections(),
         Section("attention", "Attention beside separate calls", [attention], tuple(blas.LIBRARIES)),
     ]
 

@@ -1,7 +1,7 @@
 """The formulas that are measured: for each spec in specs/, its sizes and its arrays."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bench.driver.problem import ROOT, Array, Contestant, Problem, read_shapes
@@ -21,6 +21,7 @@ class Kernel:
     scalar: float | None = None  # the argument before the arrays
     derived: tuple[str, ...] = ()  # the sizes that the spec works out itself
     general: bool = False  # copt gets the sizes only at the call
+    data: dict[str, str] = field(default_factory=dict)  # what copt is tuned on
 
     def problem(self) -> Problem:
         settings: dict[str, int | str] = {"kernel": self.name, **self.sizes}
@@ -37,6 +38,7 @@ class Kernel:
     def generate(self, workshop: Workshop, threads: int, target: str | None = None) -> Path:
         """Sizes are fixed, as the compiled peers have them. A `target` is also shared."""
         spec = (ROOT / "specs" / f"{self.name}.yaml").read_text().partition("\ntune:")[0]
+        spec += f"\ntune: {json.dumps({'data': self.data})}" if self.data else ""
         given = {name: size for name, size in self.sizes.items() if name not in self.derived}
         options = [word for name, size in given.items() for word in ("--set", f"{name}={size}")]
         label = f"{self.name}-{'x'.join(map(str, given.values()))}"

@@ -19,6 +19,7 @@ class Array:
     shape: tuple[int, ...]
     role: Literal["in", "out", "inout"] = "in"
     type: str = "f32"
+    source: Path | None = None  # a file of its bytes; by default it is random
     halved: bool = False  # of i8: only values from -64 to 63
 
     @property

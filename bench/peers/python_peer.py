@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-DTYPES = {"f32": np.float32, "i32": np.int32, "bf16": np.int16}
+DTYPES = {"f32": np.float32, "f64": np.float64, "i32": np.int32, "i64": np.int64, "bf16": np.int16}
 
 
 def _arrays(settings: dict[str, str]) -> list[Array]:
