@@ -12,6 +12,9 @@ typedef void (*copt_task)(const void *context, int64_t task, int worker);
  * its own contiguous share, the same from call to call, and then takes from slower threads. */
 typedef void (*copt_parallel)(int threads, int64_t count, copt_task task, const void *context);
 
+/* A source that starts so is PTX. */
+#define COPT_PTX_START ".version "
+
 /* The OpenCL source of a group. Each of its kernels takes the sizes, the arrays and the scratch. */
 typedef struct {
     uint64_t key; /* a hash of the source */
@@ -58,6 +61,7 @@ typedef struct copt_call {
      * `device`. */
     void (*launch)(const struct copt_call *call, const copt_launch *launch);
     void *device;
+    int capability; /* of one of NVIDIA's cards; 0 asks for kernels that any device runs */
 } copt_call;
 
 /* A group's entry. The sizes have passed the kernel's requirements; extents may be 0. */

@@ -10,9 +10,7 @@
  * reaches the code. -ffreestanding also keeps LLVM from turning loops into library calls. */
 static const char *const fixed_options[] = {
     "-cc1",
-    "-emit-llvm-bc",
     "-O2",
-    "-disable-llvm-passes",
     "-disable-llvm-verifier",
     "-disable-free",
     "-discard-value-names",
@@ -26,13 +24,6 @@ static const char *const fixed_options[] = {
     "-fwrapv",
     "-relaxed-aliasing",
     "-ffp-contract=on",
-    "-mrelocation-model",
-    "pic",
-    "-pic-level",
-    "2",
-    "-fhalf-no-semantic-interposition",
-    "-mframe-pointer=none",
-    "-funwind-tables=2",
     "-Qn",
     "-Werror=return-type",
     "-Wno-psabi",
@@ -43,6 +34,29 @@ static const char *const fixed_options[] = {
     "-x",
     "c",
     "-",
+};
+
+static const char *const cpu_options[] = {
+    "-emit-llvm-bc",
+    "-disable-llvm-passes",
+    "-mrelocation-model",
+    "pic",
+    "-pic-level",
+    "2",
+    "-fhalf-no-semantic-interposition",
+    "-mframe-pointer=none",
+    "-funwind-tables=2",
+};
+
+/* Drivers that take PTX 8.5 agree on the unit of a tensor map's strides; older ones do not. */
+static const char *const ptx_options[] = {
+    "-S",
+    "-triple",
+    "nvptx64-nvidia-nvcl",
+    "-target-feature",
+    "+ptx85",
+    "-fconvergent-functions",
+    "-fno-verbose-asm",
 };
 
 typedef struct {
@@ -79,30 +93,48 @@ static void add_target(command *c, const target *t) {
     }
 }
 
-bool clang_bitcode(arena *a, const compile_job *job, bytes *bitcode, diag *d) {
+static command command_with(arena *a, const char *clang, const char *const *options, int count) {
     command c = {.arena = a};
-    add_word(&c, job->clang);
+    add_word(&c, clang);
     for (int i = 0; i < COUNT_OF(fixed_options); i++) {
         add_word(&c, fixed_options[i]);
     }
-    add_target(&c, job->target);
-    if (job->label) {
-        add_word(&c, "-fwarn-stack-size=98304");
+    for (int i = 0; i < count; i++) {
+        add_word(&c, options[i]);
     }
-    add_word(&c, NULL);
+    return c;
+}
 
+static bool run_clang(command *c, const char *source, bytes *output, diag *d) {
+    add_word(c, NULL);
     process_result run;
-    if (!process_run(a, c.words, (bytes){job->source, strlen(job->source)}, &run, d)) {
+    if (!process_run(c->arena, c->words, (bytes){source, strlen(source)}, &run, d)) {
         return false;
     }
     if (run.status == -SIGKILL || run.status == 127) {
-        return diag_fail(d, FAULT_ENVIRONMENT, "%s was killed, or could not start\n%s", job->clang,
+        return diag_fail(d, FAULT_ENVIRONMENT, "%s was killed, or could not start\n%s", c->words[0],
                          (const char *)run.errors.data);
     }
     if (run.status != 0) {
         return diag_fail(d, FAULT_INTERNAL, "generated C does not compile:\n%s",
                          run.status < 0 ? strsignal(-run.status) : (const char *)run.errors.data);
     }
-    *bitcode = run.output;
+    *output = run.output;
     return true;
+}
+
+bool clang_bitcode(arena *a, const compile_job *job, bytes *bitcode, diag *d) {
+    command c = command_with(a, job->clang, cpu_options, COUNT_OF(cpu_options));
+    add_target(&c, job->target);
+    if (job->label) {
+        add_word(&c, "-fwarn-stack-size=98304");
+    }
+    return run_clang(&c, job->source, bitcode, d);
+}
+
+bool clang_ptx(arena *a, const char *clang, const char *card, const char *source, bytes *ptx,
+               diag *d) {
+    command c = command_with(a, clang, ptx_options, COUNT_OF(ptx_options));
+    add_option(&c, "-target-cpu", card);
+    return run_clang(&c, source, ptx, d);
 }

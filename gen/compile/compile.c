@@ -2,6 +2,7 @@
 
 #include "gen/compile/clang.h"
 #include "gen/compile/llvm.h"
+#include "gen/compile/nvptx.h"
 #include "gen/compile/symbols.h"
 
 #include <llvm-c/BitReader.h>
@@ -112,19 +113,10 @@ static bool emit(arena *a, session *s, compile_stage stage, bytes *code, diag *d
            diag_fail(d, FAULT_INTERNAL, "generated C does not compile:%s", s->complaints.data);
 }
 
-static const char *opencl_source(arena *a, LLVMModuleRef module) {
-    LLVMValueRef global = LLVMGetNamedGlobal(module, "copt_opencl");
-    LLVMValueRef value = global ? LLVMGetInitializer(global) : NULL;
-    if (!value || !LLVMIsAConstantDataArray(value) || !LLVMIsConstantString(value)) {
-        return NULL;
-    }
-    size_t size = 0;
-    const char *characters = LLVMGetAsString(value, &size);
-    return keep(a, characters, size).data;
-}
-
 static bool run_back_end(arena *a, session *s, const compile_job *job, object *result, diag *d) {
-    result->opencl = opencl_source(a, s->module);
+    if (!nvptx_embed(a, job->clang, s->module, &result->opencl, d)) {
+        return false;
+    }
     bool is_group = job->label != NULL;
     if ((is_group && !symbols_hide(s->module, result, d)) || !optimise(s, d) ||
         (is_group && !symbols_publish(a, s->module, job->label, result, d))) {

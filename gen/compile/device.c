@@ -36,6 +36,7 @@ static device_facts ask_driver(cl_device_id device, int index) {
     return (device_facts){
         .index = index,
         .vendor = vendor_word(device),
+        .capability = copt_cl_capability(device),
         .is_gpu = copt_cl_number(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU,
         .compute_units = (int64_t)copt_cl_number(device, CL_DEVICE_MAX_COMPUTE_UNITS),
         .max_work_group = (int64_t)copt_cl_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
@@ -47,13 +48,14 @@ static device_facts ask_driver(cl_device_id device, int index) {
 }
 
 static const char *full_name(arena *a, const device_facts *f) {
-    return arena_format(a,
-                        "%s%s+%s%s+units%" PRId64 "+group%" PRId64 "+items%" PRId64 "x%" PRId64
-                        "x%" PRId64 "+local%" PRId64 "%s%s",
-                        prefix, f->index < 0 ? "" : arena_format(a, ":%d", f->index), f->vendor,
-                        f->is_gpu ? "+gpu" : "", f->compute_units, f->max_work_group,
-                        f->max_work_items[0], f->max_work_items[1], f->max_work_items[2],
-                        f->local_bytes, f->has_f64 ? "+f64" : "", f->has_fma ? "+fma" : "");
+    return arena_format(
+        a,
+        "%s%s+%s%s%s+units%" PRId64 "+group%" PRId64 "+items%" PRId64 "x%" PRId64 "x%" PRId64
+        "+local%" PRId64 "%s%s",
+        prefix, f->index < 0 ? "" : arena_format(a, ":%d", f->index), f->vendor,
+        f->is_gpu ? "+gpu" : "", f->capability ? arena_format(a, "+sm%d", f->capability) : "",
+        f->compute_units, f->max_work_group, f->max_work_items[0], f->max_work_items[1],
+        f->max_work_items[2], f->local_bytes, f->has_f64 ? "+f64" : "", f->has_fma ? "+fma" : "");
 }
 
 static bool take_word(const char **at, const char *word) {
@@ -76,9 +78,10 @@ static bool take_facts(const char *at, device_facts *f) {
         f->vendor = take_word(&at, vendors[i].word) ? vendors[i].word : NULL;
     }
     f->is_gpu = take_word(&at, "+gpu");
+    f->capability = strncmp(at, "+sm", strlen("+sm")) == 0 ? (int)take_number(&at, "+sm") : 0;
     f->compute_units = take_number(&at, "+units");
     f->max_work_group = take_number(&at, "+group");
-    bool sound = f->vendor && f->compute_units > 0 && f->max_work_group > 0;
+    bool sound = f->vendor && f->capability >= 0 && f->compute_units > 0 && f->max_work_group > 0;
     for (int i = 0; i < COUNT_OF(f->max_work_items); i++) {
         f->max_work_items[i] = take_number(&at, i == 0 ? "+items" : "x");
         sound = sound && f->max_work_items[i] > 0;
@@ -131,6 +134,7 @@ const char *device_identity(arena *a, const device_facts *facts) {
     device_facts here = ask_driver(device, facts->index);
     bool suffices = strcmp(here.vendor, facts->vendor) == 0 && here.has_f64 >= facts->has_f64 &&
                     here.max_work_group >= facts->max_work_group &&
-                    here.local_bytes >= facts->local_bytes;
+                    here.local_bytes >= facts->local_bytes &&
+                    (!facts->capability || here.capability == facts->capability);
     return suffices ? arena_strdup(a, copt_cl_identify(device).text) : NULL;
 }

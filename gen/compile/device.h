@@ -1,6 +1,6 @@
 /* OpenCL targets. A resolved name holds every fact that templates see of the device, as in
- * "opencl+nvidia+gpu+units132+group1024+items1024x1024x64+local49152+f64+fma", so that it gives the
- * same code on a host without that device. */
+ * "opencl+nvidia+gpu+sm90+units132+group1024+items1024x1024x64+local49152+f64+fma", so that it
+ * gives the same code on a host without that device. */
 #pragma once
 
 #include "gen/compile/target.h"

@@ -8,6 +8,7 @@ typedef enum { ARCH_X86_64, ARCH_AARCH64 } architecture;
 typedef struct {
     int index; /* as the user gave it; negative for the first GPU, else the first device */
     const char *vendor;
+    int capability; /* of one of NVIDIA's cards, as in 90; else 0 */
     bool is_gpu, has_f64, has_fma;
     int64_t compute_units, max_work_group, max_work_items[3], local_bytes;
 } device_facts;

@@ -382,6 +382,7 @@ static void set_device(lua_State *lua, const device_facts *device) {
     }
     set_frozen(lua, "max_work_items");
     set_integer(lua, "local_bytes", device->local_bytes);
+    set_integer(lua, "capability", device->capability);
     set_boolean(lua, "has_f64", device->has_f64);
     set_boolean(lua, "has_fma", device->has_fma);
     set_frozen(lua, "device");

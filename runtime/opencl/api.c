@@ -113,6 +113,14 @@ COPT_WEAK cl_ulong copt_cl_number(cl_device_id device, cl_device_info property) 
     return error == CL_SUCCESS ? value : 0;
 }
 
+COPT_WEAK int copt_cl_capability(cl_device_id device) {
+    enum { NVIDIA = 0x10de, MAJOR = 0x4000, MINOR = 0x4001 }; /* cl_nv_device_attribute_query */
+    if (copt_cl_number(device, CL_DEVICE_VENDOR_ID) != NVIDIA) {
+        return 0;
+    }
+    return (int)((10 * copt_cl_number(device, MAJOR)) + copt_cl_number(device, MINOR));
+}
+
 COPT_WEAK copt_cl_identity copt_cl_identify(cl_device_id device) {
     static const cl_device_info parts[] = {CL_DEVICE_NAME, CL_DEVICE_VENDOR, CL_DEVICE_VERSION,
                                            CL_DRIVER_VERSION};

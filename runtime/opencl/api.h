@@ -75,6 +75,9 @@ int copt_cl_find_device(int wanted) COPT_INNER(copt_cl_find_device);
 /* A property of any unsigned type; 0 if the device does not tell. */
 cl_ulong copt_cl_number(cl_device_id device, cl_device_info property) COPT_INNER(copt_cl_number);
 
+/* The compute capability of one of NVIDIA's cards, as in 90; 0 for any other device. */
+int copt_cl_capability(cl_device_id device) COPT_INNER(copt_cl_capability);
+
 /* "name, vendor, OpenCL version, driver version": all that a built program depends on. */
 typedef struct {
     char text[1024];

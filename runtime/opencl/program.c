@@ -18,15 +18,25 @@ static bool compiles(const copt_cl_site *site, cl_program program) {
                                 NULL) == CL_SUCCESS;
 }
 
+static cl_program from_binary(const copt_cl_site *site, const unsigned char *binary, size_t size) {
+    return copt_cl.CreateProgramWithBinary(site->context, 1, &site->device, &size, &binary, NULL,
+                                           NULL);
+}
+
+static cl_program from_source(const copt_cl_site *site, const char *source) {
+    if (strncmp(source, COPT_PTX_START, strlen(COPT_PTX_START)) == 0) {
+        return from_binary(site, (const unsigned char *)source, strlen(source) + 1);
+    }
+    return copt_cl.CreateProgramWithSource(site->context, 1, &source, NULL, NULL);
+}
+
 static cl_program build_cached(const copt_cl_site *site, uint64_t key) {
     size_t size = 0;
     unsigned char *binary = copt_cl_cache_load(key, &size);
     if (!binary) {
         return NULL;
     }
-    const unsigned char *binaries[] = {binary};
-    cl_program program = copt_cl.CreateProgramWithBinary(site->context, 1, &site->device, &size,
-                                                         binaries, NULL, NULL);
+    cl_program program = from_binary(site, binary, size);
     free(binary);
     if (program && !compiles(site, program)) {
         copt_cl.ReleaseProgram(program);
@@ -70,9 +80,7 @@ static char *build_log(const copt_cl_site *site, cl_program program) {
 static void build(const copt_cl_site *site, copt_cl_built *built, const char *source) {
     uint64_t key = copt_cl_cache_key(site->device, build_options(site->device), source);
     built->handle = build_cached(site, key);
-    cl_program program =
-        built->handle ? NULL
-                      : copt_cl.CreateProgramWithSource(site->context, 1, &source, NULL, NULL);
+    cl_program program = built->handle ? NULL : from_source(site, source);
     if (!program) {
         return;
     }

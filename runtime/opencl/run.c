@@ -28,7 +28,7 @@ static int64_t take_step(copt_cl_run *run, const copt_step *step) {
     return step->scratch_size ? step->scratch_size(&call) : 0;
 }
 
-COPT_WEAK int copt_cl_rehearse(copt_cl_run *run) {
+static int rehearse(copt_cl_run *run) {
     const copt_device_work *work = run->work;
     for (int i = 0; i < work->operand_count; i++) {
         if (!(work->operands[i].use & COPT_BY_VALUE)) {
@@ -48,6 +48,17 @@ COPT_WEAK int copt_cl_rehearse(copt_cl_run *run) {
     own_place(run, COUNTERS)->region.span =
         run->stream.wants_counters ? COPT_COUNTERS * sizeof(cl_uint) : 0;
     return run->stream.trouble ? COPT_ERROR_NO_DEVICE : 0;
+}
+
+/* A kernel that is made for this card may still be too new for its driver. */
+COPT_WEAK int copt_cl_rehearse(copt_cl_run *run) {
+    int status = rehearse(run);
+    if (status == COPT_ERROR_NO_DEVICE && run->stream.site->capability > 0) {
+        run->stream.trouble = COPT_CL_SOUND;
+        run->stream.is_portable = true;
+        status = rehearse(run);
+    }
+    return status;
 }
 
 static cl_command_queue ordered_queue(const copt_cl_stream *stream) {

@@ -28,6 +28,7 @@ static copt_cl_site *create(cl_context context, cl_device_id device) {
     }
     *site = (copt_cl_site){.context = context,
                            .device = device,
+                           .capability = copt_cl_capability(device),
                            .memory_cap = memory_cap(device),
                            .lock = PTHREAD_MUTEX_INITIALIZER};
     size_t items[MOST_DIMENSIONS] = {0};

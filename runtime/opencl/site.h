@@ -38,6 +38,7 @@ typedef struct copt_cl_site {
     int users;
     cl_context context;
     cl_device_id device;
+    int capability;
     size_t max_work_items[3];
     size_t memory_cap;    /* COPT_DEVICE_MEMORY, else half of the device's memory */
     pthread_mutex_t lock; /* over the rest */

@@ -122,8 +122,13 @@ static void launch_whole(const copt_call *call, const copt_launch *launch) {
 
 COPT_WEAK copt_call copt_cl_call(copt_cl_stream *stream, const int64_t *sizes, void *const *arrays,
                                  cl_mem scratch) {
-    return (copt_call){
-        sizes, arrays, (char *)scratch, .threads = 1, .launch = launch_whole, .device = stream};
+    return (copt_call){.sizes = sizes,
+                       .arrays = arrays,
+                       .scratch = (char *)scratch,
+                       .threads = 1,
+                       .launch = launch_whole,
+                       .device = stream,
+                       .capability = stream->is_portable ? 0 : stream->site->capability};
 }
 
 COPT_WEAK void copt_cl_stream_end(copt_cl_stream *stream) {

@@ -15,6 +15,7 @@ typedef struct {
     copt_cl_site *site;
     cl_command_queue queue;
     bool is_rehearsal;  /* launches are built and checked, but not enqueued */
+    bool is_portable;   /* groups are to use no kernel that is made for one kind of card */
     bool keeps_events;  /* it must, on a queue that runs out of order */
     bool is_unordered;  /* the queue */
     cl_uint wait_count; /* for the first launch */

@@ -26,11 +26,6 @@ local NARROW = {
     const $I bits = size >= (143 << 23) ? huge : size < (113 << 23) ? tiny : usual;
     return TO_H(bits | ((AS_I(a) >> 16) & 0x8000));]],
 }
--- OpenCL has these without cl_khr_fp16.
-local OPENCL = {
-    widen = "return vload_half(0, (const half *)&a);",
-    narrow = "u16 bits;\n    vstore_half_rte(a, 0, (half *)&bits);\n    return bits;",
-}
 -- The empty statement keeps LLVM from doing the work that follows in f16, a lane at a time.
 local NATIVE_WIDEN = [[typedef _Float16 halves __attribute__((ext_vector_type($lanes)));
     $F wide = TO_F(__builtin_bit_cast(halves, a));
@@ -130,8 +125,8 @@ end
 ---@return string
 function half.widen(unit, name, lanes, x)
     return call(unit, name, "f32", lanes, x, function()
-        if name == "f16" and unit.dialect then
-            return OPENCL.widen
+        if unit.dialect then
+            return unit.dialect.widen[name] or WIDEN[name]
         end
         return name == "f16" and has_instructions(unit) and native(unit, half.widen, name, lanes)
             or WIDEN[name]
@@ -146,8 +141,8 @@ end
 ---@return string
 function half.narrow(unit, name, lanes, x)
     return call(unit, "f32", name, lanes, x, function()
-        if name == "f16" and unit.dialect then
-            return OPENCL.narrow
+        if unit.dialect then
+            return unit.dialect.narrow[name] or NARROW[name]
         end
         return name == "f16" and has_instructions(unit) and native(unit, half.narrow, "f32", lanes)
             or NARROW[name]

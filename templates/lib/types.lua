@@ -97,6 +97,7 @@
 ---@field max_work_group integer work-items
 ---@field max_work_items integer[] in each of three dimensions
 ---@field local_bytes integer
+---@field capability integer the compute capability of one of NVIDIA's cards, as in 90; else 0
 ---@field has_f64 boolean
 ---@field has_fma boolean
 

@@ -3,7 +3,11 @@
 ---How a language other than the CPU's C differs from it. It has scalar values only.
 ---@class Dialect
 ---@field prelude string
----@field spelling Spelling
+---@field spelling Spelling?
+---@field vector_literal string? a pattern for a type and its elements, if not as in OpenCL
+---@field widen table<TypeName, string> bodies of its own conversions of `a` from f16 or bf16
+---@field narrow table<TypeName, string> and of those to them
+---@field machine table? what the maths take for the target, if not the host
 ---@field apply fun(unit: Unit, op: string, name: TypeName, args: string[]): string? nil if as in C
 ---@field reinterpret fun(to: TypeName, value: string): string
 
@@ -21,8 +25,7 @@
 local Unit = {}
 Unit.__index = Unit
 
--- `copt_call` is the struct of runtime/call.h.
-local PRELUDE = [[
+Unit.BASICS = [[
 typedef __INT8_TYPE__ i8;
 typedef __INT16_TYPE__ i16;
 typedef __INT32_TYPE__ i32;
@@ -35,6 +38,15 @@ typedef u16 f16;
 typedef u16 bf16;
 typedef float f32;
 typedef double f64;
+#define INLINE static inline __attribute__((always_inline))
+#define OUTLINE static __attribute__((noinline))
+INLINE i64 lesser(i64 a, i64 b) { return a < b ? a : b; }
+INLINE i64 greater(i64 a, i64 b) { return a > b ? a : b; }
+]]
+
+-- `copt_call` is the struct of runtime/call.h.
+local PRELUDE = Unit.BASICS
+    .. [[
 typedef void (*copt_task)(const void *context, i64 task, int worker);
 typedef struct copt_call {
     const i64 *sizes;
@@ -45,11 +57,8 @@ typedef struct copt_call {
     int (*claim_tiles)(void);
     void (*launch)(const struct copt_call *call, const void *launch);
     void *device;
+    int capability;
 } copt_call;
-#define INLINE static inline __attribute__((always_inline))
-#define OUTLINE static __attribute__((noinline))
-INLINE i64 lesser(i64 a, i64 b) { return a < b ? a : b; }
-INLINE i64 greater(i64 a, i64 b) { return a > b ? a : b; }
 ]]
 
 ---@param target Target

@@ -40,7 +40,7 @@ static void run_backwards(int threads, int64_t count, copt_task task, const void
 int run_group(void *runner, const int64_t *sizes, void *const *arrays) {
     group_runner *r = runner;
     if (r->device) {
-        device_group code = {r->entry, r->scratch_size};
+        device_group code = {r->entry, r->scratch_size, false};
         r->failure = device_run_once(r->arena, r->device->index, r->kernel, &code, sizes, arrays,
                                      r->backwards);
         return r->failure.outcome == OUTCOME_OK ? 0 : RUN_OVERRUN;

@@ -1,5 +1,6 @@
 #include "tuner/search/roofline.h"
 
+#include "gen/kernel/half.h"
 #include "tuner/machine/probe.h"
 
 #include <math.h>
@@ -15,6 +16,22 @@ static value_type peak_type(const kernel *k) {
         }
     }
     return TYPE_F32;
+}
+
+/* The most by which a card's tensor cores could pass its f32 peak on this kernel. */
+static double tensor_gain(const roofline_query *q) {
+    const kernel *k = q->kernel;
+    if (!q->target->device || q->target->device->capability < 80 || peak_type(k) != TYPE_F32) {
+        return 1;
+    }
+    bool is_narrow = k->numerics.multiply == MULTIPLY_BF16;
+    for (int i = 0; i < k->array_count; i++) {
+        is_narrow |= k->arrays[i].role == ROLE_INPUT && type_is_half(k->arrays[i].type);
+    }
+    if (is_narrow) {
+        return 16;
+    }
+    return k->numerics.multiply == MULTIPLY_TF32 ? 8 : 1;
 }
 
 static double peak(session *s, const roofline_query *q, bool again) {
@@ -48,7 +65,7 @@ static double bandwidth(session *s, const roofline_query *q, double footprint) {
 
 static roofline bound(session *s, const roofline_query *q, bool again) {
     kernel_cost cost = kernel_estimate(q->kernel, q->shape);
-    double rate = peak(s, q, again);
+    double rate = peak(s, q, again) * tensor_gain(q);
     roofline arithmetic = {rate > 0 ? cost.operations / rate : 0, false};
     if (cost.bytes <= 0 || cost.operations > COMPUTE_BOUND_INTENSITY * cost.bytes) {
         return arithmetic;

@@ -20,6 +20,7 @@ typedef struct {
     double patience;
     int threads;
     int runs;
+    bool has_portable, is_portable; /* kernels for other devices, and whether they are to run */
     guarded scratch;
     verdict complaint; /* about scratch or the device, which the verifier does not see */
 } checked;
@@ -56,7 +57,8 @@ static int call_with_scratch(checked *c, copt_call *call) {
 }
 
 static int call_on_device(checked *c, const copt_call *call) {
-    device_group code = {c->code->group, c->code->scratch_size};
+    device_group code = {c->code->group, c->code->scratch_size, c->is_portable};
+    c->has_portable |= device_is_favoured(c->code->device_index, code.entry, call);
     verdict result = device_run_once(c->arena, c->code->device_index, c->kernel, &code, call->sizes,
                                      call->arrays, c->runs++ % 2);
     c->complaint = c->complaint.outcome ? c->complaint : result;
@@ -133,6 +135,11 @@ verdict check_program(arena *a, const request *r, const shelved *problem, const 
     const char *wrong = verify(a, problem, r->depth, &c);
     if (!wrong && r->depth == CHECK_THOROUGH && code->threaded) {
         wrong = verify_other_counts(a, problem, &c);
+    }
+    if (!wrong && r->depth == CHECK_THOROUGH && c.has_portable) {
+        c.is_portable = true;
+        wrong = verify(a, problem, CHECK_QUICK, &c);
+        wrong = wrong ? arena_format(a, "with its kernels for other devices: %s", wrong) : NULL;
     }
     guarded_release(&c.scratch);
     if (verifier_lacked_memory(problem->verifier)) {

@@ -41,6 +41,24 @@ verdict device_build(arena *a, int device_index, const char *opencl) {
     return result;
 }
 
+static void note_program(const copt_call *call, const copt_launch *launch) {
+    *(const copt_program **)call->device = launch->program;
+}
+
+static const copt_program *program_at(int capability, copt_entry entry, copt_call call) {
+    const copt_program *last = NULL;
+    call.launch = note_program;
+    call.device = (void *)&last;
+    call.capability = capability;
+    entry(&call);
+    return last;
+}
+
+bool device_is_favoured(int device_index, copt_entry entry, const copt_call *call) {
+    const copt_cl_site *site = copt_cl_own_site(device_index);
+    return site && program_at(site->capability, entry, *call) != program_at(0, entry, *call);
+}
+
 static verdict verdict_of(arena *a, const copt_cl_stream *stream) {
     if (stream->trouble == COPT_CL_UNBUILT) {
         return unbuilt(a, stream->log);
@@ -145,7 +163,7 @@ device_stage device_stage_open(arena *a, int device_index, const kernel *k, cons
     s.passed = ARENA_NEW(a, void *, s.count + OWN_COPIES);
     s.copies = ARENA_NEW(a, device_copy, s.count + OWN_COPIES);
     copt_cl_site *site = copt_cl_own_site(device_index);
-    s.stream = (copt_cl_stream){site, .keeps_events = true};
+    s.stream = (copt_cl_stream){site, .is_portable = groups->is_portable, .keeps_events = true};
     s.stream.queue = site ? copt_cl.CreateCommandQueue(site->context, site->device,
                                                        CL_QUEUE_PROFILING_ENABLE, NULL)
                           : NULL;

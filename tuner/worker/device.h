@@ -10,7 +10,11 @@ verdict device_build(arena *a, int device_index, const char *opencl);
 typedef struct {
     copt_entry entry;
     copt_scratch_size scratch_size; /* may be NULL */
+    bool is_portable;               /* to run as it would on a device of another kind */
 } device_group;
+
+/* Whether the group would launch other kernels for this call on a device of another kind. */
+bool device_is_favoured(int device_index, copt_entry entry, const copt_call *call);
 
 /* A group's arrays and scratch on a device, each between two margins of poison. */
 typedef struct {

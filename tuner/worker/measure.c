@@ -120,7 +120,7 @@ static reply measure_on_device(arena *a, const request *r, const shelved *proble
     timed *subjects = ARENA_NEW(a, timed, count);
     for (int i = 0; i < count; i++) {
         double patience = r->patience * MOST_BATCHES_A_TURN + runnable_grace(&codes[i]);
-        groups[i] = (device_group){codes[i].group, codes[i].scratch_size};
+        groups[i] = (device_group){codes[i].group, codes[i].scratch_size, false};
         contenders[i] = (device_contender){&arrays, &groups[i], patience, 0};
         subjects[i] = (timed){run_on_device, prepare_on_device, &contenders[i], device_seconds};
     }

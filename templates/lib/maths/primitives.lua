@@ -43,7 +43,7 @@ routines.rarely = {
         if scope:width() > 8 * scope.unit.target.vector_bytes then
             local half = scope.new(scope.unit, routines, scope.type, scope.lanes // 2)
             return "return $half(mask.lo | mask.hi);", { half = half:routine("rarely") }
-        elseif scope.neon or scope:width() == 512 then
+        elseif scope.unit.target.architecture ~= "x86_64" or scope:width() == 512 then
             return "return __builtin_reduce_or(mask) != 0;"
         end
         local builtin = "movmsk" .. scope:by_type("ps", "pd")

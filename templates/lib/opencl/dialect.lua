@@ -108,6 +108,10 @@ return {
     },
     apply = apply,
 
+    -- These need no cl_khr_fp16.
+    widen = { f16 = "return vload_half(0, (const half *)&a);" },
+    narrow = { f16 = "u16 bits;\n    vstore_half_rte(a, 0, (half *)&bits);\n    return bits;" },
+
     ---@param to TypeName
     ---@param value string
     ---@return string

@@ -7,6 +7,7 @@
 
 local Unit = require("lib.unit")
 local bands = require("lib.opencl.bands")
+local count = require("lib.count")
 local element = require("lib.element")
 local frame = require("lib.frame")
 
@@ -27,8 +28,19 @@ local host = {}
 --- inputs but no array
 ---@field scratch (fun(scope: Scope): Buffer[])? they lie in order, each rounded up to 64 bytes
 
+---NVIDIA's cards that a program is made for.
+---@class Specialisation
+---@field capability integer the least
+---@field ptx string? an architecture of just that capability. The source is then C, which LLVM
+--- compiles to PTX.
+---@field dialect Dialect? of that C
+
+---@class SpecialProgram : HostProgram
+---@field cards Specialisation
+---@field suits fun(scope: Scope): Condition whether it can serve a call
+
 -- The structs are those of runtime/call.h.
-local PROGRAM = [[
+local STRUCTS = [[
 typedef struct {
     f64 start, pitch;
 } copt_frontier;
@@ -43,15 +55,17 @@ typedef struct {
     const copt_bands *bands;
     int has_counters;
 } copt_launch;
-const char copt_opencl[] =
-%s;
-static const u8 value_bytes[] = {%s};
-static const struct {
+typedef struct {
     u64 key;
     const char *source;
     int size_count, array_count;
     const u8 *value_bytes;
-} copt_program = {%s, copt_opencl, %d, %d, value_bytes};]]
+} copt_program;]]
+local PROGRAM = [[
+const char copt_$name[] =
+$source;
+static const u8 ${name}_widths[] = {$widths};
+static const copt_program ${name}_program = {$key, copt_$name, $sizes, $arrays, ${name}_widths};]]
 
 ---FNV-1a, by which the runtime finds the built program.
 ---@param text string
@@ -74,9 +88,10 @@ local function string_literal(text)
 end
 
 ---@param group Group
+---@param name string
 ---@param source string
 ---@return string
-local function program_definition(group, source)
+local function program_definition(group, name, source)
     local widths = {}
     for _, array in ipairs(group.arrays) do
         if array.role ~= "temporary" then
@@ -85,9 +100,14 @@ local function program_definition(group, source)
                 * element.bytes(array.type)
         end
     end
-    local key = element.literal("u64", hash(source))
-    local list = table.concat(widths, ", ")
-    return PROGRAM:format(string_literal(source), list, key, #group.sizes, #widths)
+    return Unit.fill(PROGRAM, {
+        name = name,
+        source = string_literal(source),
+        widths = table.concat(widths, ", "),
+        key = element.literal("u64", hash(source)),
+        sizes = #group.sizes,
+        arrays = #widths,
+    })
 end
 
 ---@param counts Count[]
@@ -96,33 +116,82 @@ local function three(counts)
     return ("{%s, %s, %s}"):format(counts[1], counts[2] or 1, counts[3] or 1)
 end
 
+---Defines a program, and writes its launches.
+---@param scope Scope
+---@param name string
+---@param program HostProgram
+local function launch_all(scope, name, program)
+    local unit = scope.unit
+    unit:need("copt_launch", function()
+        return STRUCTS
+    end)
+    unit:need("copt_" .. name, function()
+        return program_definition(scope.group, name, program.source)
+    end)
+    program.launches(scope, function(kernel, global, work_group, extras)
+        assert(#global == #work_group and #global <= 3, "a launch has 1 to 3 dimensions")
+        extras = extras or {}
+        unit:line(
+            'call->launch(call, &(copt_launch){&%s_program, "%s", %s, %s, %s, %d});',
+            name,
+            kernel,
+            three(global),
+            three(work_group),
+            extras.bands and bands.describe(scope, extras.bands) or 0,
+            extras.has_counters and 1 or 0
+        )
+    end)
+end
+
+---@param scope Scope
+---@param special SpecialProgram?
+---@return Condition
+local function is_served_by(scope, special)
+    if not special then
+        return false
+    end
+    local cards = special.cards
+    local has_card = ("call->capability %s %d"):format(cards.ptx and "==" or ">=", cards.capability)
+    return count.both(has_card, special.suits(scope))
+end
+
 ---The text for a template's `emit` to return.
 ---@param group Group
 ---@param target Target
 ---@param program HostProgram
+---@param special SpecialProgram? runs in its place where it can
 ---@return string
-function host.emit(group, target, program)
+function host.emit(group, target, program, special)
     local unit = Unit.new(target)
-    unit:need("copt_program", function()
-        return program_definition(group, program.source)
-    end)
+    local function either(scope, body)
+        local is_special = is_served_by(scope, special)
+        unit:choose({
+            is_special,
+            function()
+                body(special, "opencl")
+            end,
+        }, {
+            true,
+            function()
+                body(program, is_special and "portable" or "opencl")
+            end,
+        })
+    end
     frame.entry(unit, group, function(scope)
-        program.launches(scope, function(kernel, global, work_group, extras)
-            assert(#global == #work_group and #global <= 3, "a launch has 1 to 3 dimensions")
-            extras = extras or {}
-            unit:line(
-                'call->launch(call, &(copt_launch){&copt_program, "%s", %s, %s, %s, %d});',
-                kernel,
-                three(global),
-                three(work_group),
-                extras.bands and bands.describe(scope, extras.bands) or 0,
-                extras.has_counters and 1 or 0
-            )
+        either(scope, function(chosen, name)
+            if chosen.cards and chosen.cards.ptx then
+                unit:need("copt_ptx_target", function()
+                    return ('const char copt_ptx_target[] = "%s";'):format(chosen.cards.ptx)
+                end)
+            end
+            launch_all(scope, name, chosen)
         end)
     end)
-    if program.scratch then
+    if program.scratch or special and special.scratch then
         frame.scratch(unit, group, function(scope)
-            frame.return_bytes(unit, program.scratch(scope))
+            either(scope, function(chosen)
+                frame.return_bytes(unit, chosen.scratch and chosen.scratch(scope) or {})
+            end)
         end)
     end
     return unit:source()

@@ -164,7 +164,11 @@ end
 function Packet.write(unit, space, name, pointer, values)
     local c_type, list =
         dialect.vector(name, #values), table.concat(values, (", (%s)"):format(name))
-    unit:line("*(%s %s *)(%s) = (%s)((%s)%s);", space, c_type, pointer, c_type, name, list)
+    local literal = (unit.dialect.vector_literal or "(%s)(%s)"):format(
+        c_type,
+        ("(%s)%s"):format(name, list)
+    )
+    unit:line("*(%s %s *)(%s) = %s;", space, c_type, pointer, literal)
 end
 
 -- What has been read is kept in the scope's table of values under its address, so that loads which

@@ -4,6 +4,7 @@
 local Hopes = require("lib.opencl.hopes")
 local Scope = require("lib.scope")
 local Unit = require("lib.unit")
+local choices = require("lib.choices")
 local count = require("lib.count")
 local dialect = require("lib.opencl.dialect")
 local element = require("lib.element")
@@ -33,9 +34,14 @@ Program.BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 ---@param group Group
 ---@param target Target
 ---@param scratch (fun(scope: Scope): Buffer[])? every kernel has them under their names
+---@param own_dialect Dialect? if not OpenCL
 ---@return Program
-function Program.new(group, target, scratch)
-    local unit = Unit.new(target, dialect)
+function Program.new(group, target, scratch, own_dialect)
+    local machine = own_dialect and own_dialect.machine
+    local unit = Unit.new(
+        machine and setmetatable(choices.with(machine, {}), { __index = target }) or target,
+        own_dialect or dialect
+    )
     unit.counter = narrow.suffices(group) and "i32" or "i64"
     return setmetatable(
         { group = group, unit = unit, kernels = {}, hopes = {}, scratch = scratch },
@@ -184,10 +190,9 @@ function Program:each(name, size, tasks, body, bands)
     })
 end
 
----The text for a template's `emit` to return.
----@return string
-function Program:emit()
-    return host.emit(self.group, self.unit.target, {
+---@return HostProgram
+function Program:describe()
+    return {
         source = self.unit:source(),
         scratch = self.scratch,
         launches = function(scope, launch)
@@ -204,7 +209,14 @@ function Program:emit()
                 )
             end
         end,
-    })
+    }
+end
+
+---The text for a template's `emit` to return.
+---@param special SpecialProgram? runs in its place where it can
+---@return string
+function Program:emit(special)
+    return host.emit(self.group, self.unit.target, self:describe(), special)
 end
 
 return Program
