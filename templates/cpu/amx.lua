@@ -8,26 +8,17 @@ local tiles = require("lib.grouped.tiles")
 
 local GRAIN = 1 << 20
 
----@param group Group
----@param target Target
----@return Grouped[] ways, string? reason if there are none
-local function ways_of(group, target)
-    return space.ways(group, target, true, function()
-        return 3
-    end)
-end
-
 ---@type Template
 return {
     priority = 70,
 
     accepts = function(group, target)
-        local ways, reason = ways_of(group, target)
+        local ways, reason = space.ways(group, target, true)
         return #ways > 0, reason
     end,
 
     space = function(group, target, machine)
-        local ways = ways_of(group, target)
+        local ways = space.ways(group, target, true)
         return {
             parameters = {
                 { name = "overlap", values = { 0, 1 } },
@@ -45,7 +36,7 @@ return {
     end,
 
     emit = function(group, target, point)
-        local g = ways_of(group, target)[point.lanes_along]
+        local g = space.ways(group, target, true)[point.lanes_along]
         local route = choices.with(choices.with(point, tiles.shape(g)), { unroll = 2 })
         return Nest.emit(group, target, g, route, tiles.multiplier(g))
     end,

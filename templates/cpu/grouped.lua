@@ -6,7 +6,7 @@ local Axis = require("lib.axis")
 local Nest = require("lib.grouped.nest")
 local choices = require("lib.choices")
 local count = require("lib.count")
-local expr = require("lib.expr")
+local epilogue = require("lib.grouped.epilogue")
 local form = require("lib.grouped.form")
 local space = require("lib.grouped.space")
 local vectors = require("lib.grouped.vectors")
@@ -14,22 +14,6 @@ local vectors = require("lib.grouped.vectors")
 local GRAIN = 1 << 18
 local MOST_ROWS, MOST_PANELS, GUESSED_TILES = 14, 8, 3
 local SUMS_IN_FLIGHT = 10
-
----A single row repays packing only columns that `dot` could not read along the depth.
----@param g Grouped
----@return integer
-local function fewest_rows(g)
-    local across = expr.contiguous(g.columns.value, g.columns.indices[#g.columns.indices])
-    local streams = g.type == "i32" and across and #g.depth == 1
-    return (g.columns.given or streams) and 1 or 2
-end
-
----@param group Group
----@param target Target
----@return Grouped[] ways, string? reason if there are none
-local function ways_of(group, target)
-    return space.ways(group, target, false, fewest_rows)
-end
 
 ---@param g Grouped
 ---@param target Target
@@ -107,7 +91,7 @@ local function run_band(nest, band)
         end
         unit:choose({ nest:is_exact(band, offset), multiply }, { true, keep_subnormals })
         unit:loop("row", 0, band.height, 1, function(row)
-            nest:finish(band, row, offset, width)
+            epilogue.row(nest, band, row, offset, width)
         end)
     end)
 end
@@ -128,12 +112,12 @@ return {
     priority = 65,
 
     accepts = function(group, target)
-        local ways, reason = ways_of(group, target)
+        local ways, reason = space.ways(group, target, false)
         return #ways > 0, reason
     end,
 
     space = function(group, target, machine)
-        local ways = ways_of(group, target)
+        local ways = space.ways(group, target, false)
         return {
             parameters = {
                 { name = "rows", values = choices.range(1, MOST_ROWS) },
@@ -151,7 +135,7 @@ return {
     end,
 
     emit = function(group, target, point)
-        local g = ways_of(group, target)[point.lanes_along]
+        local g = space.ways(group, target, false)[point.lanes_along]
         return Nest.emit(group, target, g, point --[[@as GroupedRoute]], MULTIPLIER)
     end,
 }

@@ -28,6 +28,8 @@ local X86 = {
     [8] = { "upd", "double", "pd" },
 }
 
+local INTEGER_LETTERS = { [1] = "b", [2] = "w", [4] = "d", [8] = "q" }
+
 ---The kind of vector type that builtins take.
 ---@param c_element string
 ---@param bytes integer
@@ -375,21 +377,24 @@ end
 function memory.load_where(unit, name, lanes, pointer, mask)
     local features, size = unit.target.features, element.bytes(name)
     local bytes, row, c_type = size * lanes, X86[size], unit:type(name, lanes)
-    if not (features.avx and row[3]) or bytes < 16 or bytes > unit.target.vector_bytes then
+    local has_form = features.avx and row[3] or features.avx512bw
+    if not has_form or bytes < 16 or bytes > unit.target.vector_bytes then
         return nil
     end
-    local integers = ("(%s)(%s)"):format(raw(size == 4 and "int" or "long long", bytes), mask)
-    if bytes < 64 then
+    local c_integer = size == 4 and "int" or size == 8 and "long long" or row[2]
+    local integers = ("(%s)(%s)"):format(raw(c_integer, bytes), mask)
+    if bytes < 64 and row[3] then
         local pattern = "((%s)__builtin_ia32_maskload%s%s((const void *)(%s), %s))"
         return pattern:format(c_type, row[3], bytes == 32 and "256" or "", pointer, integers)
     end
-    local bits = ("__builtin_ia32_cmp%s512_mask(%s, %s & 0, 4, -1)"):format(
-        size == 4 and "d" or "q",
+    local bits = ("__builtin_ia32_cmp%s%d_mask(%s, %s & 0, 4, -1)"):format(
+        INTEGER_LETTERS[size],
+        8 * bytes,
         integers,
         integers
     )
-    local pattern = "((%s)__builtin_ia32_load%s512_mask((const void *)(%s), (%s){0}, %s))"
-    return pattern:format(c_type, row[1], pointer, raw(row[2], bytes), bits)
+    local pattern = "((%s)__builtin_ia32_load%s%d_mask((const void *)(%s), (%s){0}, %s))"
+    return pattern:format(c_type, row[1], 8 * bytes, pointer, raw(row[2], bytes), bits)
 end
 
 return memory

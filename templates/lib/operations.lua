@@ -187,8 +187,10 @@ local function saturation(unit, from, to, lanes)
         end
     else
         local zero = operations.constant(unit, from, lanes, 0)
-        lines[1] = ("a = a == a ? a : %s;"):format(zero)
-        bound("<", low + 0.0)
+        lines[1] = ("a = a %s ? a : %s;"):format(low == 0 and "> 0" or "== a", zero)
+        if low < 0 then
+            bound("<", low + 0.0)
+        end
         if element.bytes(to) < element.bytes(from) then
             bound(">", high + 0.0)
             if element.bytes(to) < 4 then

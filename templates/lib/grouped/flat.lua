@@ -16,6 +16,8 @@ local grid = require("lib.opencl.grid")
 local Flat = {}
 Flat.__index = Flat
 
+local MOST_UNROLLED = 4
+
 ---@param ... Expr
 ---@return string # the same for equal products, however their factors are ordered
 local function product_key(...)
@@ -40,10 +42,12 @@ end
 ---@param load Expr
 ---@param outer Index
 ---@param inner Index
+---@param scope Scope
 ---@return boolean
-local function is_dense(load, outer, inner)
+local function is_dense(load, outer, inner, scope)
     for d, subscript in ipairs(load.args) do
-        if load.outside[d] and (subscript.uses[outer.id] or subscript.uses[inner.id]) then
+        local may_leave = load.outside[d] and not (scope.inside and scope.inside(load, d))
+        if may_leave and (subscript.uses[outer.id] or subscript.uses[inner.id]) then
             return false
         end
     end
@@ -54,14 +58,15 @@ end
 ---@param roots Expr[]
 ---@param outer Index
 ---@param inner Index
+---@param scope Scope
 ---@return boolean
-local function runs_on(roots, outer, inner)
+local function runs_on(roots, outer, inner, scope)
     local dense = outer.start.value == 0 and inner.start.value == 0
     expr.walk(roots, function(e)
         if e.op == "reduce" or not (e.uses[outer.id] or e.uses[inner.id]) then
             return false
         end
-        dense = dense and e.op ~= "index" and (e.op ~= "load" or is_dense(e, outer, inner))
+        dense = dense and e.op ~= "index" and (e.op ~= "load" or is_dense(e, outer, inner, scope))
         return e.op ~= "load"
     end)
     return dense
@@ -73,7 +78,7 @@ end
 ---@return Flat
 function Flat.new(scope, indices, roots)
     local first = #indices
-    while first > 1 and runs_on(roots, indices[first - 1], indices[first]) do
+    while first > 1 and runs_on(roots, indices[first - 1], indices[first], scope) do
         first = first - 1
     end
     first = math.max(first, 1)
@@ -128,19 +133,25 @@ end
 ---@param length Count
 ---@param lanes integer or fewer, if lines are short
 ---@param body fun(scope: Scope, before: Count)
-function Flat:vectors(scope, from, length, lanes, body)
+---@param overlaps boolean? whether a point may be visited twice, to spare a partial vector
+function Flat:vectors(scope, from, length, lanes, body, overlaps)
     local unit, index = scope.unit, assert(self.index)
-    lanes = math.min(lanes, count.power_of_two(count.known(self.length) or lanes))
     local function piece(line, start, size, before)
-        local at, spare = self:enter_line(scope, line), unit:count("spare", count.mod(size, lanes))
+        local longest = count.known(size) or count.known(self.length) or lanes
+        local backs_up = overlaps and count.known(size)
+        local width = math.min(lanes, count.power_of_two(backs_up and longest // 2 + 1 or longest))
+        local at, spare = self:enter_line(scope, line), unit:count("spare", count.mod(size, width))
         local whole = unit:count("whole", count.sub(size, spare))
         local function visit(offset, live)
             local here = grid.offset(at, index, count.add(start, offset))
-            body(here:across(index, lanes, live), count.add(before, offset))
+            body(here:across(index, width, live), count.add(before, offset))
         end
-        unit:loop("offset", 0, whole, lanes, visit)
+        if count.known(whole) and whole > width then
+            unit:line("#pragma unroll %d", math.min(whole // width, MOST_UNROLLED))
+        end
+        unit:loop("offset", 0, whole, width, visit)
         grid.when(unit, { count.at_least(spare, 1) }, function()
-            visit(whole, spare)
+            visit(backs_up and size - width or whole, not backs_up and spare or nil)
         end)
     end
     if self.is_line then

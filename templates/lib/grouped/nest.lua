@@ -11,8 +11,6 @@ local element = require("lib.element")
 local form = require("lib.grouped.form")
 local frame = require("lib.frame")
 local grid = require("lib.opencl.grid")
-local memory = require("lib.memory")
-local operations = require("lib.operations")
 local vectors = require("lib.grouped.vectors")
 
 ---@class GroupedRoute
@@ -52,7 +50,7 @@ local vectors = require("lib.grouped.vectors")
 ---@field private strip integer rows that are packed at once
 ---@field private block Count the most columns that are
 ---@field private flushes boolean
----@field private results table<string, Flat> of the "rows" and "columns"
+---@field results table<string, Flat> of the "rows" and "columns"
 ---@field private tiles table<string, Count> of those and the "batch"
 ---@field private parts table<string, Count> likewise
 ---@field package threads Count
@@ -217,53 +215,6 @@ function Nest:multiply_widened(operands, height, width)
             end)
         end
     end)
-end
-
----@param scope Scope
----@param side GroupedSide
----@return string # what the stored elements exceed the factor by
-local function offset_of(scope, side)
-    local unit, lanes = scope.unit, scope.lane.lanes
-    local bias = operations.constant(unit, "i32", lanes, side.bias)
-    if not side.zero then
-        return bias
-    end
-    local zero = operations.convert(unit, "i32", lanes, scope:spread(side.zero, lanes))
-    return ("(%s %s %s)"):format(bias, side.adds and "-" or "+", zero)
-end
-
----Takes one row of `sums` through the epilogue.
----@param band GroupedBand
----@param row Count within the band
----@param offset Count of the tile's first column in the band
----@param width Count
-function Nest:finish(band, row, offset, width)
-    local unit, g = self.unit, self.g
-    local line = self.results.rows:enter(band.scope, count.add(band.row, row))
-    local first = unit:count("first", count.add(band.column, offset))
-    self.results.columns:vectors(
-        line,
-        first,
-        width,
-        unit.target.vector_bytes // 4,
-        function(at, before)
-            local lanes, place = at.lane.lanes, count.add(count.mul(row, self.tile_width), before)
-            local sum, other = memory.load(unit, g.type, lanes, "sums + " .. place), ""
-            if form.is_offset(g.columns) then
-                local by = offset_of(at, g.columns)
-                sum = ("%s - %s * row_sums[%s]"):format(sum, by, row)
-                other = (" - %s * (i32)(%s)"):format(by, self.rows.depth.points)
-            end
-            if form.is_offset(g.rows) then
-                local total =
-                    memory.load(unit, "i32", lanes, "column_sums + " .. count.add(offset, before))
-                sum = ("%s - %s * (%s%s)"):format(sum, offset_of(at, g.rows), total, other)
-            end
-            local c_type = unit:type(g.sum.type, lanes)
-            at:define(g.sum, unit:constant(c_type, "sum", ("(%s)(%s)"):format(c_type, sum)))
-            at:store(g.statement)
-        end
-    )
 end
 
 ---Finds what the epilogue and `is_exact` need to know of a block's columns.

@@ -8,6 +8,7 @@ local element = require("lib.element")
 local expr = require("lib.expr")
 local form = require("lib.grouped.form")
 local grid = require("lib.opencl.grid")
+local interior = require("lib.interior")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
 local packed = require("lib.packed")
@@ -44,7 +45,7 @@ function Source.new(scope, g, side)
     self.own = Flat.new(scope, side.indices, { side.value })
     self.depth = Flat.new(scope, g.depth, { side.value })
     local own, group = self.own.index, form.group(side)
-    local read = #side.indices == 1 and #loads == 1 and packed.across(loads[1], own)
+    local read = side == g.columns and #side.indices == 1 and #loads == 1 and packed.across(loads[1], own)
     self.in_panels = read
             and read.group == 1
             and read.width == PANEL
@@ -106,7 +107,7 @@ function Source:copy(scope, flat, from, length, to)
     flat:vectors(scope, from, length, lanes, function(at, before)
         local place = tostring(count.add(to, before))
         memory.store(unit, name, at.lane.lanes, place, self:read(at))
-    end)
+    end, not self.in_panels)
     unit:line("__builtin_memset(%s, 0, 64);", count.add(to, length))
 end
 
@@ -117,11 +118,28 @@ end
 ---@param height Count
 ---@param to string
 function Source:copy_rows(scope, first, height, to)
-    self.unit:line("#pragma nounroll")
-    self.unit:block(("for (i64 row = 0; row < %s; row++)"):format(height), function()
-        local at = self.own:enter(scope, count.add(first, "row"))
+    local unit, roots = self.unit, { self.side.value }
+    local box = interior.of(scope, roots, self.side.indices)
+    unit:line("#pragma nounroll")
+    unit:block(("for (i64 row = 0; row < %s; row++)"):format(height), function()
+        local at, is_inside = self.own:enter(scope, count.add(first, "row")), #box.indices > 0
         local place = ("%s + %s"):format(to, count.mul("row", self.row_stride))
-        self:copy(at, self.depth, 0, self.depth.points, place)
+        for _, index in ipairs(box.indices) do
+            local value = at.bound[index.id]
+            is_inside = count.both(is_inside, count.at_least(value, box.from[index.id]))
+            is_inside = count.both(is_inside, grid.below(value, box.to[index.id]))
+        end
+        -- Away from an image's border, a row of a window is one run.
+        local function copy_inside()
+            local trusting = at:copy()
+            trusting.inside = box.covers
+            local depth = Flat.new(trusting, self.reduced, roots)
+            self:copy(trusting, depth, 0, depth.points, place)
+        end
+        local function copy()
+            self:copy(at, self.depth, 0, self.depth.points, place)
+        end
+        unit:choose({ is_inside, copy_inside }, { true, copy })
     end)
 end
 
@@ -135,7 +153,11 @@ function Source:zip(to, read)
         parts[position] =
             self.unit:constant(self.unit:type(name, PANEL), "part", read(position - 1))
     end
-    local all = shuffle.join(parts, PANEL)
+    local all = self.unit:fresh("all")
+    self.unit:line("%s %s = %s;", self.unit:type(name, self.line), all, shuffle.join(parts, PANEL))
+    if group == 4 and self.unit.target.features.avx512vbmi then
+        memory.settle(self.unit, { all }) -- or one permutation becomes eight narrow ones
+    end
     local zipped = shuffle.pick(all, all, self.line, function(lane)
         return lane % group * PANEL + lane // group
     end)

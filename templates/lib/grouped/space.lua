@@ -9,7 +9,7 @@ local grid = require("lib.opencl.grid")
 local space = {}
 
 local BLOCKS = { 16, 32, 64, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 4096 }
-local FEWEST_TERMS, FEWEST_COLUMNS = 8, 4
+local FEWEST_TERMS, FEWEST_ROWS, FEWEST_COLUMNS = 8, 3, 4
 
 ---@param indices Index[]
 ---@return number
@@ -27,19 +27,18 @@ local function burden(g)
     return padding * (scatters and 1.5 or 1) * (g.columns.given and 0.01 or 1)
 end
 
----The ways of `form.of_group` that can pay, given the fewest rows that repay packing the columns.
+---The ways of `form.of_group` that can pay.
 ---@param group Group
 ---@param target Target
 ---@param tiles boolean
----@param fewest_rows fun(g: Grouped): integer
 ---@return Grouped[] ways, string? reason if there are none
-function space.ways(group, target, tiles, fewest_rows)
+function space.ways(group, target, tiles)
     local all, reason = form.of_group(group, target, tiles)
     local ways = {}
     for _, g in ipairs(all) do
         local pays = fixed(g.depth) >= FEWEST_TERMS
             and fixed(g.columns.indices) >= FEWEST_COLUMNS
-            and fixed(g.rows.indices) >= fewest_rows(g)
+            and (fixed(g.rows.indices) >= FEWEST_ROWS or g.columns.given and not tiles)
         ways[#ways + 1] = pays and g or nil
     end
     return ways, reason or #ways == 0 and "it is too thin or short to repay packing" or nil
