@@ -1,5 +1,5 @@
-# What other builds find copt by. The files are laid out in the build tree as in a prefix, so that it
-# serves as one too.
+# What other builds find copt by. The files are laid out in the build tree as in a prefix, so that
+# it serves as one too.
 include(CMakePackageConfigHelpers)
 
 set(package lib/cmake/copt)

@@ -1,5 +1,5 @@
-# Installs a program whose command line is a table of cli/arguments, with the man page and the shells'
-# completions that the program itself prints.
+# Installs a program whose command line is a table of cli/arguments, with the man page and the
+# shells' completions that the program itself prints.
 function(copt_install_program name)
   install(TARGETS ${name} DESTINATION bin)
   set(formats man bash zsh fish)
@@ -9,7 +9,8 @@ function(copt_install_program name)
     set(file ${PROJECT_BINARY_DIR}/share/${path})
     cmake_path(GET path PARENT_PATH folder)
     file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/${folder})
-    add_custom_command(TARGET ${name} POST_BUILD COMMAND ${name} --help=${format} > ${file} VERBATIM)
+    add_custom_command(TARGET ${name} POST_BUILD VERBATIM
+      COMMAND ${name} --help=${format} > ${file})
     install(FILES ${file} DESTINATION share/${folder})
   endforeach()
 endfunction()

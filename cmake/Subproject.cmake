@@ -1,6 +1,6 @@
 # copt inside another project, through FetchContent or add_subdirectory. It is a tool of that build,
-# so it gets a build of its own, for the host: the project's flags and cross compiler do not reach it,
-# and none of its options, targets, tests or install rules reach the project.
+# so it gets a build of its own, for the host: the project's flags and cross compiler do not reach
+# it, and none of its options, targets, tests or install rules reach the project.
 # COPT_HOST_OPTIONS is a list of further arguments for configuring that build.
 set(host ${CMAKE_CURRENT_BINARY_DIR}/host)
 set(program ${host}/bin/copt-gen)
@@ -29,8 +29,9 @@ execute_process(
           ${COPT_HOST_OPTIONS}
   RESULT_VARIABLE status OUTPUT_QUIET ERROR_VARIABLE errors)
 if(NOT status EQUAL 0)
-  message(FATAL_ERROR "copt cannot be built here. On Debian and its relatives, "
-                      "${CMAKE_CURRENT_SOURCE_DIR}/scripts/setup installs what it needs.\n${errors}")
+  message(FATAL_ERROR
+    "copt cannot be built here. On Debian and its relatives, "
+    "${CMAKE_CURRENT_SOURCE_DIR}/scripts/setup installs what it needs.\n${errors}")
 endif()
 
 set(patterns base runtime gen tuner libcopt cli)

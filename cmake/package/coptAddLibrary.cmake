@@ -3,8 +3,8 @@
 #                  [TEMPLATES <folder>...] [OPTIONS <argument>...] [DEPENDS <file or target>...]
 #                  [NO_TUNE] [STRICT] [SHARED] [PYTHON] [FORTRAN] [EXCLUDE_FROM_ALL])
 #
-# Adds a library that copt-gen makes during the build. docs/build.md is the manual. The helpers below
-# read the caller's arg_* variables, and append to its `options` and `depends`.
+# Adds a library that copt-gen makes during the build. docs/build.md is the manual. The helpers
+# below read the caller's arg_* variables, and append to its `options` and `depends`.
 cmake_policy(VERSION 3.20...3.31)
 
 function(_copt_fail message)
@@ -16,7 +16,7 @@ function(_copt_check_arguments)
     list(JOIN arg_UNPARSED_ARGUMENTS " " words)
     _copt_fail("unknown arguments: ${words}")
   endif()
-  if(NOT DEFINED arg_SPECS)
+  if(NOT DEFINED arg_SPECS AND NOT arg_OPTIONS MATCHES "--blas")
     _copt_fail("SPECS must name at least one spec")
   endif()
   # An empty list is no fault, so that a variable may hold it.

@@ -7,7 +7,8 @@ out/app: main.c out/libkernels.a
 
 # The first build tunes, and writes kernels.lock. The depfile adds it, data files and templates.
 out/libkernels.a: norms.yaml Makefile
-	$(COPT_GEN) norms.yaml --name kernels -o out --lock kernels.lock --depfile out/kernels.d $(COPTFLAGS)
+	$(COPT_GEN) norms.yaml --name kernels -o out --lock kernels.lock \
+	    --depfile out/kernels.d $(COPTFLAGS)
 
 -include out/kernels.d
 

@@ -1,5 +1,5 @@
 -- A template of your own, which docs/writing-a-template.md walks through: a statement over two
--- indices, in register tiles of a few rows by a few vectors, with bands of rows shared among threads.
+-- indices, in register tiles of a few rows by a few vectors, with a task for each band of rows.
 --
 --     copt-gen examples/template/distances.yaml --templates examples/template
 
@@ -68,7 +68,7 @@ local function tile(corner, statement, rows, vectors, lanes, live)
     end
 end
 
----Writes the loops along `rows` rows: whole tiles, then single vectors, of which one may be partial.
+---Writes the loops along `rows` rows: whole tiles, then single vectors, the last maybe partial.
 ---@param scope Scope that stands at the first of the rows
 ---@param statement Statement
 ---@param rows integer

@@ -104,7 +104,8 @@ class CMakeTest(ProjectTest):
     def test_a_shared_library_is_installed_and_exported_from_a_cxx_project(self):
         (self.source / "main.c").rename(self.source / "main.cpp")
         self.write_project(
-            "copt_add_library(my-norms NAME kernels SPECS norms.yaml SET M=64 N=100 SHARED NO_TUNE)\n"
+            "copt_add_library(my-norms NAME kernels SPECS norms.yaml SET M=64 N=100"
+            " SHARED NO_TUNE)\n"
             "add_executable(app main.cpp)\ntarget_link_libraries(app PRIVATE my-norms)\n"
             "install(TARGETS my-norms EXPORT mine)\ninstall(EXPORT mine DESTINATION cmake)",
             language="CXX",
