@@ -73,7 +73,7 @@ end
 local function rows(scope, form, point)
     local unit, balance = scope.unit, Balance.new(scope, form, point.grain)
     local first, stop = balance:cut(scope, "task"), balance:cut(scope, "(task + 1)")
-    if Balance.cuts_rows(form) then
+    if form:may_cut_rows() then
         frame.carve(unit, Balance.buffers(scope, form))
         balance:put_off(scope, first, stop)
     end
@@ -137,7 +137,7 @@ local function long_rows(scope, balance, point)
             local totals = row:start({ at }, "f64")
             unit:loop("part", 0, balance.tasks, 1, function(part)
                 for r, total in ipairs(totals) do
-                    total:step(("*(%s)"):format(balance:piece_pointer(at, r, part)))
+                    total:step(("*(%s)"):format(form:piece_pointer(at, r, part)))
                 end
             end)
             row:finish({ at }, totals, function(done)
@@ -189,7 +189,7 @@ return {
         local room = math.max(1, target.vector_registers // 2 // #form.reductions)
         local needed = column and ((column.extent or 8 * lanes) + lanes - 1) // lanes or 1
         local vectors = choices.up_to({ 1, 2, 4, 8, 16 }, math.min(room, needed))
-        methods[2] = not column and Balance.cuts_rows(form) and "vector" or nil
+        methods[2] = not column and form:may_cut_rows() and "vector" or nil
         methods[#methods + 1] = window.suits(form) and "window" or nil
         return {
             parameters = {
@@ -217,7 +217,7 @@ return {
         frame.task(unit, group, "rows", function(scope)
             rows(scope, form, point)
         end)
-        if Balance.cuts_rows(form) then
+        if form:may_cut_rows() then
             frame.task(unit, group, "piece", function(scope)
                 piece(scope, form, point)
             end)
@@ -229,7 +229,7 @@ return {
             frame.return_if_empty(scope, group.outer)
             local balance = Balance.new(scope, form, point.grain)
             frame.run(unit, "rows", balance.tasks, balance.threads)
-            if Balance.cuts_rows(form) then
+            if form:may_cut_rows() then
                 long_rows(scope, balance, point)
             end
         end)

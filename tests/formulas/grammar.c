@@ -121,6 +121,12 @@ const family families[] = {
                   "$D(at: {i32|i64|u32}[I])$D(x: t[K, J]{|| " BORDER "})$Y(ij)x[at[i], j] * $F\n|"
                   "$D(x: t[I, I])$Y(i)" FOLD "(x[i, u] * $F(iu) for u in {0..i + 1|i..I})\n|"
                   "$D(x: t[I, I])$Y()" FOLD "(x[i, u] for i in 0..I, u in 0..i + 1)\n}"},
+    {"sparse", "$D(row: {i32|i32|i64|u32}[I + 1])$D(col: {i32|i64|u16}[K])$S(1{i|i|i|ij|ij|ji|bij})"
+               "$S(4for k in row[i]..row[i + 1]{|||| if $B(k)})"
+               "{$D(x: t[L])$Y(1)" FOLD "($A(k) * x[col[k]]{|| * $L(1k)} $4){|| + $U| * $F}|"
+               "$D(x: t[L, J])$Y({ij|ij|ji})" FOLD "({$A(k) * |}x[col[k], j] $4){|| + $U}|"
+               "$Z(1){sum|min|max}($I(1k) $4)|$Z(1){any|all}($B(1k) $4)|"
+               "$D(stop: i32[I])$Y(1)" FOLD "($L(1k) for k in row[i]..stop[i])}\n"},
     {"filter",
      "$S(1{|i|i|ij})$S(2{k|k|kl})"
      "{$Y(1)" FOLD "($F(12) for $R(2) if $B(12))|$Y(1)prod(1 + $P(12) / 64 for $R(2) if $B(12))|"

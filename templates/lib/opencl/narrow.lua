@@ -54,7 +54,8 @@ function narrow.suffices(group)
     local roots, most = {}, 0.0
     for _, statement in ipairs(group.statements) do
         roots[#roots + 1], roots[#roots + 2] = statement.value, statement.target
-        most = math.max(most, points(statement.indices))
+        local terms = statement.scatter and points(statement.value.indices) or 1
+        most = math.max(most, points(statement.indices) * terms)
     end
     expr.walk(roots, function(e)
         most = math.max(most, e.op == "load" and reach(e) or points(e.indices or {}))

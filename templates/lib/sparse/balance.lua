@@ -28,12 +28,8 @@ local LEAST_CUT_ROW = 4096
 function Balance.new(scope, form, grain)
     local unit, row = scope.unit, form.row
     local self = { form = form, first = scope:count(row.start), stop = scope:count(row.stop) }
-    local entries = ("(f64)(%s) - (f64)(%s)"):format(
-        scope:at(row, count.sub(self.stop, 1)):count(form.entry.stop),
-        scope:at(row, self.first):count(form.entry.start)
-    )
     local rows = count.mul(scope:extent(row), ROW_WEIGHT)
-    self.weight = unit:constant("f64", "weight", count.add(entries, rows))
+    self.weight = unit:constant("f64", "weight", count.add("(f64)" .. form:entries(scope), rows))
     local work = { self.weight, cost.work_at(scope, form.bodies), grid.points(scope, form.others) }
     self.threads = frame.threads(unit, work, grain)
     self.tasks = unit:count("tasks", frame.tasks(self.threads))
@@ -63,30 +59,14 @@ function Balance:cut(scope, task)
     return low
 end
 
----Whether long rows are cut. That rounds their pieces, and makes the bits depend on the threads.
----@param form SparseForm
----@return boolean
-function Balance.cuts_rows(form)
-    local numerics = form.group.numerics
-    local cuts = numerics.accumulate == "default" and not numerics.deterministic
-    for _, reduction in ipairs(form.reductions) do
-        cuts = cuts and reduction.type ~= "bool"
-    end
-    return cuts
-end
-
 ---`put_off` has each task's long row, or -1, and last the one that is being cut.
 ---@param scope Scope
 ---@param form SparseForm
 ---@return Buffer[]
 function Balance.buffers(scope, form)
     local tasks = frame.tasks("call->threads")
-    local buffers = { { name = "put_off", type = "i64", shape = { count.add(tasks, 1) } } }
-    for r, reduction in ipairs(form.reductions) do
-        local shape = { tasks, grid.points(scope, form.others) }
-        buffers[r + 1] = { name = "pieces" .. r .. "x", type = reduction.type, shape = shape }
-    end
-    return buffers
+    local put_off = { name = "put_off", type = "i64", shape = { count.add(tasks, 1) } }
+    return { put_off, table.unpack(form:piece_buffers(scope, tasks)) }
 end
 
 ---Notes the task's last row if it is long, as no other of its rows can be, and lowers `to` past it.
@@ -105,24 +85,10 @@ function Balance:put_off(scope, from, to)
     end)
 end
 
----Where a piece keeps its result of reduction number `r`.
----@param scope Scope
----@param r integer
----@param piece Count
----@return string
-function Balance:piece_pointer(scope, r, piece)
-    local offset = piece
-    for _, index in ipairs(self.form.others) do
-        local place = count.sub(scope.bound[index.id], scope:count(index.start))
-        offset = count.add(count.mul(offset, scope:extent(index)), place)
-    end
-    return ("pieces%dx + (%s)"):format(r, offset)
-end
-
 ---@param scope Scope in which the reductions are those of the task's piece
 function Balance:store_piece(scope)
     for r, reduction in ipairs(self.form.reductions) do
-        local pointer, lane = self:piece_pointer(scope, r, "task"), scope.lane
+        local pointer, lane = self.form:piece_pointer(scope, r, "task"), scope.lane
         if lane then
             local value = scope:spread(reduction, lane.lanes)
             memory.store(scope.unit, reduction.type, lane.lanes, pointer, value, lane.live)

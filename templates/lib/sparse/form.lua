@@ -1,6 +1,7 @@
 -- A group whose reductions all run over one range that an array gives for each row, as in a CSR
 -- matrix or an embedding bag.
 
+local count = require("lib.count")
 local expr = require("lib.expr")
 local grid = require("lib.opencl.grid")
 
@@ -103,6 +104,53 @@ function Form:range(scope)
     local from = scope.unit:constant("i64", "from", scope:count(self.entry.start))
     local to = ("greater(%s, %s)"):format(from, scope:count(self.entry.stop))
     return from, scope.unit:constant("i64", "to", to)
+end
+
+---The entries of all rows, of which there must be one, if their ranges follow one another.
+---@param scope Scope
+---@return string
+function Form:entries(scope)
+    local first = scope:at(self.row, scope:count(self.row.start))
+    local last = scope:at(self.row, count.sub(scope:count(self.row.stop), 1))
+    local entries = count.sub(last:count(self.entry.stop), first:count(self.entry.start))
+    return scope.unit:constant("i64", "entries", entries)
+end
+
+---Whether long rows may be cut. That rounds their pieces, and makes the bits depend on the threads.
+---@return boolean
+function Form:may_cut_rows()
+    local numerics = self.group.numerics
+    local cuts = numerics.accumulate == "default" and not numerics.deterministic
+    for _, reduction in ipairs(self.reductions) do
+        cuts = cuts and reduction.type ~= "bool"
+    end
+    return cuts
+end
+
+---Room for each reduction's results in some pieces of long rows.
+---@param scope Scope
+---@param pieces Count
+---@return Buffer[]
+function Form:piece_buffers(scope, pieces)
+    local buffers, shape = {}, { pieces, grid.points(scope, self.others) }
+    for r, reduction in ipairs(self.reductions) do
+        buffers[r] = { name = ("pieces%dx"):format(r), type = reduction.type, shape = shape }
+    end
+    return buffers
+end
+
+---Where a piece keeps its result of reduction number `r`.
+---@param scope Scope
+---@param r integer
+---@param piece Count
+---@return string
+function Form:piece_pointer(scope, r, piece)
+    local offset = piece
+    for _, index in ipairs(self.others) do
+        local place = count.sub(scope.bound[index.id], scope:count(index.start))
+        offset = count.add(count.mul(offset, scope:extent(index)), place)
+    end
+    return ("pieces%dx + (%s)"):format(r, offset)
 end
 
 ---Writes the statements' elements, once the reductions are defined in `scope`.
