@@ -27,6 +27,9 @@ set(flags -std=c17 -O2 -fPIC -fno-ident -fno-addrsig -fno-stack-protector
           -isystem ${opencl_headers}
           -Wall -Wextra -I. -D_GNU_SOURCE "-DCOPT_VERSION=\"${PROJECT_VERSION}\"")
 set(flags_aarch64 -mno-outline-atomics)
+foreach(name cores cpu profile status) # no ordinary call spends time in these
+  set(flags_${name} -Oz)
+endforeach()
 
 set(objects)
 foreach(architecture x86_64 aarch64)
@@ -46,7 +49,8 @@ foreach(architecture x86_64 aarch64)
     set(object ${PROJECT_BINARY_DIR}/${folder}/${name}.o)
     add_custom_command(OUTPUT ${object}
       COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/${folder}
-      COMMAND ${compile} ${flags} ${flags_${architecture}} -c ${source} -o ${object}
+      COMMAND ${compile} ${flags} ${flags_${architecture}} ${flags_${name}}
+              -c ${source} -o ${object}
       DEPENDS ${PROJECT_SOURCE_DIR}/${source} ${headers}
       WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} VERBATIM)
     install(FILES ${object} DESTINATION ${folder})

@@ -64,8 +64,7 @@ static entry *new_entry(const copt_signature *kernel, const int64_t *sizes, int 
 }
 
 /* NULL if it is new and there is no room. A kernel's entry without sizes always has room. */
-static __attribute__((noinline)) entry *find(const copt_signature *kernel, const int64_t *sizes,
-                                             int size_count) {
+static entry *find(const copt_signature *kernel, const int64_t *sizes, int size_count) {
     uint64_t hash = kernel->key;
     for (int i = 0; i < size_count; i++) {
         hash = (hash ^ (hash >> 29) ^ (uint64_t)sizes[i]) * UINT64_C(0x9e3779b97f4a7c15);
@@ -109,7 +108,7 @@ static int costlier_first(const void *one, const void *other) {
     return (x < y) - (x > y);
 }
 
-static __attribute__((noinline)) int64_t read_counters(copt_counter *counters, int64_t capacity) {
+static int64_t read_counters(copt_counter *counters, int64_t capacity) {
     int64_t total = 0;
     for (int i = 0; i < 1 << BUCKET_BITS; i++) {
         for (entry *e = state.buckets[i]; e; e = e->next) {
@@ -157,7 +156,7 @@ static void start(void) {
     (void)pthread_atfork(NULL, NULL, forget_parent);
 }
 
-static __attribute__((noinline)) const _Atomic int *setting(void) {
+static const _Atomic int *setting(void) {
     pthread_once(&state.started, start);
     return &state.is_on;
 }

@@ -229,7 +229,13 @@ function guess.points(forms, target, machine)
             1,
             choices.with(
                 points[1],
-                { pack_columns = "interleaved", lookahead = "no", unroll = 1, thin_routes = 0 }
+                {
+                    rows = math.min(points[1].rows, 4),
+                    pack_columns = "interleaved",
+                    lookahead = "no",
+                    unroll = 1,
+                    thin_routes = 0,
+                }
             )
         )
     end
