@@ -25,6 +25,7 @@ foreach(folder ${folders})
 endforeach()
 
 add_subdirectory(bench)
+add_subdirectory(bindings)
 add_subdirectory(maths)
 
 target_link_libraries(test_cli_arguments PRIVATE copt_arguments)

@@ -1,9 +1,8 @@
 /* The Fortran module: an interface for each C function, and wrappers for those that give text. */
 #include "gen/bindings/bindings.h"
 #include "gen/bindings/names.h"
+#include "gen/kernel/complex.h"
 #include "gen/kernel/packing.h"
-#include "gen/kernel/uses.h"
-#include "gen/package/signature.h"
 
 #include <string.h>
 
@@ -62,21 +61,23 @@ static void write_line(text *out, int indent, const char *line) {
 
 #define LINE(out, indent, ...) write_line(out, indent, arena_format((out)->arena, __VA_ARGS__))
 
-static const char *type_of(arena *a, value_type type) {
-    const type_info *t = &type_table[type];
-    if (type == TYPE_BOOL) {
+static const char *type_of(arena *a, const array *x) {
+    const type_info *t = &type_table[x->type];
+    if (x->type == TYPE_BOOL) {
         return "logical(c_bool)";
     }
-    if (type == TYPE_F32 || type == TYPE_F64) {
-        return arena_format(a, "real(c_%s)", t->c_name);
+    if (x->type == TYPE_F32 || x->type == TYPE_F64) {
+        return arena_format(a, x->is_complex ? "complex(c_%s_complex)" : "real(c_%s)", t->c_name);
     }
     return arena_format(a, "integer(c_int%d_t)", 8 * t->bytes);
 }
 
 /* "f32[M, K], here A(K, M)" */
-static const char *layout_note(arena *a, const kernel *k, const array *x, const char *name) {
+static const char *layout_note(arena *a, const kernel *k, const array *whole, const char *name) {
     text note = text_new(a);
-    array_print(k, x, &note);
+    array_print(k, whole, &note);
+    const array declared = array_as_declared(a, whole);
+    const array *x = &declared;
     bool is_reversed = x->rank > 0 && expr_is_integer(x->strides[x->rank - 1], 1);
     if (x->rank < 2 || !(is_reversed || expr_is_integer(x->strides[0], 1))) {
         return note.data;
@@ -124,18 +125,16 @@ static void add_array(dummies *d, int number, bool as_packed) {
     arena *a = d->list.arena;
     const array *x = &d->kernel->arrays[number];
     const char *name = d->names[d->kernel->size_count + number];
-    const char *use = is_passed_by_value(x)                                  ? "value"
-                      : x->role == ROLE_INPUT                                ? "intent(in)"
-                      : kernel_overwrites(d->kernel, number) && x->rank == 0 ? "intent(out)"
-                                                                             : "intent(inout)";
-    if (x->rank > 0) {
-        ARENA_PUSH(
-            a, d->declarations, d->count,
-            arena_format(a, "! %s",
-                         as_packed ? "a packed buffer" : layout_note(a, d->kernel, x, name)));
+    bool is_scalar = array_as_declared(a, x).rank == 0;
+    const char *use = x->role == ROLE_INPUT ? "intent(in)" : "intent(inout)";
+    if (is_passed_by_value(x)) {
+        use = "value";
+    } else if (!is_scalar) {
+        const char *note = as_packed ? "a packed buffer" : layout_note(a, d->kernel, x, name);
+        ARENA_PUSH(a, d->declarations, d->count, arena_format(a, "! %s", note));
     }
-    add_dummy(d, arena_format(a, "%s, %s", type_of(a, as_packed ? TYPE_I8 : x->type), use), name,
-              x->rank ? "(*)" : "");
+    const char *type = as_packed ? "integer(c_int8_t)" : type_of(a, x);
+    add_dummy(d, arena_format(a, "%s, %s", type, use), name, is_scalar ? "" : "(*)");
 }
 
 static void write_declarations(text *out, int indent, const dummies *d, const char *result) {

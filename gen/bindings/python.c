@@ -2,9 +2,9 @@
  * functions for each kernel. Names of ours start with `_`, which those of the user never do. */
 #include "gen/bindings/bindings.h"
 #include "gen/bindings/names.h"
+#include "gen/kernel/complex.h"
 #include "gen/kernel/packing.h"
 #include "gen/kernel/uses.h"
-#include "gen/package/signature.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -108,12 +108,13 @@ static void write_table(const writer *w) {
     text_format(w->out, "], [%s], [\n", only_strides.data);
     for (int i = 0; i < kernel_argument_count(k); i++) {
         const array *x = &k->arrays[i];
+        const array declared = array_as_declared(w->out->arena, x);
         text_format(w->out, "    (\"%s\", \"%s\", \"%s\", \"", w->arrays[i], role_of(k, i),
-                    type_table[x->type].name);
+                    array_type_name(x));
         array_print(k, x, w->out);
         text_format(w->out, "\", %d", x->alignment);
-        write_formulas(x->extents, x->rank, w->out);
-        write_formulas(x->strides, x->rank, w->out);
+        write_formulas(declared.extents, declared.rank, w->out);
+        write_formulas(declared.strides, declared.rank, w->out);
         text_add(w->out, "),\n");
     }
     text_add(w->out, "])\n");

@@ -1,6 +1,7 @@
 #include "gen/package/variant.h"
 
 #include "gen/kernel/packing.h"
+#include "gen/kernel/uses.h"
 #include "gen/package/checked.h"
 #include "gen/package/packed.h"
 #include "gen/package/signature.h"
@@ -232,25 +233,6 @@ static void write_cpu_work(writer *w, int threads) {
     text_add(w->out, "    return 0;\n");
 }
 
-static bool spans_dimension(const kernel *k, const statement *s, int d) {
-    const loop *l = s->loops;
-    while (l->index != s->subscripts[d]) {
-        l++;
-    }
-    return expr_is_integer(l->start, 0) && expr_equal(l->end, k->arrays[s->array].extents[d]);
-}
-
-/* Whether the kernel gives each element of an output a value without reading the old ones. */
-static bool overwrites(const kernel *k, int output) {
-    bool covers = !kernel_reads_old_values(k, output);
-    for (const statement *s = k->statements; s < k->statements + k->statement_count; s++) {
-        for (int d = 0; s->array == output && d < s->loop_count; d++) {
-            covers = covers && spans_dimension(k, s, d);
-        }
-    }
-    return covers;
-}
-
 static const char *value_list(writer *w, const expr *const *values, int count) {
     text list = text_new(w->arena);
     for (int i = 0; i < count; i++) {
@@ -266,7 +248,7 @@ static const char *operand_list(writer *w) {
         const array *x = &w->kernel->arrays[i];
         int use = is_passed_by_value(x) ? COPT_BY_VALUE : COPT_READ;
         if (x->role == ROLE_OUTPUT) {
-            use = COPT_WRITTEN | (overwrites(w->kernel, i) ? 0 : COPT_READ);
+            use = COPT_WRITTEN | (kernel_overwrites(w->kernel, i) ? 0 : COPT_READ);
         }
         use |= w->declared->arrays[i].is_packed ? COPT_PACKED : 0;
         const char *extents = value_list(w, x->extents, x->rank);

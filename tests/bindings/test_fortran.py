@@ -12,7 +12,7 @@ program main
   integer(c_int64_t), parameter :: m = 2, n = 4, k = 3
   real(c_float) :: a(k, m), b(n, k), c(n, m)
   integer(c_int8_t), allocatable :: packed(:)
-  real(c_double) :: total
+  complex(c_double_complex) :: total
   integer :: i
   a = reshape([(real(i), i = 1, 6)], shape(a))
   b = reshape([(real(i * i), i = 1, 12)], shape(b))
@@ -20,8 +20,8 @@ program main
   if (product_pack_B(n, k, b, packed) /= 0) stop 1
   if (product(m, n, k, a, packed, c) /= 0) stop 2
   if (any(abs(c - matmul(b, a)) > 0)) stop 3
-  if (PRODUCT_(k, 0.5d0, [1_c_int32_t, 2, 4], logical(.true., c_bool), total) /= 0) stop 4
-  if (abs(total - 3.5d0) > 0) stop 5
+  if (PRODUCT_(k, (0.5, 2.0), [1_c_int32_t, 2, 4], logical(.true., c_bool), total) /= 0) stop 4
+  if (abs(total - (3.5d0, 14d0)) > 0) stop 5
   if ({LONG[:57]}_(3_c_int8_t, packed) /= 0 .or. packed(1) /= 4) stop 6
   print '(a)', product_variant(m, n, k), copt_strerror(product(-m, n, k, a, packed, c))
 end program
@@ -43,8 +43,8 @@ class Module(unittest.TestCase):
             w.spec(
                 "PRODUCT",
                 "N: any",
-                {"n": "f64", "c_int": "i32[N]", "_flag": "bool"},
-                {"product_": "f64"},
+                {"n": "c64", "c_int": "i32[N]", "_flag": "bool"},
+                {"product_": "c128"},
                 "product_ = where(_flag, n * sum(c_int[i] for i), 0)",
             ),
             w.spec(

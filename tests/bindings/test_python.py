@@ -43,6 +43,13 @@ def setUpModule():
             {"Y": "f32[M, N]"},
             "Y[m, n] = sum(X[m, k] * W[k, n] for k)",
         ),
+        w.spec(
+            "turn",
+            "L: any, step: any",
+            {"a": "c64", "b": "c128", "x": "c64[2 ** L] strides(step)"},
+            {"y": "c128[2 ** L]"},
+            "y[i] = a * x[i] + b",
+        ),
     ]
     w.copt(*specs, "--name", "pass", "--python")
     sys.path.insert(0, str(w.folder))
@@ -88,6 +95,12 @@ class Calls(unittest.TestCase):
         y = np.ones(3)
         kernels.lambda_(def_=0.1, arg_n=200, h=0.5, b=-3, x=np.float16([1, 2, 4]), is_=y)
         np.testing.assert_allclose(y, [198.6, 198.7, 198.9], rtol=1e-14)
+
+    def test_complex_arrays_count_in_whole_elements(self):
+        x = numbers(48).view(np.complex64)[::3]
+        equal(kernels.turn(2 - 1j, 3, x), (2 - 1j) * x + 3)
+        with self.assertRaisesRegex(ValueError, r"x has the shape \(7,\)"):
+            kernels.turn(1, 1j, x[1:])
 
     def test_a_packed_input_carries_its_shape(self):
         x, w = numbers(4, 33), numbers(33, 21)

@@ -80,7 +80,8 @@ class Formula:
     def solutions(self, sizes: dict[int, int], size: int, value: int) -> range:
         if len(self.steps) == 1:
             return range(max(value, 0), value + 1)
-        sign = 1 if self(sizes | {size: 63}) >= self(sizes | {size: 0}) else -1
+        start, near, far = (self(sizes | {size: probe}) for probe in (0, 63, 1 << 40))
+        sign = -1 if ((near - start) or (far - start)) < 0 else 1
         return range(
             self.least(sizes, size, lambda result: sign * result >= sign * value),
             self.least(sizes, size, lambda result: sign * result > sign * value),

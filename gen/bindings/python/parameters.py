@@ -92,9 +92,5 @@ class Packed:
     """An array in the layout that one kernel reads. It no longer depends on the original."""
 
     def __init__(self, original: Any, memory: Any) -> None:
-        self.dtype, self.shape, self.strides = original.dtype, original.shape, memory.nbytes
-        self.memory = memory
-
-    @property
-    def flags(self) -> Any:
-        return self.memory.flags
+        self.memory, self.dtype, self.shape = memory, original.dtype, original.shape
+        self.strides, self.flags = None, memory.flags  # so that it is looked up as arrays are
