@@ -180,6 +180,7 @@ local function guesses_for(group, o, lanes, machine)
         local spread = { ways = 2, row_block = 1, column_block = o.row and 4096 or 64 }
         table.insert(changes, 2, spread)
         table.insert(changes, 3, choices.with(spread, { streams = 1, prefetch = 1024 }))
+        table.insert(changes, 4, choices.with(spread, { ways = 4 }))
     end
     local points = {}
     for i, change in ipairs(changes) do

@@ -50,7 +50,12 @@ static bool lacks_offload(const job *j) {
 static double offload_reserve(const roster *r) {
     double seconds = 0;
     for (const job *j = r->jobs; j < r->jobs + r->job_count; j++) {
-        seconds += lacks_offload(j) ? OFFLOAD_SECONDS * j->work.shape_count : 0;
+        for (int i = 0; lacks_offload(j) && i < j->work.shape_count; i++) {
+            /* Large arrays have to be made, and the CPU may be slow on them. */
+            seconds +=
+                OFFLOAD_SECONDS +
+                (3 * verifier_estimate_seconds(j->work.kernel, &j->work.shapes[i], CHECK_QUICK));
+        }
     }
     return seconds;
 }

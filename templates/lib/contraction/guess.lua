@@ -9,6 +9,7 @@ local model = require("lib.contraction.model")
 local guess = {}
 
 guess.WIDEST = 8 -- vectors in a tile's row
+local PAGE = 4096
 
 ---Every x86 library carries the baseline target, for CPUs that hardly exist. Its first guess is
 ---the smallest code, not the fastest.
@@ -209,6 +210,21 @@ local function divide_by_blocks(point, f, machine)
     end
 end
 
+---A columns operand that streams in place is better shared out by whole lines than in runs of less
+---than a page, which the hardware fetches badly and which fall in few sets of a cache.
+---@param point Point
+---@param f Form
+---@param s Sizes
+---@param machine Machine
+local function divide_by_depth(point, f, s, machine)
+    local streams = point.outer == "rows" and point.depth <= 16 and #f.batch == 0
+    local is_fixed = choices.fixed(f.statement.indices) and choices.fixed(f.depth)
+    local run, share = s.all_columns * s.bytes / machine.threads, s.depth / machine.threads
+    if streams and is_fixed and machine.threads > 1 and run < PAGE and share >= 32 * s.all_rows then
+        point.split = "depth"
+    end
+end
+
 ---@param forms Form[]
 ---@param target Target
 ---@param machine Machine
@@ -219,6 +235,7 @@ function guess.points(forms, target, machine)
         for _, each in ipairs(of_form(f, target, machine)) do
             each.point.lanes_along = number
             divide_by_blocks(each.point, f, machine)
+            divide_by_depth(each.point, f, model.sizes(f, target), machine)
             guesses[#guesses + 1] = each
         end
     end
@@ -227,16 +244,13 @@ function guess.points(forms, target, machine)
         table.insert(
             points,
             1,
-            choices.with(
-                points[1],
-                {
-                    rows = math.min(points[1].rows, 4),
-                    pack_columns = "interleaved",
-                    lookahead = "no",
-                    unroll = 1,
-                    thin_routes = 0,
-                }
-            )
+            choices.with(points[1], {
+                rows = math.min(points[1].rows, 4),
+                pack_columns = "interleaved",
+                lookahead = "no",
+                unroll = 1,
+                thin_routes = 0,
+            })
         )
     end
     return points
