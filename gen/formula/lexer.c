@@ -148,10 +148,11 @@ static bool scan(token *t, diag *d) {
             t->kind = TOKEN_IMAGINARY;
             t->length++;
         } else if (tail > 0) {
-            return diag_fail_at(d, t->at,
-                                "'%.*s' is not a number: the only suffix is 'j', and a product "
-                                "needs '*'",
-                                t->length + tail, s);
+            return diag_fail_at(
+                d, t->at,
+                "'%.*s' is not a number: numbers take no suffix but 'j', and a product "
+                "needs '*'",
+                t->length + tail, s);
         }
     } else if (s[0] != '\0') {
         return scan_symbol(t, d);

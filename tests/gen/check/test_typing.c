@@ -128,7 +128,6 @@ Test(typing, misuse_names_its_cure) {
 
 Test(typing, later_features_say_so) {
     static const char *const formulas[] = {
-        "y[i] = real(x[i])",
         "y[i] = uniform(1, i)",
         "y[i] = x[i] + y[i - 1] for i in 1..N forward",
     };

@@ -143,7 +143,7 @@ Test(data, a_file_that_differs_from_a_fixed_extent_is_refused) {
 
 Test(data, each_fault_of_a_file_is_named) {
     static const char *const cases[][2] = {
-        {"{'descr': '<c8', 'fortran_order': False, 'shape': (2, 3)}", "'descr'"},
+        {"{'descr': '<c32', 'fortran_order': False, 'shape': (2, 3)}", "'descr'"},
         {"{'descr': '<i2', 'fortran_order': 0, 'shape': (2, 3)}", "'fortran_order'"},
         {"{'descr': '<i2', 'fortran_order': False, 'shape': (2, -3)}", "'shape'"},
         {"{'descr': '<i2', 'fortran_order': False, 'shape': (2, 3", "'shape'"},
