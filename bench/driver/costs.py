@@ -1,5 +1,6 @@
 """What copt costs its user: the dispatch of a call, and copt-gen's time and memory."""
 
+import json
 import tempfile
 import threading
 import time
@@ -11,7 +12,14 @@ from bench.driver.problem import COPT, ROOT
 from bench.driver.product import Product
 from bench.driver.results import Result
 from bench.driver.section import Measurement, Row, Setting
-from bench.driver.workshop import Word, Workshop, array_arguments, run
+from bench.driver.workshop import (
+    PEER_SOURCES,
+    Word,
+    Workshop,
+    array_arguments,
+    dependency_folder,
+    run,
+)
 
 GENERAL_CALL = f"product(sizes[0], sizes[1], sizes[2], {array_arguments(3)})"
 SAMPLE_SECONDS = 0.1
@@ -27,8 +35,27 @@ def _dispatch(workshop: Workshop, setting: Setting) -> Measurement:
     def measure() -> Result:
         folder = untuned.generate("dispatch", spec, setting.threads)
         contestant = workshop.generated_contestant(folder, GENERAL_CALL, setting.threads)
-        seconds = workshop.race(product.problem(setting.type), [contestant]).seconds[COPT]
-        return Result(figures={"a whole 1x1x1 call, dispatch included (ns)": seconds * 1e9})
+        counted = replace(contestant, name="counted", environment={"COPT_PROFILE": "/dev/null"})
+        counted = replace(counted, checked=False)
+        seconds = workshop.race(product.problem(setting.type), [contestant, counted]).seconds
+        figures = {
+            "a whole 1x1x1 call, dispatch included (ns)": seconds[COPT] * 1e9,
+            "the same with counters on (ns)": seconds["counted"] * 1e9,
+        }
+        return Result(figures=figures)
+
+    return measure
+
+
+def _python_call(workshop: Workshop, setting: Setting) -> Measurement:
+    untuned = replace(workshop, copt_options=["--no-tune"])
+    spec = Product(1, 1, 1).spec("f32", general=True)
+
+    def measure() -> Result:
+        folder = untuned.generate("python", spec, setting.threads, ["--python"])
+        python = dependency_folder() / "peers-python/bin/python"
+        output = run([python, PEER_SOURCES / "python_calls.py"], {"PYTHONPATH": str(folder)})
+        return Result(figures=json.loads(output))
 
     return measure
 
@@ -91,4 +118,4 @@ def _generation(workshop: Workshop, setting: Setting) -> Measurement:
     return measure
 
 
-ROWS = [Row("dispatch", _dispatch), Row("generation", _generation)]
+ROWS = [Row("dispatch", _dispatch), Row("python", _python_call), Row("generation", _generation)]

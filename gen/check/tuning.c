@@ -1,5 +1,6 @@
 /* Checks `tune.shapes` and `tune.data`. */
 #include "gen/check/checker.h"
+#include "gen/kernel/uses.h"
 
 #include <math.h>
 #include <string.h>
@@ -113,24 +114,6 @@ static bool apply_entry(checker *c, const clause *entry, shape_rule *rule, bool 
     return !failed(c);
 }
 
-static bool shapes_the_work(const kernel *k, int size) {
-    bool used = false;
-    for (int i = 0; i < k->array_count; i++) {
-        for (int d = 0; d < k->arrays[i].rank; d++) {
-            used |= expr_uses(k->arrays[i].extents[d], OP_SIZE, size);
-        }
-    }
-    for (int i = 0; i < k->statement_count; i++) {
-        const statement *s = &k->statements[i];
-        used |= expr_uses(s->value, OP_SIZE, size);
-        for (int d = 0; d < s->loop_count; d++) {
-            used |= expr_uses(s->loops[d].start, OP_SIZE, size) ||
-                    expr_uses(s->loops[d].end, OP_SIZE, size);
-        }
-    }
-    return used;
-}
-
 /* A size that --set made `any` keeps the spec's own number in each shape. */
 static bool fill_missing(checker *c, shape_rule *rule, const bool *given, const bool *needed) {
     for (int i = 0; i < c->draft->size_count; i++) {
@@ -202,7 +185,7 @@ bool check_shapes(checker *c, const shape_rule **rules, int *rule_count) {
     shape_rule *list = ARENA_NEW(c->arena, shape_rule, c->draft->shape_count);
     bool needed[MAX_SIZES] = {0};
     for (int i = 0; c->draft->shape_count > 0 && i < c->kernel->size_count; i++) {
-        needed[i] = shapes_the_work(c->kernel, i);
+        needed[i] = kernel_size_shapes_work(c->kernel, i);
     }
     bool any_set = false;
     for (int i = 0; i < c->draft->size_count; i++) {
