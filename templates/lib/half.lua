@@ -39,6 +39,14 @@ local X86_NARROW = {
     [16] = "return ($H)__builtin_ia32_vcvtps2ph512_mask(a, 0, (i16x16)0, -1);",
 }
 
+-- The instruction takes a subnormal as 0, so those go the long way.
+local X86_TO_BF16 = [[if (__builtin_expect(!__builtin_ia32_fpclassps512_mask(a, 0x20, -1), 1)) {
+        $H rounded;
+        __asm__("vcvtneps2bf16 %1, %0" : "=v"(rounded) : "v"(a));
+        return rounded;
+    }
+    ]]
+
 -- To f32 with an inexact result made odd, so that the second rounding meets no false tie.
 local ODD_FROM_F64 = [[const $F nearest = TO_F(a);
     const $A back = TO_A(nearest);

@@ -24,18 +24,7 @@ return {
     end,
 
     space = function(group, target)
-        local product = assert(form.of(group.statements[1], group.numerics))
-        local function valid(point)
-            return space.fits(product, target, point, 0)
-        end
-        return {
-            parameters = {
-                { name = "split", values = guess.SPLITS },
-                table.unpack(space.PARAMETERS),
-            },
-            guesses = guess.points(product, target, valid),
-            valid = valid,
-        }
+        return guess.space(assert(form.of(group.statements[1], group.numerics)), target)
     end,
 
     emit = function(group, target, point)

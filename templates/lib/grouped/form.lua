@@ -101,10 +101,11 @@ local function stored_as(side, value, name)
     return { indices = side.indices, value = value, type = name, bias = 0 }
 end
 
+---An operand of one factor as bytes and a zero point, if it is that.
 ---@param side Side
 ---@param depth Index[]
 ---@return GroupedSide?
-local function as_bytes(side, depth)
+function form.as_bytes(side, depth)
     local factor = side.factors[1]
     local ways = { { factor } }
     if factor.op == "sub" or factor.op == "add" then
@@ -219,14 +220,15 @@ local function offer_integers(f, target, offer)
     local features = target.features
     local x86 = target.architecture == "x86_64" and features.avx == features.avx2
     if features["amx-int8"] and features.avx512vnni then
-        offer("tiles", as_bytes(f.rows, f.depth), as_bytes(f.columns, f.depth))
+        offer("tiles", form.as_bytes(f.rows, f.depth), form.as_bytes(f.columns, f.depth))
     end
     local has_dot = features.dotprod
         or features[target.vector_bytes == 64 and "avx512vnni" or "avxvnni"]
-    local dot = has_dot and offer("dot", as_bytes(f.rows, f.depth), as_bytes(f.columns, f.depth))
+    local dot = has_dot
+        and offer("dot", form.as_bytes(f.rows, f.depth), form.as_bytes(f.columns, f.depth))
     if dot then
         match_signs(dot, x86)
-    elseif x86 and not offer("widened", as_shorts(f.rows), as_bytes(f.columns, f.depth)) then
+    elseif x86 and not offer("widened", as_shorts(f.rows), form.as_bytes(f.columns, f.depth)) then
         offer("pairs", as_shorts(f.rows), as_shorts(f.columns))
     end
 end

@@ -17,6 +17,7 @@ local operations = require("lib.operations")
 ---@field depth Index[]
 ---@field loads table<string, Expr[]> of the operands of the "rows" and the "columns"
 ---@field source Form
+---@field words ProductWords? if its operands are bytes in words
 
 local form = {}
 

@@ -6,6 +6,7 @@ local Tile = require("lib.opencl.product.tile")
 local choices = require("lib.choices")
 local element = require("lib.element")
 local space = require("lib.opencl.product.space")
+local words = require("lib.opencl.product.words")
 
 local guess = {}
 
@@ -37,9 +38,9 @@ local RESULT, SECOND_LAUNCH = 0.18, 19000
 ---@return number
 local function cycles(product, points, shape, split, units)
     local rows, columns = shape.rows * shape.down, shape.columns * shape.across
-    local words, size, depth =
+    local wide, size, depth =
         element.bytes(product.type) / 4, Tile.work_items(shape), Tile.depth(shape)
-    local own, staged = shape.rows * shape.columns * words, (rows + columns) * depth * words
+    local own, staged = shape.rows * shape.columns * wide, (rows + columns) * depth * wide
     local tiles = math.ceil(points.rows / rows) * math.ceil(points.columns / columns)
     local queue = math.ceil(tiles * points.batch * split / units)
     local registers = math.min(255, 1.3 * own + 50 + staged / size)
@@ -53,7 +54,7 @@ local function cycles(product, points, shape, split, units)
     )
     return math.ceil(points.depth / depth / split) * slab
         + queue * size * own * RESULT
-        + (split > 1 and SECOND_LAUNCH + queue * rows * columns * words * RESULT or 0)
+        + (split > 1 and SECOND_LAUNCH + queue * rows * columns * wide * RESULT or 0)
 end
 
 ---@param product Product
@@ -63,7 +64,7 @@ end
 function guess.points(product, target, valid)
     local points, ranked, guesses = {}, {}, {}
     for _, side in ipairs({ "rows", "columns", "depth", "batch" }) do
-        points[side] = choices.typical(product[side])
+        points[side] = choices.typical(product[side]) / words.terms(product, side == "depth")
     end
     for _, shape in ipairs(space.shapes(SHAPES)) do
         local best = { shape = shape, time = math.huge }
@@ -81,6 +82,21 @@ function guess.points(product, target, valid)
         guesses[#guesses + 1] = #guesses < GUESSES and valid(point) and point or nil
     end
     return guesses
+end
+
+---The space of a product that has its kernels to itself.
+---@param product Product
+---@param target Target
+---@return Space
+function guess.space(product, target)
+    local function valid(point)
+        return space.fits(product, target, point, 0)
+    end
+    return {
+        parameters = { { name = "split", values = guess.SPLITS }, table.unpack(space.PARAMETERS) },
+        guesses = guess.points(product, target, valid),
+        valid = valid,
+    }
 end
 
 return guess

@@ -9,6 +9,7 @@ local bands = require("lib.opencl.bands")
 local count = require("lib.count")
 local grid = require("lib.opencl.grid")
 local results = require("lib.opencl.product.results")
+local words = require("lib.opencl.product.words")
 
 local products = {}
 
@@ -38,7 +39,7 @@ function products.layout(scope, product, cut)
         tiles[side] = unit:count("tiles", count.ceil_div(points[side], cut[side] or 1))
         total = count.mul(total, points[side])
     end
-    local terms = grid.points(scope, product.depth)
+    local terms = words.steps(scope, product)
     local layout = {
         points = points,
         tiles = tiles,

@@ -8,12 +8,14 @@ local element = require("lib.element")
 local expr = require("lib.expr")
 local form = require("lib.opencl.product.form")
 local grid = require("lib.opencl.grid")
+local words = require("lib.opencl.product.words")
 
 ---@class Slab
 ---@field side string "rows" or "columns"
 ---@field length integer rows or columns in a tile
 ---@field depth integer
 ---@field width integer of the packets that are read
+---@field is_aligned boolean unless its words must be put together from single bytes
 ---@field abreast integer? work-items side by side along the depth, if the packets lie that way
 ---@field gap integer elements of padding after each `width` lines
 ---@field half integer elements in a half
@@ -80,12 +82,15 @@ function Stage.slab_of(product, side, length, depth, hopes)
     local own, reduced = indices[#indices], product.depth[#product.depth]
     local by_depth = contiguous(loads, reduced) > contiguous(loads, own)
     local index = by_depth and reduced or own
-    local width =
-        Packet.natural(loads, index, hopes, Stage.run(product, by_depth and depth or length))
+    local terms = words.terms(product, by_depth)
+    local most = terms * Stage.run(product, by_depth and depth or length)
+    local width = Packet.natural(loads, index, hopes, most)
     while not Packet.divides(index, width, hopes) do
         width = width // 2
     end
-    local slab = { side = side, length = length, depth = depth, width = width }
+    local slab = { side = side, length = length, depth = depth, is_aligned = width >= terms }
+    width = math.max(1, width // terms)
+    slab.width = width
     slab.abreast = by_depth and math.min(MOST_ABREAST, depth // width) or nil
     slab.gap = by_depth and depth > width and gap_of(slab, bytes) or 0
     slab.half = count.round_up(length * depth + depth // width * slab.gap, ACCESS_BYTES // bytes)
@@ -182,6 +187,9 @@ function Stage:fetch(from, limit)
             unit:line("%s = 0;", table.concat(slot.registers, " = "))
         end
         grid.when(unit, { self.filled, slot.used, not limit or grid.below(step, limit) }, function()
+            if product.words then
+                return words.fetch(slot, product, slab, step)
+            end
             local at = grid.enter(slot.scope, product.depth, step)
             local packet = Packet.new(at, index, tostring(at.bound[index.id]), slab.width)
             for position, single in ipairs(packet.scopes) do

@@ -10,6 +10,7 @@ local count = require("lib.count")
 local element = require("lib.element")
 local form = require("lib.opencl.product.form")
 local grid = require("lib.opencl.grid")
+local words = require("lib.opencl.product.words")
 
 ---@class TileShape
 ---@field rows integer results of a work-item
@@ -181,7 +182,12 @@ local function outer_product(scope, product, values, results)
     for row, line in ipairs(results) do
         for i = 1, #line do
             local column = row % 2 == 1 and i or #line + 1 - i -- back and forth reuses a register
-            line[column]:step(form.term(product, scope, values[1][row], values[2][column]))
+            local a, b = values[1][row], values[2][column]
+            if product.words then
+                words.accumulate(scope.unit, product, line[column].value, a, b)
+            else
+                line[column]:step(form.term(product, scope, a, b))
+            end
         end
     end
 end
@@ -241,7 +247,7 @@ end
 ---@param results Accumulator[][]
 function Tile:multiply(scope, product, corner, from, to, results)
     local unit, depth, steps = self.unit, Tile.depth(self.shape), self.shape.steps
-    local stages, terms = self:stages(scope, product, corner), grid.points(scope, product.depth)
+    local stages, terms = self:stages(scope, product, corner), words.steps(scope, product)
     local limit, half = count.mod(terms, depth) ~= 0 and terms or nil, unit:fresh("filled")
     local function each(method, ...)
         for _, stage in ipairs(stages) do
@@ -253,6 +259,7 @@ function Tile:multiply(scope, product, corner, from, to, results)
     unit:line(Program.BARRIER)
     unit:line("i32 %s = 0;", half)
     local current, assign = registers(unit, product, self:fragments(stages, 0, 0))
+    local totals = words.totals(unit, product, self.shape)
     Program.rounds(unit, from, to, depth, function(start)
         local function multiply(step, following)
             local at = count.add(start, count.add(count.mul(self.slice, steps), step))
@@ -261,6 +268,7 @@ function Tile:multiply(scope, product, corner, from, to, results)
                 { not product.source.pairwise or not limit or grid.below(at, limit) },
                 function()
                     outer_product(scope, product, current, results)
+                    words.count(unit, product, totals, current)
                 end
             )
             assign(following)
@@ -277,6 +285,14 @@ function Tile:multiply(scope, product, corner, from, to, results)
         unit:line(Program.BARRIER)
         multiply(steps - 1, self:fragments(stages, half, 0))
     end)
+    if product.words then
+        local is_later = count.at_least(count.add(from, self.slice), 1)
+        words.correct(product, totals, results, function(side, which)
+            local number = count.add(corner[side], Tile.place(self[side], which - 1))
+            local last = count.sub(grid.points(scope, product[side]), 1)
+            return grid.enter(scope, product[side], unit:count("number", count.min(number, last)))
+        end, count.pick(is_later, 0, grid.points(scope, product.depth)))
+    end
 end
 
 return Tile
