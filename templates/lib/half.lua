@@ -151,6 +151,8 @@ function half.narrow(unit, name, lanes, x)
     return call(unit, "f32", name, lanes, x, function()
         if unit.dialect then
             return unit.dialect.narrow[name] or NARROW[name]
+        elseif name == "bf16" and lanes == 16 and unit.target.features.avx512bf16 then
+            return X86_TO_BF16 .. NARROW.bf16
         end
         return name == "f16" and has_instructions(unit) and native(unit, half.narrow, "f32", lanes)
             or NARROW[name]

@@ -103,7 +103,8 @@ end
 function Source:copy(scope, flat, from, length, to)
     local unit, name = self.unit, self.side.type
     local contiguous = expr.contiguous(self.side.value, assert(flat.index))
-    local lanes = contiguous and unit.target.vector_bytes // element.bytes(name) or PANEL
+    local widest = element.is_float(name) and self.side.value.type or name
+    local lanes = contiguous and unit.target.vector_bytes // element.bytes(widest) or PANEL
     flat:vectors(scope, from, length, lanes, function(at, before)
         local place = tostring(count.add(to, before))
         memory.store(unit, name, at.lane.lanes, place, self:read(at))
