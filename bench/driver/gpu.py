@@ -9,7 +9,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from bench.driver import command, kernels
-from bench.driver.device import clblast, clblast_tuner
+from bench.driver.device import clblast, clblast_tuner, narrow
 from bench.driver.device.contest import Contest
 from bench.driver.device.opencl import OpenCl
 from bench.driver.device.side import Device, Entrant
@@ -17,6 +17,7 @@ from bench.driver.kernels import Kernel
 from bench.driver.results import Result
 from bench.driver.section import Measurement, Row, Section, Setting
 from bench.driver.workshop import Workshop
+from bench.peers import numpy_kernels
 
 if TYPE_CHECKING:
     from bench.driver.device.cuda import Cuda
@@ -111,6 +112,44 @@ def _section(name: str, title: str, chosen: list[Kernel], rivals: list[str]) -> 
     return Section(name, title, rows, yardsticks=tuple(rivals))
 
 
+def _race_narrow(
+    case: narrow.Case, rival: str, workshop: Workshop, setting: Setting
+) -> Measurement:
+    def measure() -> Result:
+        contest = narrow.NarrowContest(case, workshop, _opencl())
+        entrants = [contest.copt(setting.threads)]
+        if workshop.wants(rival) and (cuda := _cuda()):
+            entrants.append(cuda.narrow_entrant(rival, case.peer, case.type, contest.arrays))
+        return contest.race(entrants)
+
+    return measure
+
+
+def _narrow_section(name: str, title: str, cases: list[narrow.Case], rival: str) -> Section:
+    rows = [Row(case.name, partial(_race_narrow, case, rival), case.operations) for case in cases]
+    return Section(name, title, rows, yardsticks=(rival,))
+
+
+def _narrow_sections() -> list[Section]:
+    products = [narrow.product(name, 4096, 4096, 4096) for name in ("bf16", "f16", "tf32")]
+    products += [
+        narrow.product("tf32", 4096, 4096, 4096, "nt"),
+        narrow.product("bf16", 4096, 4096, 4096, "relu"),
+        narrow.product("bf16", 4000, 4000, 4000, "any"),
+        narrow.product("bf16", 1024, 1024, 1024, "batch"),
+        narrow.product("bf16", 2047, 2047, 2047),
+        narrow.product("bf16", 128, 3072, 768, "nt"),
+    ]
+    rows = [
+        narrow.rows_of("rms_norm", "bf16", 1, numpy_kernels.rms_norm),
+        narrow.rows_of("softmax", "f16", 0, numpy_kernels.softmax),
+    ]
+    return [
+        _narrow_section("tensor", "On tensor cores", products, CUBLAS),
+        _narrow_section("halves", "Bound by memory, in 16 bits", rows, PYTORCH),
+    ]
+
+
 def sections() -> list[Section]:
     products = [kernels.matmul(*shape) for shape in SHAPES]
     large = {kernel.name: kernel for kernel in kernels.large()}
@@ -126,6 +165,7 @@ def sections() -> list[Section]:
         _section("memory", "Bound by memory", streams, [COPY, PYTORCH]),
         _section("fused", "Fused chains", chains, [COMPILED]),
         _section("general", "With run-time sizes", general, [PYTORCH]),
+        *_narrow_sections(),
         _section("cpu", "Beside copt on the CPU", both, [ON_CPU, WITH_TRANSFERS]),
         # Last, because CLBlast keeps the tuned parameters.
         _section("clblast", "Beside CLBlast after its tuner", products[:1], [TUNED_CLBLAST]),

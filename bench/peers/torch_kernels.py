@@ -14,6 +14,19 @@ def matmul(A: Tensor, B: Tensor, C: Tensor) -> Tensor:
     return torch.mm(A, B, out=C)
 
 
+def matmul_nt(A: Tensor, W: Tensor, C: Tensor) -> Tensor:
+    return torch.mm(A, W.T, out=C)
+
+
+def matmul_batch(A: Tensor, B: Tensor, C: Tensor) -> Tensor:
+    return torch.bmm(A, B, out=C)
+
+
+def linear_relu(A: Tensor, W: Tensor, bias: Tensor, C: Tensor) -> Tensor:
+    """One kernel of cuBLASLt's, with the bias and ReLU fused."""
+    return torch._addmm_activation(bias, A, W.T, out=C)
+
+
 def saxpy(a: float, x: Tensor, y: Tensor) -> Tensor:
     return y.add_(x, alpha=a)
 

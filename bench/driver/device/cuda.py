@@ -50,3 +50,19 @@ class Cuda(Device):
             buffers[-1] = function(*scalars, *buffers)
 
         return Entrant(name, f"PyTorch {torch.__version__}", self, buffers, call)
+
+    def narrow_entrant(
+        self, name: str, kernel: str, value_type: str, arrays: list[Array]
+    ) -> Entrant:
+        """The arrays hold the bits of f16 or bf16, or f32 for "tf32"."""
+        function: Callable[..., torch.Tensor] = getattr(torch_kernels, kernel)
+        dtype = {"f16": torch.float16, "bf16": torch.bfloat16, "tf32": torch.float32}[value_type]
+        buffers = [self.place(array) for array in arrays]
+        views = [buffer.view(dtype) for buffer in buffers]
+
+        def call() -> None:
+            torch.set_float32_matmul_precision("high")
+            buffers[-1] = function(*views).view(buffers[-1].dtype)
+            torch.set_float32_matmul_precision("highest")
+
+        return Entrant(name, f"PyTorch {torch.__version__}", self, buffers, call)
