@@ -58,6 +58,13 @@ function form.of(group)
     return f
 end
 
+---Whether the terms are real, and can be taken two at a time as complex ones.
+---@param f Transform of a fixed length
+---@return boolean
+function form.is_halved(f)
+    return #f.terms == 1 and f.length % 2 == 0
+end
+
 ---The numbers of the results that are wanted.
 ---@param f Transform
 ---@param scope Scope
