@@ -60,7 +60,7 @@ typedef struct {
 
 static bool note_origin(const expr *e, void *context) {
     tracing *t = context;
-    if (type_table[e->type].is_float || e->op == OP_REDUCE) {
+    if (type_table[e->type].is_float || e->op == OP_REDUCE || op_table[e->op].draws) {
         t->origin |= FROM_COMPUTED;
     }
     if (e->op == OP_LOAD) {

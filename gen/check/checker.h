@@ -40,6 +40,7 @@ typedef struct {
     value_type default_float;
     const statement *current; /* the statement being checked, if any */
     bool scans_itself;        /* that statement reads its own output at other elements */
+    bool is_untyped;          /* it is a recurrence into a temporary whose type is not known yet */
 } checker;
 
 typedef struct binding {
@@ -160,6 +161,26 @@ const expr *lower_filter(checker *c, scope *s, const syntax *filter);
 /* The reduction `whole`, over just the terms that pass the test. */
 operand apply_filter(checker *c, operand whole, const expr *test);
 
+/* random.c */
+
+/* `uniform(seed, i)` or `normal(seed, i)`. */
+operand lower_random(checker *c, const scope *s, const syntax *call, bool is_normal);
+
+/* recurrence.c */
+
+/* Which of the indices on the left ends in `forward` or `backward`, or -1. */
+int find_ordered_index(checker *c, const clause *indices, int count);
+
+/* As check_read, for a recurrence's read of its own array. */
+unsigned check_earlier_read(checker *c, const scope *s, const syntax *element,
+                            const expr *const *subscripts);
+
+/* Gives its type to the temporary that the present recurrence defines. */
+void infer_recurrent_type(checker *c, const scope *s, const syntax *value);
+
+/* One that reads no earlier step becomes an ordinary statement. */
+void finish_recurrence(statement *s);
+
 /* ranges.c */
 
 /* Indices to be bound, and where their ranges may come from. */
@@ -169,6 +190,7 @@ typedef struct {
     const syntax *body;
     int target; /* the array that the indices subscript on the left, or -1 in a reduction */
     const binding *kept; /* of a transform: the index of the same name outside it */
+    int first;           /* the index to bind first, after any that its range uses */
 } binder;
 
 /* Adds the indices to `s`. Fills in `loops`, outermost first, and for each of the binder's indices

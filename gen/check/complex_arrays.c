@@ -92,7 +92,9 @@ void complex_store(checker *c, statement *s, operand value) {
         operand one = complex_part(c, value, part);
         parts[part] = x->role == ROLE_OUTPUT ? store_as(c, one, x->type) : settle(c, one);
     }
-    read_in_place(c, s, index, parts);
+    if (s->direction == DIRECTION_NONE) {
+        read_in_place(c, s, index, parts);
+    }
     s->value = expr_where(a, expr_binary(a, OP_EQ, index, expr_i64(a, 0)), parts[0], parts[1]);
     x->is_complex = true;
     if (complex_check_rank(c, x, s->at)) {

@@ -11,8 +11,6 @@ static const op function_ops[] = {
     OP_TAN,   OP_ATAN2, OP_TANH, OP_ERF,   OP_SIGMOID, OP_POW,   OP_ISNAN,
 };
 
-static const char *const later_functions[] = {"uniform", "normal"};
-
 /* NumPy's and C's names that are too far from ours for a guess by spelling. */
 static const struct {
     const char *name, *cure;
@@ -99,11 +97,6 @@ static operand lower_cast(checker *c, const scope *s, const syntax *call, value_
     return firm(cast_to(c, x, type));
 }
 
-static bool is_later(checker *c, const syntax *call) {
-    return name_position(call->name, later_functions, COUNT_OF(later_functions)) >= 0 &&
-           !diag_fail_at(c->diag, call->at, "'%s' is not supported yet in formulas", call->name);
-}
-
 static void fail_unknown_function(checker *c, const syntax *call) {
     if (find_array(c, call->name) >= 0) {
         diag_fail_at(c->diag, call->at, "subscripts go in square brackets: %s[...]", call->name);
@@ -118,9 +111,9 @@ static void fail_unknown_function(checker *c, const syntax *call) {
                          foreign_functions[i].cure);
         }
     }
-    const char *names[COUNT_OF(function_ops) + TYPE_COUNT + 7] = {
-        "clip", "bitcast", "real", "imag", "conj", "angle", "complex"};
-    int count = 7;
+    const char *names[COUNT_OF(function_ops) + TYPE_COUNT + 9] = {
+        "clip", "bitcast", "real", "imag", "conj", "angle", "complex", "uniform", "normal"};
+    int count = 9;
     for (int i = 0; i < COUNT_OF(function_ops); i++) {
         names[count++] = op_table[function_ops[i]].name;
     }
@@ -152,9 +145,11 @@ operand lower_call(checker *c, const scope *s, const syntax *call) {
     if (arity > 0 && takes(c, call, arity)) {
         return lower_complex_function(c, s, call);
     }
-    if (!is_later(c, call)) {
-        fail_unknown_function(c, call);
+    bool is_normal = strcmp(call->name, "normal") == 0;
+    if ((is_normal || strcmp(call->name, "uniform") == 0) && takes(c, call, 2)) {
+        return lower_random(c, s, call, is_normal);
     }
+    fail_unknown_function(c, call);
     return weak_integer(c, 0);
 }
 
@@ -173,7 +168,7 @@ operand lower_reduction(checker *c, const scope *s, const syntax *call) {
     }
     int kind = name_position(call->name, reduction_names, NAMED_REDUCTIONS);
     bool one_index = kind == REDUCE_ARGMIN || kind == REDUCE_ARGMAX || kind == REDUCE_CUMSUM;
-    if (kind < 0 && !is_later(c, call)) {
+    if (kind < 0) {
         fail_unknown_reduction(c, call);
     } else if (!s->in_formula) {
         diag_fail_at(c->diag, call->at, "a reduction may stand only in 'compute'");

@@ -22,10 +22,12 @@ static bool check_own_read(checker *c, const scope *s, const syntax *e,
         const binding *index =
             e->args[d]->kind == SYNTAX_NAME ? find_index(s, e->args[d]->name) : NULL;
         if (!expr_equal(index ? index->kept : subscripts[d], written)) {
-            return diag_fail_at(c->diag, e->args[d]->at,
-                                "its own statement may read '%s' only at the element being "
-                                "written: copy the old values to a temporary first",
-                                e->name);
+            return diag_fail_at(
+                c->diag, e->args[d]->at,
+                "its own statement may read '%s' only at the element being "
+                "written: copy the old values to a temporary first, or for a recurrence end "
+                "the statement in 'forward' or 'backward'",
+                e->name);
         }
         c->scans_itself |= !expr_equal(subscripts[d], written);
     }
@@ -36,8 +38,15 @@ static operand lower_read(checker *c, const scope *s, const syntax *e, int numbe
     const array *x = &c->kernel->arrays[number];
     const array_notes *notes = &c->notes[number];
     bool own = c->current->array == number;
-    if (own && x->role == ROLE_TEMPORARY) {
-        diag_fail_at(c->diag, e->at, "'%s' has no value yet in its own statement", x->name);
+    bool recurs = own && c->current->direction != DIRECTION_NONE;
+    if (own && c->is_untyped) {
+        return nothing(c);
+    }
+    if (own && !recurs && x->role == ROLE_TEMPORARY) {
+        diag_fail_at(c->diag, e->at,
+                     "'%s' has no value yet in its own statement, unless that is a recurrence and "
+                     "ends in 'forward' or 'backward'",
+                     x->name);
     } else if (e->arg_count != x->rank) {
         diag_fail_at(c->diag, e->at, "'%s' takes %d subscript%s, not %d", x->name, x->rank,
                      x->rank == 1 ? "" : "s", e->arg_count);
@@ -49,7 +58,7 @@ static operand lower_read(checker *c, const scope *s, const syntax *e, int numbe
     }
     /* A transform has read all its terms before it gives a result. */
     c->scans_itself |= own && s->in_transform;
-    own &= !s->in_transform;
+    own &= !s->in_transform && !recurs;
     if (failed(c) || (own && !check_own_read(c, s, e, subscripts))) {
         return nothing(c);
     }
@@ -57,7 +66,9 @@ static operand lower_read(checker *c, const scope *s, const syntax *e, int numbe
     if (x->rank == 0 && notes->formula) {
         return firm(notes->formula);
     }
-    unsigned outside = own ? 0 : check_read(c, s, e, number, subscripts);
+    unsigned outside = recurs ? check_earlier_read(c, s, e, subscripts)
+                       : own  ? 0
+                              : check_read(c, s, e, number, subscripts);
     if (x->is_complex) {
         return complex_load(c, number, subscripts, outside);
     }

@@ -360,7 +360,7 @@ bool bind_indices(checker *c, const binder *b, scope *s, loop *loops, int *numbe
         ok = check_index_name(c, b, i);
     }
     for (int i = 0; ok && i < b->count; i++) {
-        ok = bind_one(&n, i);
+        ok = bind_one(&n, b->first) && bind_one(&n, i);
     }
     return ok;
 }

@@ -65,19 +65,24 @@ static bool left_indices(checker *c, const assignment *written, clause *indices)
     return true;
 }
 
-static void finish_temporary(checker *c, const statement *s) {
+static void size_temporary(checker *c, const statement *s) {
     arena *a = c->arena;
     array *x = &c->kernel->arrays[s->array];
-    array_notes *notes = &c->notes[s->array];
+    const array_notes *notes = &c->notes[s->array];
     const expr *zero = expr_i64(a, 0);
-    x->type = s->value->type;
-    x->alignment = type_table[x->type].bytes;
     for (int d = 0; d < x->rank; d++) {
         const expr *length = expr_binary(a, OP_SUB, notes->box[d].end, notes->box[d].start);
         bool sound = prove(c->known, expr_binary(a, OP_GE, length, zero));
         x->extents[d] = sound ? length : expr_binary(a, OP_MAX, length, zero);
     }
     array_set_dense_strides(a, x);
+}
+
+static void finish_temporary(checker *c, const statement *s) {
+    array *x = &c->kernel->arrays[s->array];
+    array_notes *notes = &c->notes[s->array];
+    x->type = s->value->type;
+    x->alignment = type_table[x->type].bytes;
     require_layout(c, x);
     notes->origin = origin_of(c, s->value);
     const expr *formula = notes->origin == 0 ? see_through(c, s->value) : NULL;
@@ -155,9 +160,19 @@ static bool check_statement(checker *c, const assignment *written) {
     for (int d = 0; d < MAX_RANK; d++) {
         s->subscripts[d] = d < s->loop_count ? -1 : 0;
     }
-    if (s->array < 0 || !left_indices(c, written, indices) ||
-        !bind_indices(c, &b, &inner, s->loops, s->subscripts)) {
+    if (s->array < 0 || !left_indices(c, written, indices)) {
         return false;
+    }
+    const int ordered = find_ordered_index(c, indices, b.count);
+    b.first = ordered < 0 ? 0 : ordered;
+    if (failed(c) || !bind_indices(c, &b, &inner, s->loops, s->subscripts)) {
+        return false;
+    }
+    if (ordered >= 0) {
+        s->direction = indices[ordered].direction;
+        s->ordered = ordered;
+        c->notes[s->array].definition = s;
+        c->notes[s->array].origin |= FROM_COMPUTED;
     }
     const array *x = &c->kernel->arrays[s->array];
     if (x->role == ROLE_OUTPUT) {
@@ -166,9 +181,14 @@ static bool check_statement(checker *c, const assignment *written) {
         c->notes[s->array].origin |= FROM_COMPUTED;
         s = c->scans_itself && !failed(c) ? write_through_temporary(c, s) : s;
     } else {
+        size_temporary(c, s);
+        if (ordered >= 0) {
+            infer_recurrent_type(c, &inner, written->value);
+        }
         store_value(c, s, &inner, written->value);
         finish_temporary(c, s);
     }
+    finish_recurrence(s);
     c->notes[s->array].definition = s;
     c->kernel->statement_count++;
     return !failed(c);

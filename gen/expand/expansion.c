@@ -50,6 +50,9 @@ expansion *expansion_create(template_set *set, const kernel *group, const shape 
     expansion *x = ARENA_NEW(set->arena, expansion, 1);
     x->set = set;
     x->transforms = expr_has_transform(group->statements->value);
+    for (int i = 0; i < group->statement_count; i++) {
+        x->recurs |= group->statements[i].direction != DIRECTION_NONE;
+    }
     x->for_opencl = t->device != NULL;
     binding job = {x, arena_create(), group, typical, t};
     x->needs_scatter = needs_scatter(job.scratch, group);
@@ -106,6 +109,10 @@ bool template_accepts(arena *a, expansion *x, const template_info *t, const char
     }
     if (x->needs_scatter && !t->scatters) {
         *declined = "it takes no scatter";
+        return true;
+    }
+    if (x->recurs && !t->recurrences) {
+        *declined = "it takes no recurrence";
         return true;
     }
     if (x->transforms && !t->transforms) {

@@ -144,6 +144,8 @@ static void load_template(lua_State *lua, void *context) {
     info->fallback = lua_toboolean(lua, -1);
     lua_getfield(lua, 1, "transforms");
     info->transforms = lua_toboolean(lua, -1);
+    lua_getfield(lua, 1, "recurrences");
+    info->recurrences = lua_toboolean(lua, -1);
     lua_getfield(lua, 1, "scatters");
     info->scatters = lua_toboolean(lua, -1);
 }

@@ -31,6 +31,7 @@ struct expansion {
     int table;
     bool for_opencl;
     bool transforms;
+    bool recurs;
     bool needs_scatter; /* trying every term at every element would take too long */
 };
 

@@ -306,6 +306,16 @@ static void set_scatter(builder *b, const statement *s) {
     set_frozen(b->lua, "scatter");
 }
 
+static void set_recurrence(builder *b, const statement *s) {
+    if (s->direction != DIRECTION_NONE) {
+        lua_newtable(b->lua);
+        set_record(b->lua, "index", b->indices, s->subscripts[s->ordered]);
+        lua_pushboolean(b->lua, s->direction == DIRECTION_BACKWARD);
+        lua_setfield(b->lua, -2, "backward");
+        set_frozen(b->lua, "recurrence");
+    }
+}
+
 static void set_statements(builder *b) {
     lua_newtable(b->lua);
     for (int i = 0; i < b->kernel->statement_count; i++) {
@@ -316,6 +326,7 @@ static void set_statements(builder *b) {
         set_expr(b, "target", statement_target(b->arena, b->kernel, s));
         set_expr(b, "value", s->value);
         set_scatter(b, s);
+        set_recurrence(b, s);
         frozen_wrap(b->lua, NULL);
         lua_rawseti(b->lua, -2, i + 1);
     }

@@ -204,8 +204,8 @@ static int clause_list(parser *p, clause **clauses) {
     while (accept(p, "for") || (count > 0 && accept(p, ","))) {
         ARENA_PUSH(p->arena, *clauses, count, one_clause(p));
         if (sees(p, "forward") || sees(p, "backward")) {
-            diag_fail_at(p->diag, p->next.at,
-                         "recurrences ('forward' and 'backward') are not supported yet");
+            (*clauses)[count - 1].direction =
+                token_is(advance(p), "forward") ? DIRECTION_FORWARD : DIRECTION_BACKWARD;
         }
     }
     return count;
@@ -215,6 +215,10 @@ static void reduction_tail(parser *p, syntax *node) {
     node->kind = SYNTAX_REDUCTION;
     node->clause_count = clause_list(p, &node->clauses);
     for (int i = 0; i < node->clause_count; i++) {
+        if (node->clauses[i].direction != DIRECTION_NONE) {
+            diag_fail_at(p->diag, node->clauses[i].at,
+                         "a reduction has no order: 'forward' and 'backward' end a statement");
+        }
         if (node->clauses[i].start) {
             count_child(p, node, node->clauses[i].start);
             count_child(p, node, node->clauses[i].end);

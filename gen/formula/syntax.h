@@ -17,6 +17,7 @@ typedef struct syntax syntax;
 typedef struct {
     const char *index;
     const syntax *start, *end; /* NULL with no given range */
+    direction direction;
     position at;
 } clause;
 

@@ -116,6 +116,8 @@ static void get_statement(decoder *c, statement *s) {
     s->loop_count = get_below(c, MAX_RANK + 1);
     get_loops(c, s->loops, s->loop_count);
     s->value = get_expr(c);
+    s->direction = get_below(c, DIRECTION_BACKWARD + 1);
+    s->ordered = get_below(c, s->direction ? s->loop_count : 1);
 }
 
 static void get_computation(decoder *c, kernel *k) {

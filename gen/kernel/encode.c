@@ -73,6 +73,8 @@ static void put_computation(encoder *c, const kernel *k) {
         }
         put_loops(c, s->loops, s->loop_count);
         put_expr(c, s->value);
+        wire_put_integer(c->out, s->direction);
+        wire_put_integer(c->out, s->ordered);
     }
 }
 

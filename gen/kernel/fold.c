@@ -104,8 +104,11 @@ static const expr *fold_integers(arena *a, op o, const expr *x, const expr *y) {
 }
 
 const expr *expr_binary(arena *a, op o, const expr *x, const expr *y) {
-    const expr *folded = type_table[x->type].is_float ? NULL : fold_integers(a, o, x, y);
     const expr *args[] = {x, y};
+    if (op_table[o].draws) {
+        return operation(a, o, TYPE_U32, args);
+    }
+    const expr *folded = type_table[x->type].is_float ? NULL : fold_integers(a, o, x, y);
     return folded ? folded : normalised(a, operation(a, o, result_type(o, x), args));
 }
 

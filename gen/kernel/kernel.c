@@ -1,6 +1,8 @@
 /* Questions about a whole kernel, and copies of it. */
 #include "gen/kernel/kernel.h"
 
+#include "gen/kernel/recurrence.h"
+
 shape_rule shape_rule_general(void) {
     shape_rule rule = {0};
     for (int i = 0; i < MAX_SIZES; i++) {
@@ -70,6 +72,9 @@ static bool writes_every_element(const kernel *k, const statement *s) {
 bool kernel_reads_old_values(const kernel *k, int output) {
     for (int i = 0; i < k->statement_count; i++) {
         const statement *s = &k->statements[i];
+        if (s->array == output && s->direction != DIRECTION_NONE && writes_every_element(k, s)) {
+            return statement_reads_own_point(s);
+        }
         if (statement_reads(s, output)) {
             return true;
         }

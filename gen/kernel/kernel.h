@@ -62,6 +62,11 @@ typedef struct {
     int loop_count;
     loop loops[MAX_RANK];
     const expr *value;
+
+    /* In a recurrence the index of dimension `ordered` runs in this direction, and `value` may read
+     * the array at its earlier steps. Only loops that its range uses come before its own. */
+    direction direction;
+    int ordered;
     position at;
 } statement;
 

@@ -33,6 +33,11 @@ typedef enum {
     OP_SHL,
     OP_SHR, /* integers only */
 
+    /* Of an i64 seed and an i64 i, a u32 of that Philox stream: word i, word i & ~1, word i | 1. */
+    OP_DRAW,
+    OP_DRAW_EVEN,
+    OP_DRAW_ODD,
+
     OP_LT,
     OP_LE,
     OP_GT,
@@ -69,11 +74,14 @@ typedef struct {
     const char *name;   /* the enumerator in lower case: "floordiv" */
     const char *symbol; /* "//", or NULL if it is written as a call */
     int arity;          /* -1 for a load */
-    bool gives_bool, floats_only, integers_only;
+    bool gives_bool, draws, floats_only, integers_only;
     int cost; /* roughly, vector instructions; 0 for a leaf */
 } op_info;
 
 extern const op_info op_table[OP_COUNT];
+
+/* The order in which an index runs, where that matters. */
+typedef enum { DIRECTION_NONE, DIRECTION_FORWARD, DIRECTION_BACKWARD } direction;
 
 /* The body has the result's type, except that argmin and argmax give i64. */
 typedef enum {

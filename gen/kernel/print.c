@@ -161,6 +161,10 @@ void statement_print(const kernel *k, const statement *s, text *out) {
     text_add(out, x->rank ? "] = " : " = ");
     expr_print(k, s->value, out);
     print_loops(&p, s->loops, s->loop_count);
+    if (s->direction != DIRECTION_NONE) {
+        text_format(out, " (%s %s)", k->index_names[s->subscripts[s->ordered]],
+                    s->direction == DIRECTION_FORWARD ? "forward" : "backward");
+    }
 }
 
 void kernel_print(const kernel *k, text *out) {

@@ -1,6 +1,8 @@
 /* Cuts the stages into clusters, from the last to the first. A cluster runs where its last member
  * stood, so each other member must be free to move down to it. */
+#include "gen/kernel/recurrence.h"
 #include "gen/plan/passes.h"
+#include "gen/prove/prove.h"
 
 enum { MAX_CLUSTER_WEIGHT = 16384 };
 
@@ -10,6 +12,7 @@ typedef struct {
     int last;
     bool chains; /* contractions may join rows */
     bool any_chain;
+    bool lines; /* recurrences may join */
 } cutter;
 
 static const stage *member(const draft *d, const cluster *c, int m) {
@@ -65,10 +68,12 @@ static bool is_sound(const cutter *k, const cluster *c) {
     for (int m = 0; m < c->count; m++) {
         const stage *s = member(k->draft, c, m);
         /* Equal loads are one expression to a template, so they must give one value. */
-        bool reads_both_values = cluster_reads(k->draft, c, s->statement.array, 0, m + 1) &&
-                                 cluster_reads(k->draft, c, s->statement.array, m + 1, c->count);
-        if (s->scans || s->transform || s->scatters || reads_both_values ||
-            s->statement.value->weight > MAX_CLUSTER_WEIGHT - weight) {
+        bool reads_old = cluster_reads(k->draft, c, s->statement.array, 0, m + !s->recurs) ||
+                         (s->recurs && statement_reads_own_point(&s->statement));
+        bool reads_both_values =
+            reads_old && cluster_reads(k->draft, c, s->statement.array, m + 1, c->count);
+        if ((s->recurs && !k->lines) || s->scans || s->transform || s->scatters ||
+            reads_both_values || s->statement.value->weight > MAX_CLUSTER_WEIGHT - weight) {
             return false;
         }
         weight += s->statement.value->weight;
@@ -237,6 +242,43 @@ static bool join_rows(const cutter *k, cluster *c, int joining) {
     return c->outer_count >= least_outer;
 }
 
+static bool reads_recurrence(const draft *d, int reader) {
+    bool found = false;
+    for (int i = 0; i < reader; i++) {
+        found |=
+            d->stages[i].recurs && stage_reads(&d->stages[reader], d->stages[i].statement.array);
+    }
+    return found;
+}
+
+static bool has_recurrence(const draft *d, const cluster *c) {
+    bool found = false;
+    for (int m = 0; m < c->count; m++) {
+        found |= member(d, c, m)->recurs;
+    }
+    return found;
+}
+
+/* Recurrences that feed one another along the same independent lines, and the element-wise work
+ * between and after them. */
+static bool join_lines(const cutter *k, cluster *c, int joining) {
+    const draft *d = k->draft;
+    if (!add_producer(k, c, joining)) {
+        return false;
+    }
+    cluster_align(d, c);
+    bool fits = c->outer_count > 0 && (d->stages[joining].recurs || reads_recurrence(d, joining));
+    for (int m = 0; m < c->count; m++) {
+        const stage *s = member(d, c, m);
+        fits &= s->statement.loop_count == c->outer_count + 1 && s->reduction_count == 0;
+        for (const loop *l = s->statement.loops; l < s->statement.loops + s->statement.loop_count;
+             l++) {
+            fits &= is_size_expression(l->start) && is_size_expression(l->end);
+        }
+    }
+    return fits;
+}
+
 static cluster grow(const cutter *k, int kind, bool (*join)(const cutter *, cluster *, int)) {
     cluster c = {.kind = kind, .count = 1, .members = {k->last}};
     for (int joining = k->last - 1; joining >= 0; joining--) {
@@ -279,13 +321,20 @@ static bool has_reduction(const draft *d, const cluster *c) {
 static cluster cut(cutter k, const policy *p) {
     const draft *d = k.draft;
     if (p->fusing >= FUSE_ROWS) {
+        cutter along_lines = {d, k.taken, k.last, .lines = true};
+        cluster c = grow(&along_lines, CLUSTER_ROWS, join_lines);
+        if (c.count > 1 && has_recurrence(d, &c)) {
+            return c;
+        }
+    }
+    if (p->fusing >= FUSE_ROWS) {
         cluster c = grow(&k, CLUSTER_PIPELINE, join_pipeline);
         if (!all_reads(d, &c, is_unshifted_read)) {
             return c;
         }
     }
     if (p->fusing >= FUSE_ATTENTION) {
-        cutter chaining = {d, k.taken, k.last, true, p->fusing == FUSE_CHAINS};
+        cutter chaining = {d, k.taken, k.last, true, p->fusing == FUSE_CHAINS, false};
         cluster c = grow(&chaining, CLUSTER_ROWS, join_rows);
         if (is_worthy_chain(&chaining, &c)) {
             return c;

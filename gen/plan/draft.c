@@ -40,6 +40,7 @@ void stage_survey(const draft *d, stage *s) {
     s->transform = NULL;
     s->site_count = s->reduction_count = s->transform_parts = 0;
     s->contracts = s->scans = false;
+    s->recurs = s->statement.direction != DIRECTION_NONE;
     survey v = {d, s, {.by_structure = true}};
     statement copy = s->statement;
     nest_rewrite_statement(d->arena, &copy, survey_node, &v);

@@ -23,6 +23,7 @@ typedef struct {
     int reduction_count;   /* distinct outermost ones */
     bool contracts;        /* one of them is a contraction */
     bool scans;            /* the value is a cumsum */
+    bool recurs;           /* it is a recurrence */
     bool scatters;         /* the value is a scatter */
     const expr *transform; /* one of them that is a part of a Fourier transform */
     int transform_parts;   /* how many are parts of that one */

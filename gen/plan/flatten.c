@@ -238,6 +238,11 @@ static kernel *try_merge(arena *a, const kernel *k, int number, int d, bool colu
 }
 
 kernel *group_flatten(arena *a, kernel *k) {
+    for (int i = 0; i < k->statement_count; i++) {
+        if (k->statements[i].direction != DIRECTION_NONE) {
+            return k; /* it names a dimension */
+        }
+    }
     for (int i = 0; i < k->array_count; i++) {
         for (int d = k->arrays[i].rank - 2; d >= 0; d--) {
             kernel *merged = try_merge(a, k, i, d, false);

@@ -141,7 +141,7 @@ static bool build_statement(const hoister *h, departure *out) {
 static const statement *find_equal(const hoister *h, const statement *wanted) {
     for (int i = h->place - 1; i >= 0; i--) {
         const statement *s = &h->draft->stages[i].statement;
-        if (expr_equal(s->value, wanted->value) &&
+        if (expr_equal(s->value, wanted->value) && s->direction == DIRECTION_NONE &&
             scope_equal((scope){s->loops, s->loop_count},
                         (scope){wanted->loops, wanted->loop_count}) &&
             !draft_overwrites(h->draft, i, h->place, s->value)) {
@@ -190,7 +190,8 @@ static const expr *hoist_node(const expr *e, scope around, void *context) {
     hoister *h = context;
     draft *d = h->draft;
     const statement *host = &h->stage.statement;
-    if (e->op != OP_REDUCE || around.depth < host->loop_count) {
+    if (e->op != OP_REDUCE || around.depth < host->loop_count ||
+        (h->stage.recurs && expr_uses(e, OP_LOAD, host->array))) {
         return e;
     }
     departure out = {.reduce = e, .around = around};

@@ -94,16 +94,22 @@ static bool suits_reduction(const candidate *c, const use *u) {
     return suits;
 }
 
+/* Steps wait for one another, so reductions stay outside. So do the caller's old values. */
+static bool suits_recurrence(const candidate *c, const stage *reader) {
+    return c->producer->reduction_count == 0 && !stage_reads(c->producer, reader->statement.array);
+}
+
 static bool may_move(const candidate *c) {
     for (int i = 0; i < c->use_count; i++) {
         const use *u = &c->uses[i];
-        if (!reads_written_point(c, u->site) ||
+        const stage *reader = &c->draft->stages[u->reader];
+        if (!reads_written_point(c, u->site) || (reader->recurs && !suits_recurrence(c, reader)) ||
             (c->producer->reduction_count > 0 && !suits_reduction(c, u))) {
             return false;
         }
     }
     int last = c->use_count > 0 ? c->uses[c->use_count - 1].reader : c->place;
-    return !c->producer->scans && !c->producer->scatters &&
+    return !c->producer->scans && !c->producer->recurs && !c->producer->scatters &&
            !draft_overwrites(c->draft, c->place + 1, last, c->producer->statement.value);
 }
 
@@ -241,7 +247,7 @@ static const expr *insert_producer(const expr *e, scope around, void *context) {
 static bool is_sound(const stage *s) {
     for (int i = 0; i < s->site_count; i++) {
         const expr *load = s->sites[i].load;
-        if (load->id == s->statement.array && !reads_own_point(load, s)) {
+        if (load->id == s->statement.array && !s->recurs && !reads_own_point(load, s)) {
             return false;
         }
     }

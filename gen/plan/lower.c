@@ -89,7 +89,8 @@ static const expr *lower_reduction(const expr *e, scope around, void *context) {
     arena *a = l->draft->arena;
     const statement *s = &l->stage->statement;
     if (e->op == OP_REDUCE && e->reduction == REDUCE_CUMSUM) {
-        return lower_scan(a, e, around, s->value->op == OP_REDUCE && around.depth == s->loop_count);
+        bool is_whole = s->value->op == OP_REDUCE && around.depth == s->loop_count;
+        return lower_scan(a, e, around, is_whole && s->direction == DIRECTION_NONE);
     }
     if (e->op != OP_REDUCE || e->reduction != REDUCE_MEAN) {
         return e;

@@ -63,7 +63,7 @@ static bool share_with(draft *d, int place, int reader_place, const expr *load) 
     scope inside =
         scope_enter(a, stage_scope(a, &d->stages[place]), reduce->loops, reduce->loop_count);
     if (inside.depth != reader->statement.loop_count || reader->reduction_count > 0 ||
-        !writes_whole_array(d, &reader->statement) ||
+        reader->recurs || !writes_whole_array(d, &reader->statement) ||
         draft_cost(d, reduce->args[0], inside) < COSTLY_TERM ||
         draft_overwrites(d, place, reader_place, reduce)) {
         return false;
@@ -115,8 +115,8 @@ static bool share_term(draft *d, int place) {
 void draft_share_terms(draft *d) {
     for (int place = 0; place < d->stage_count; place++) {
         const stage *s = &d->stages[place];
-        if (s->statement.value->op == OP_REDUCE && !s->scans && !s->scatters && !s->contracts &&
-            share_term(d, place)) {
+        if (s->statement.value->op == OP_REDUCE && !s->scans && !s->recurs && !s->scatters &&
+            !s->contracts && share_term(d, place)) {
             place++;
         }
     }

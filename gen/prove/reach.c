@@ -15,8 +15,8 @@ typedef struct {
 
 static bool note_non_size(const expr *e, void *context) {
     bool *found = context;
-    *found |= e->op == OP_INDEX || e->op == OP_REDUCE || type_table[e->type].is_float ||
-              (e->op == OP_LOAD && e->arg_count > 0);
+    *found |= e->op == OP_INDEX || e->op == OP_REDUCE || op_table[e->op].draws ||
+              type_table[e->type].is_float || (e->op == OP_LOAD && e->arg_count > 0);
     return !*found;
 }
 

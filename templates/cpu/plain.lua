@@ -13,6 +13,7 @@ return {
     fallback = true,
     transforms = true,
     scatters = true,
+    recurrences = true,
 
     accepts = function()
         return true

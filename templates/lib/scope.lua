@@ -11,6 +11,7 @@ local element = require("lib.element")
 local expr = require("lib.expr")
 local narrow = require("lib.narrow")
 local operations = require("lib.operations")
+local philox = require("lib.philox")
 local reduce = require("lib.reduce")
 local shuffle = require("lib.shuffle")
 
@@ -239,6 +240,8 @@ function Scope:compute(e)
             shuffle.iota(self.unit, "i64", self.lane.lanes),
             self.bound[e.index.id]
         )
+    elseif philox.OPS[e.op] then
+        return philox.node(self, e)
     elseif e.op == "load" then
         local reader = lanes and self.readers and self.readers[e.id] or access.load
         return self.serve and self.serve(self, e) or reader(self, e)

@@ -5,6 +5,7 @@ local Form = require("lib.scatter.form")
 local Scope = require("lib.scope")
 local Table = require("lib.scatter.table")
 local frame = require("lib.frame")
+local recurrence = require("lib.recurrence.form")
 local reduce = require("lib.reduce")
 
 local serial = {}
@@ -51,6 +52,14 @@ local function scatter(scope, statement)
     Table.new(scope.group, scope.unit.target, Form.new(statement)):run(scope)
 end
 
+---@param scope Scope
+---@param statement Statement
+local function steps(scope, statement)
+    recurrence.loops(scope, statement, select(2, recurrence.split(statement)), function(at)
+        at:store(statement)
+    end)
+end
+
 ---What gives the scratch that the group's statements need, if they need any.
 ---@param group Group
 ---@param target Target
@@ -73,6 +82,8 @@ end
 function serial.nest(statement)
     if statement.scatter then
         return Form.new(statement).free, scatter
+    elseif statement.recurrence then
+        return recurrence.split(statement), steps
     end
     local others = around_cumsum(statement)
     return others or statement.indices, others and running_sum or Scope.store

@@ -49,6 +49,8 @@
 ---@field indices Index[] its loops, outermost first
 ---@field target Expr the element written, as a load
 ---@field value Expr
+---@field recurrence { index: Index, backward: boolean }? that index runs in order, and the value
+--- reads the array at earlier steps. `Scope:forget` it after each.
 ---@field scatter Scatter? if the value is one. Its statement is then alone in the group.
 
 -- A reduction over `where(filter, term, identity)` whose filter equates indices with keys.
@@ -124,6 +126,7 @@
 ---@class Template
 ---@field priority integer? of those that accept, the highest gives the first guess. By default 100,
 --- above every built-in one.
+---@field recurrences boolean? others are offered no group that has one
 ---@field scatters boolean? its time is linear in a scatter's terms. Others are offered a scatter
 --- only if its keys choose among at most 8 elements.
 ---@field transforms boolean? only such a template is asked about a Fourier transform

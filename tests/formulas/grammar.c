@@ -127,6 +127,22 @@ const family families[] = {
                "$D(x: t[L, J])$Y({ij|ij|ji})" FOLD "({$A(k) * |}x[col[k], j] $4){|| + $U}|"
                "$Z(1){sum|min|max}($I(1k) $4)|$Z(1){any|all}($B(1k) $4)|"
                "$D(stop: i32[I])$Y(1)" FOLD "($L(1k) for k in row[i]..stop[i])}\n"},
+    {"recurrence",
+     "{$D(x: t[I, J] pad(0))h[i, j] = $F(ij) + x[i, j - 1] - x[i, j - 3] + "
+     "where(j > 0, 0.5 * h[i, j - 1], 1){| - where(j > 1, 0.75 * h[i, j - 2], 0)} for i in 0..I, j "
+     "in 0..J forward\n"
+     "{$Y({ij|ji})h[i, j]{| * $F}\n|g[i, j] = h[i, j] - where(j + 1 < J, $L(ij) * g[i, j + 1] / 2, "
+     "0) "
+     "for j in 0..J backward\n$Y(ij)g[i, j] + h[i, j]\n}|"
+     "h[j, i] = $L(ij) + where(j > 0, {max(h[j - 1, i], 0) / 2|h[j - 1, I - 1 - i] / 2|"
+     "tanh(sum($L(iu) * h[j - 1, u] for u in 0..I) / I)|h[j // 2, i] / 2}, 0) for i in 0..I, j in "
+     "0..J forward\n$Y(ij)h[j, i]\n|"
+     "h[i, j] = $L(ij) - sum($L(jv) * h[i, v] for v in 0..j) / J for i in 0..I, j in 0..J "
+     "forward\n$Y(ij)h[i, j]\n|"
+     "h[j] = $G(j) + where(j < J - 1, 3 * h[j + 1], 1) for j in 0..J backward\n$Z(j)h[j]\n}"},
+    {"random",
+     "$S(1{i|ij|j})$S(2{uniform|normal}({7|$G()|$G(1)}, {$C(1)|$C(1)|$C(1) - 5|3 * $C(1)|$G(1)}))"
+     "{$Y(1)$2 + $F(1)|$Y()mean($2 * $2 for $R(1))}\n"},
     {"filter",
      "$S(1{|i|i|ij})$S(2{k|k|kl})"
      "{$Y(1)" FOLD "($F(12) for $R(2) if $B(12))|$Y(1)prod(1 + $P(12) / 64 for $R(2) if $B(12))|"

@@ -55,14 +55,20 @@ static bool grow(cache *c) {
     return true;
 }
 
+void cache_clear(cache *c) {
+    if (c->count > 0) {
+        memset(c->slots, 0, c->capacity * slot_bytes(c));
+    }
+    c->count = c->hits = 0;
+}
+
 void cache_store(cache *c, uint64_t key, const void *item) {
     if (2 * c->count >= c->capacity && !grow(c)) {
         if (!c->slots) {
             return;
         }
-        memset(c->slots, 0, c->capacity * slot_bytes(c));
         c->is_futile = c->hits < c->count / 8;
-        c->count = c->hits = 0;
+        cache_clear(c);
     }
     uint64_t *slot = slot_for(c, key);
     c->count += *slot == 0;

@@ -24,4 +24,5 @@ static inline uint64_t cache_key(uint64_t key, int64_t value) {
 /* NULL if there is none. The item stays valid until the next cache_store. */
 const void *cache_find(cache *c, uint64_t key);
 void cache_store(cache *c, uint64_t key, const void *item);
+void cache_clear(cache *c);
 void cache_release(cache *c);

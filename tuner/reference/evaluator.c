@@ -1,5 +1,7 @@
 #include "tuner/reference/evaluator.h"
 
+#include "tuner/reference/history.h"
+
 enum { NODE_WORK = 15 };
 
 interval *evaluator_block(reference *r) {
@@ -21,7 +23,7 @@ frame evaluator_frame(reference *r, column *indices, int lanes) {
 }
 
 static int lane_work(const operation *o) {
-    if (o->op == OP_POW || o->op > OP_ROUND) {
+    if (o->op == OP_POW || o->op > OP_ROUND || op_table[o->op].draws) {
         return 50;
     }
     if (o->op == OP_DIV || o->op == OP_FLOORDIV || o->op == OP_MOD) {
@@ -120,8 +122,8 @@ bool evaluate_bounds(reference *r, const node_loop *l, column *indices, int64_t 
     return from.first == from.last && to.first == to.last;
 }
 
-void evaluate_statement(reference *r, int number, const column *subscripts, int lanes,
-                        interval *out) {
+void evaluate_formula(reference *r, int number, const column *subscripts, int lanes,
+                      interval *out) {
     const statement *s = &r->kernel->statements[number];
     const int mark = r->blocks_used;
     const frame f = evaluator_frame(r, evaluator_indices(r), lanes);
@@ -133,4 +135,20 @@ void evaluate_statement(reference *r, int number, const column *subscripts, int 
         out[i] = *lane_of(values, i);
     }
     r->blocks_used = mark;
+}
+
+void evaluate_statement(reference *r, int number, const column *subscripts, int lanes,
+                        interval *out) {
+    const statement *s = &r->kernel->statements[number];
+    if (s->direction == DIRECTION_NONE) {
+        evaluate_formula(r, number, subscripts, lanes, out);
+        return;
+    }
+    for (int i = 0; i < lanes; i++) {
+        coordinates p = {0};
+        for (int d = 0; d < s->loop_count; d++) {
+            p.at[d] = lane_of(subscripts[d], i)->first;
+        }
+        out[i] = history_read(r, number, &p);
+    }
 }

@@ -25,6 +25,8 @@ typedef struct {
     cache sorted; /* of a scatter: its buckets, by the indices that its keys and ranges use */
 } node_state;
 
+typedef struct history history;
+
 struct reference {
     arena *arena;
     const kernel *kernel;
@@ -32,8 +34,9 @@ struct reference {
     const layout *layouts;
     void *const *data;
     graph graph;
-    node_state *states; /* by node */
-    cache *stored;      /* by statement */
+    node_state *states;  /* by node */
+    cache *stored;       /* by statement */
+    history **histories; /* by statement, of recurrences */
     size_t spare_bytes;
     int sorting_count;
     buckets **sortings;
@@ -65,6 +68,9 @@ bool evaluate_bounds(reference *r, const node_loop *l, column *indices, int64_t 
 /* The elements that a statement defines, at subscripts within its array. */
 void evaluate_statement(reference *r, int number, const column *subscripts, int lanes,
                         interval *out);
+
+/* The same from its formula alone, which for a recurrence is one step. */
+void evaluate_formula(reference *r, int number, const column *subscripts, int lanes, interval *out);
 
 /* These fill `lanes` lanes: the frame's, or one if all are alike. */
 void evaluate_load(reference *r, const node *n, const column *subscripts, int lanes, interval *out);

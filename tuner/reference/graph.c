@@ -109,6 +109,12 @@ static const node *intern(builder *b, const expr *e) {
     }
     n->operation = operation_of(b->kernel, n);
     n->writer = e->op == OP_LOAD ? kernel_writer(b->kernel, e->id, b->statement) : -1;
+    const statement *s = &b->kernel->statements[b->statement];
+    if (e->op == OP_LOAD && e->id == s->array && s->direction != DIRECTION_NONE) {
+        /* What it finds changes from step to step, even where its subscripts do not. */
+        n->writer = b->statement;
+        inherit_indices(b->arena, n, intern(b, expr_index(b->arena, s->subscripts[s->ordered])), 0);
+    }
     n->number = b->graph->node_count;
     n->next = *bucket;
     *bucket = n;

@@ -2,6 +2,7 @@
 
 #include "gen/kernel/half.h"
 #include "tuner/reference/integer.h"
+#include "tuner/reference/philox.h"
 #include "tuner/reference/real.h"
 
 #include <inttypes.h>
@@ -143,6 +144,10 @@ void interval_map(const operation *o, const column *args, int lanes, interval *o
         for (int i = 0; i < lanes; i++) {
             out[i] = (o->op == OP_CAST ? interval_cast : bitcast)(o->type, o->operand_type,
                                                                   *lane_of(last, i));
+        }
+    } else if (op_table[o->op].draws) {
+        for (int i = 0; i < lanes; i++) {
+            out[i] = philox_draw(o->op, *lane_of(args[0], i), *lane_of(last, i));
         }
     } else if (type_table[o->operand_type].is_float) {
         real_map(o, args[0], last, lanes, out);

@@ -1,5 +1,5 @@
 /* Reads: of the caller's arrays, and of what earlier statements define. */
-#include "tuner/reference/evaluator.h"
+#include "tuner/reference/history.h"
 
 /* A read whose subscripts are in doubt takes in up to this many elements, and past that anything.
  */
@@ -146,13 +146,26 @@ static void load_statement(reference *r, const node *n, const column *subscripts
     r->blocks_used = mark;
 }
 
+static void load_history(reference *r, const node *n, const column *subscripts, int lanes,
+                         interval *out) {
+    r->work += lanes * CACHE_WORK;
+    for (int i = 0; i < lanes; i++) {
+        coordinates p = {0};
+        if (locate(r, n, subscripts, i, &p, &out[i])) {
+            out[i] = history_read(r, n->writer, &p);
+        }
+    }
+}
+
 void evaluate_load(reference *r, const node *n, const column *subscripts, int lanes,
                    interval *out) {
     const layout *l = &r->layouts[n->e->id];
     int64_t offset = 0;
     int64_t step = 0;
     const bool run = is_run(l, subscripts, lanes, &offset, &step);
-    if (n->writer >= 0 && run && r->stored[n->writer].is_futile) {
+    if (n->writer >= 0 && r->kernel->statements[n->writer].direction != DIRECTION_NONE) {
+        load_history(r, n, subscripts, lanes, out);
+    } else if (n->writer >= 0 && run && r->stored[n->writer].is_futile) {
         evaluate_statement(r, n->writer, subscripts, lanes, out);
     } else if (n->writer >= 0) {
         load_statement(r, n, subscripts, lanes, out);

@@ -2,6 +2,7 @@
 
 #include "tuner/reference/evaluator.h"
 #include "tuner/reference/fold.h"
+#include "tuner/reference/history.h"
 
 /* A statement's elements are cheap beside a reduction's, and are reused soon or never. */
 enum { CACHE_BYTES = 160 << 20, REDUCTION_SLOTS = 1 << 20, STATEMENT_SLOTS = 1 << 14 };
@@ -17,6 +18,7 @@ reference *reference_create(const kernel *k, const shape *s, const layout *layou
                      .data = data,
                      .graph = graph_build(a, k),
                      .stored = ARENA_NEW(a, cache, k->statement_count),
+                     .histories = ARENA_NEW(a, history *, k->statement_count),
                      .spare_bytes = CACHE_BYTES};
     cache empty = {.item_bytes = sizeof(interval),
                    .max_capacity = REDUCTION_SLOTS,
@@ -38,6 +40,7 @@ reference *reference_create(const kernel *k, const shape *s, const layout *layou
 }
 
 void reference_destroy(reference *r) {
+    history_release(r);
     for (int i = 0; i < r->graph.node_count; i++) {
         cache_release(&r->states[i].cache);
         cache_release(&r->states[i].sorted);
