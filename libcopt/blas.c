@@ -6,6 +6,8 @@
 static const char *const KERNELS[] = {"gemm_nn", "gemm_nt", "gemm_tn",
                                       "gemm_tt", "gemv_n",  "gemv_t"};
 
+enum { SPEC_COUNT = 2 * COUNT_OF(KERNELS) };
+
 generate_request blas_complete(arena *a, const generate_request *request) {
     generate_request whole = *request;
     whole.blas = request->blas || request->blas_shapes.count > 0;
@@ -18,7 +20,7 @@ generate_request blas_complete(arena *a, const generate_request *request) {
     for (int i = 0; i < request->specs.count; i++) {
         ARENA_PUSH(a, specs.items, specs.count, request->specs.items[i]);
     }
-    for (int i = 0; i < 2 * COUNT_OF(KERNELS); i++) {
+    for (int i = 0; i < SPEC_COUNT; i++) {
         ARENA_PUSH(a, specs.items, specs.count,
                    arena_format(a, "%s/%c%s.yaml", request->tools.blas_specs, "sd"[i % 2],
                                 KERNELS[i / 2]));
@@ -85,19 +87,17 @@ static bool parse_call(arena *a, const char *rest, call *c) {
     return true;
 }
 
-static const spec *with_shape(arena *a, const spec *old, const call *c) {
-    shape_rule *rules = ARENA_NEW(a, shape_rule, old->rule_count + 1);
+static void add_first_rule(arena *a, spec *s, const call *c) {
+    shape_rule *rules = ARENA_NEW(a, shape_rule, s->rule_count + 1);
     rules[0] = shape_rule_general();
     for (int i = 0; i < c->size_count; i++) {
         rules[0].low.sizes[i] = rules[0].high.sizes[i] = c->sizes[i];
     }
-    for (int i = 0; i < old->rule_count; i++) {
-        rules[i + 1] = old->rules[i];
+    for (int i = 0; i < s->rule_count; i++) {
+        rules[i + 1] = s->rules[i];
     }
-    spec *changed = arena_copy(a, old, sizeof *old);
-    changed->rules = rules;
-    changed->rule_count++;
-    return changed;
+    s->rules = rules;
+    s->rule_count++;
 }
 
 bool blas_add_shapes(arena *a, const string_list *shapes, const spec **specs, int spec_count,
@@ -110,10 +110,14 @@ bool blas_add_shapes(arena *a, const string_list *shapes, const spec **specs, in
                              "sgemm:row:nt:64x48x32 or dgemv:t:500x300, not '%s'",
                              shapes->items[n]);
         }
-        for (int i = 0; i < spec_count; i++) {
-            if (strcmp(specs[i]->kernel->name, c.kernel) == 0) {
-                specs[i] = with_shape(a, specs[i], &c);
+        /* blas_complete puts these specs last. */
+        for (int i = spec_count - SPEC_COUNT; i < spec_count; i++) {
+            spec *changed = arena_copy(a, specs[i], sizeof *changed);
+            changed->general_is_rare = true;
+            if (strcmp(changed->kernel->name, c.kernel) == 0) {
+                add_first_rule(a, changed, &c);
             }
+            specs[i] = changed;
         }
     }
     return true;

@@ -13,6 +13,9 @@ static const double ENOUGH_SHARE = 0.9;
 static const double LEAST_SHARE = 0.02;
 enum { MOST_SHAPES = 8 };
 
+/* Past its first shape, a kernel gets no more for less than this share of the library's time. */
+static const double LEAST_OF_LIBRARY = 0.01;
+
 /* Calls that differ at most in their strides. Sizes that vary among them have a range. */
 typedef struct {
     shape work; /* the sizes, with 0 for each that is only a stride */
@@ -187,15 +190,15 @@ static void rank_usages(tally *t) {
 }
 
 /* Where the time is spread over many shapes, as in a factorisation, the rest get one range. */
-static const spec *with_shapes(arena *a, const spec *old, tally *t) {
-    spec *changed = arena_copy(a, old, sizeof *old);
+static void choose_shapes(arena *a, spec *changed, tally *t, double library_seconds) {
     shape_rule *rules = ARENA_NEW(a, shape_rule, MOST_SHAPES + 1);
     changed->rules = rules;
     rank_usages(t);
     double left = t->seconds;
-    const double negligible = (1 - ENOUGH_SHARE) * t->seconds;
+    const double negligible =
+        fmax((1 - ENOUGH_SHARE) * t->seconds, LEAST_OF_LIBRARY * library_seconds);
     int taken = 0;
-    while (taken < t->count && taken < MOST_SHAPES && left > negligible &&
+    while (taken < t->count && taken < MOST_SHAPES && (taken == 0 || left > negligible) &&
            t->usages[taken].seconds >= LEAST_SHARE * t->seconds) {
         rules[taken] = t->usages[taken].rule;
         left -= t->usages[taken++].seconds;
@@ -208,7 +211,6 @@ static const spec *with_shapes(arena *a, const spec *old, tally *t) {
         taken++;
     }
     changed->rule_count = taken;
-    return changed;
 }
 
 bool profile_apply(arena *a, const char *path, const spec **specs, int spec_count, diag *d) {
@@ -223,11 +225,19 @@ bool profile_apply(arena *a, const char *path, const spec **specs, int spec_coun
         return false;
     }
     bool is_of_use = false;
+    double seconds = 0;
     for (int i = 0; i < spec_count; i++) {
         is_of_use = is_of_use || tallies[i].was_called;
-        if (tallies[i].count > 0 && specs[i]->kernel->size_count > 0) {
-            specs[i] = with_shapes(a, specs[i], &tallies[i]);
+        seconds += tallies[i].seconds;
+    }
+    for (int i = 0; i < spec_count; i++) {
+        spec *changed = arena_copy(a, specs[i], sizeof *changed);
+        bool has_shapes = tallies[i].count > 0 && changed->kernel->size_count > 0;
+        if (has_shapes) {
+            choose_shapes(a, changed, &tallies[i], seconds);
         }
+        changed->general_is_rare = has_shapes || !tallies[i].was_called;
+        specs[i] = changed;
     }
     return is_of_use || diag_fail(d, FAULT_INPUT, "%s has no call of %s%s", path,
                                   specs[0]->kernel->name, spec_count > 1 ? " or the others" : "");

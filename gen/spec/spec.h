@@ -13,6 +13,7 @@ typedef struct {
     const kernel *kernel;
     int rule_count; /* `tune.shapes`, in order; none breaks a requirement by its sizes alone */
     const shape_rule *rules;
+    bool general_is_rare; /* few of the calls that matter miss the rules, as a profile may show */
 } spec;
 
 const spec *spec_read(arena *a, const char *path, size_setting *settings, int setting_count,

@@ -80,6 +80,11 @@ class Tuning(unittest.TestCase):
         lines = "".join(f"one 1 0.01 N={n} step=1\n" for n in range(100, 200))
         self.assertEqual(self.shapes(lines), ["N=100..199 step=1", "general"])
 
+    def test_a_kernel_that_hardly_matters_gets_one_shape(self):
+        (w.folder / "uneven").write_text(HEADER + "one 1 9 N=7\ntwo 1 0.02 N=8\ntwo 1 0.01 N=9\n")
+        plan = w.copt(*specs.values(), "--profile", "uneven", "--emit", "plan")
+        self.assertEqual(set(re.findall(r"(?:one|two) N=\d", plan)), {"one N=7", "two N=8"})
+
     def test_a_faulty_file_is_named_with_the_place_and_cause(self):
         for content, message in [
             ("name: one\n", "given is not a profile"),

@@ -13,6 +13,9 @@
 /* A unit that could save less than this share of its job's time is left alone. */
 static const double NEGLIGIBLE = 0.004;
 
+/* The time that a rarely called kernel gets, beside another with as much to gain. */
+static const double RARE_SHARE = 0.2;
+
 /* At most this share of the budget is held back for finals. */
 static const double FINALS_SHARE = 0.2;
 
@@ -101,6 +104,7 @@ static void claim_for_route(agenda *g, const route *way, int rank, double fastes
             double stake = promise(seconds / fastest, search_is_guessing(h)) * gap * own / seconds;
             /* The root keeps a unit that can never near its roofline from starving the others. */
             mine.urgency = stake < NEGLIGIBLE ? 0 : sqrt(stake) / (h->spent + 0.2);
+            mine.urgency *= h->unit->work.is_rare ? RARE_SHARE : 1;
         }
         claim *top = &claims[place_of(g, h->unit)];
         if (mine.urgency > top->urgency) {

@@ -64,11 +64,17 @@ static bool add_route(session *s, roster *r, job *j, const plan *p, bool is_only
     return true;
 }
 
-static bool add_job(session *s, roster *r, const kernel *k, const target *t, int threads,
-                    shape_rule rule) {
+/* With no `listed` rule, the general one. */
+static bool add_job(session *s, roster *r, const spec *wanted, const target *t, int threads,
+                    const shape_rule *listed) {
     arena *a = s->arena;
+    const kernel *k = wanted->kernel;
+    shape_rule rule = listed ? *listed : shape_rule_general();
     job j = {.whole = k,
-             .work = {.target = t, .threads = threads, .rule = rule},
+             .work = {.target = t,
+                      .threads = threads,
+                      .rule = rule,
+                      .is_rare = !listed && wanted->general_is_rare},
              .runs_here = target_runs_here(t)};
     /* A device's full name is long, and a library has only one. */
     const char *where = t->device ? arena_strndup(a, t->name, strcspn(t->name, "+")) : t->name;
@@ -142,11 +148,11 @@ bool roster_add(session *s, roster *r, const spec *wanted, const target *const *
     for (int t = 0; t < target_count; t++) {
         for (int i = 0; i < wanted->rule_count; i++) {
             if (is_reachable(wanted, i) &&
-                !add_job(s, r, k, targets[t], threads[t], wanted->rules[i])) {
+                !add_job(s, r, wanted, targets[t], threads[t], &wanted->rules[i])) {
                 return false;
             }
         }
-        if (!add_job(s, r, k, targets[t], threads[t], shape_rule_general())) {
+        if (!add_job(s, r, wanted, targets[t], threads[t], NULL)) {
             return false;
         }
     }
@@ -154,7 +160,7 @@ bool roster_add(session *s, roster *r, const spec *wanted, const target *const *
     if (strcmp(targets[target_count - 1]->name, portable->name) == 0) {
         return true;
     }
-    if (!add_job(s, r, k, portable, threads[target_count - 1], shape_rule_general())) {
+    if (!add_job(s, r, wanted, portable, threads[target_count - 1], NULL)) {
         return false;
     }
     r->jobs[r->job_count - 1].is_last_resort = true;

@@ -39,6 +39,7 @@ typedef struct {
     shape_rule rule;
     int shape_count; /* at which it is timed */
     const shape *shapes;
+    bool is_rare; /* it gets a small share of the budget */
 } workload;
 
 struct unit {
