@@ -19,7 +19,7 @@ static bool is_float(const expr *e) {
 static const expr *peel(look *l, const expr *e) {
     while (--l->budget > 0) {
         const statement *defined = e->op == OP_LOAD ? l->checker->notes[e->id].definition : NULL;
-        if (defined) {
+        if (defined && defined->direction == DIRECTION_NONE) {
             e = defined->value;
         } else if (e->op == OP_CAST && is_float(e->args[0])) {
             e = e->args[0];

@@ -38,8 +38,8 @@ static const expr *normal(const draw *d) {
     arena *a = d->checker->arena;
     const expr *first = with_bits(d, OP_SHR, stream_word(d, OP_DRAW_EVEN), 1);
     const expr *share = scaled(d, with_bits(d, OP_BITOR, first, 1), true, 0x1p-31);
-    const expr *square =
-        expr_binary(a, OP_MUL, expr_real(a, d->type, -2), expr_unary(a, OP_LOG, share));
+    const expr *square = expr_binary(a, OP_MUL, expr_real(a, d->type, 2),
+                                     expr_unary(a, OP_ABS, expr_unary(a, OP_LOG, share)));
     const expr *odd = with_bits(d, OP_BITAND, expr_convert(a, OP_BITCAST, TYPE_U32, d->place), 1);
     const expr *turn =
         expr_binary(a, OP_SUB, stream_word(d, OP_DRAW_ODD), with_bits(d, OP_SHL, odd, 30));

@@ -140,9 +140,10 @@ const family families[] = {
      "h[i, j] = $L(ij) - sum($L(jv) * h[i, v] for v in 0..j) / J for i in 0..I, j in 0..J "
      "forward\n$Y(ij)h[i, j]\n|"
      "h[j] = $G(j) + where(j < J - 1, 3 * h[j + 1], 1) for j in 0..J backward\n$Z(j)h[j]\n}"},
-    {"random",
-     "$S(1{i|ij|j})$S(2{uniform|normal}({7|$G()|$G(1)}, {$C(1)|$C(1)|$C(1) - 5|3 * $C(1)|$G(1)}))"
-     "{$Y(1)$2 + $F(1)|$Y()mean($2 * $2 for $R(1))}\n"},
+    {"random", "$D(key: {u64|i32})$D(at: i64[J])"
+               "h[i, j] = {uniform|normal}({7|key|key + i}, {j|i * J + j|i * J + j|j - 5|3 * "
+               "i|at[j]}) for i in 0..I, j in 0..J\n"
+               "{$Y({ij|ji})h[i, j] + $F|$Y({|i|j})mean(h[u, v] * h[u, v] for $R(uv))}\n"},
     {"filter",
      "$S(1{|i|i|ij})$S(2{k|k|kl})"
      "{$Y(1)" FOLD "($F(12) for $R(2) if $B(12))|$Y(1)prod(1 + $P(12) / 64 for $R(2) if $B(12))|"
