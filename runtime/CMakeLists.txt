@@ -16,7 +16,7 @@ list(JOIN object_names "" object_names)
 string(REPLACE "/" "-" object_names "${object_names}")
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/runtime/objects.inc
      CONTENT "${object_names}\n")
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h ${PROJECT_SOURCE_DIR}/tuner/emulate/guest/*.h)
 
 # OpenCL's headers serve every architecture, unlike the C library's that may lie beside them.
 set(opencl_headers ${PROJECT_BINARY_DIR}/generated/opencl)
@@ -27,6 +27,7 @@ set(flags -std=c17 -O2 -fPIC -fno-ident -fno-addrsig -fno-stack-protector
           -isystem ${opencl_headers}
           -Wall -Wextra -I. -D_GNU_SOURCE "-DCOPT_VERSION=\"${PROJECT_VERSION}\"")
 set(flags_aarch64 -mno-outline-atomics)
+set(flags_guest -ffreestanding)
 foreach(name cores cpu profile status) # no ordinary call spends time in these
   set(flags_${name} -Oz)
 endforeach()
@@ -43,8 +44,9 @@ foreach(architecture x86_64 aarch64)
     list(APPEND compile -nostdlibinc -idirafter ${cross_headers})
   endif()
   set(folder lib/copt/runtime/${architecture})
-  foreach(source ${shipped})
-    string(REGEX REPLACE "runtime/(.*)\\.c" "\\1" name ${source})
+  # The guest stands in for the runtime under qemu, and goes into no library.
+  foreach(source ${shipped} tuner/emulate/guest/main.c)
+    string(REGEX REPLACE "^runtime/|^tuner/emulate/|(/main)?\\.c$" "" name ${source})
     string(REPLACE "/" "-" name ${name})
     set(object ${PROJECT_BINARY_DIR}/${folder}/${name}.o)
     add_custom_command(OUTPUT ${object}

@@ -92,6 +92,13 @@ static const char *origin_of(const variant_summary *v) {
     return v->is_timed ? "tuned" : "first guess, untimed";
 }
 
+static const char *trust_of(const variant_summary *v) {
+    if (!v->is_verified) {
+        return "; UNVERIFIED: this machine cannot run it";
+    }
+    return v->is_emulated ? "; verified under qemu" : "";
+}
+
 /* Templates list their weightiest parameters first, so a long list loses its end. */
 static void print_choice(const char *bullet, const char *choice) {
     int shown = (int)strlen(choice);
@@ -108,8 +115,7 @@ static void print_choice(const char *bullet, const char *choice) {
 }
 
 static void print_variant(arena *a, const variant_summary *v) {
-    printf("%s (%s%s)\n", v->name, origin_of(v),
-           v->is_verified ? "" : "; UNVERIFIED: this machine cannot run it");
+    printf("%s (%s%s)\n", v->name, origin_of(v), trust_of(v));
     if (v->is_last_resort) {
         return;
     }

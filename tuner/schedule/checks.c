@@ -38,6 +38,7 @@ static void describe(const session *s, arena *a, task *t) {
         wire_put_bytes(&all, c->code.objects[i].code);
         text_add(&all, c->code.objects[i].for_device && s->device ? s->device : "");
     }
+    text_add(&all, c->emulator ? "emulated" : "");
     t->key = session_key("verified %d %d %s", c->depth, c->problem.threads,
                          digest_of(all.data, all.size).hex);
 }
@@ -49,6 +50,13 @@ static bool is_large(const problem *p) {
         }
     }
     return false;
+}
+
+static bool run_check(lane *l, crew *workers, check *c) {
+    return c->emulator ? crew_verify_emulated(workers, l->arena, &c->problem, &c->code, c->emulator,
+                                              c->depth, &c->verdict, &l->diag)
+                       : crew_verify(workers, l->arena, &c->problem, &c->code, c->depth, 0,
+                                     INFINITY, &c->verdict, &l->diag);
 }
 
 /* Whoever takes the first task with some data runs them all. */
@@ -69,8 +77,7 @@ static void work(lane *l, crew *workers) {
             }
             if (c->code.is_driver && !all_passed) {
                 c->verdict = (verdict){OUTCOME_ABANDONED, "an earlier check failed"};
-            } else if (!crew_verify(workers, l->arena, &c->problem, &c->code, c->depth, 0, INFINITY,
-                                    &c->verdict, &l->diag)) {
+            } else if (!run_check(l, workers, c)) {
                 return;
             }
             all_passed = all_passed && c->verdict.outcome == OUTCOME_OK;

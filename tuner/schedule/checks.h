@@ -7,8 +7,9 @@ typedef struct {
     problem problem;
     program code;
     check_depth depth;
-    void *owner;     /* the caller's */
-    verdict verdict; /* the result, in the session's arena */
+    void *owner;              /* the caller's */
+    verdict verdict;          /* the result, in the session's arena */
+    const emulator *emulator; /* NULL for code that runs here */
 } check;
 
 /* There is no deadline. What has passed before, by the store, is not run again. A driver is

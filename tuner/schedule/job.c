@@ -281,3 +281,12 @@ program job_program(session *s, const job *j, double deadline) {
     }
     return driver_program(s->arena, &k, compiled, j->work.target->device != NULL);
 }
+
+bool leaves_sizes_free(const workload *work) {
+    for (int i = 0; i < work->kernel->size_count; i++) {
+        if (work->rule.low.sizes[i] != work->rule.high.sizes[i]) {
+            return true;
+        }
+    }
+    return false;
+}

@@ -39,6 +39,7 @@ typedef struct {
     const route *chosen;
     trial **picks; /* for each group of the chosen route */
     bool from_lock, is_timed, is_verified;
+    const emulator *emulator; /* that verifies it, or NULL */
     offload offload;
 } job;
 
@@ -81,3 +82,6 @@ program driver_program(arena *a, const tuned_kernel *k, object driver, bool on_d
 /* The job's picks behind a driver of their own. It has no objects if any did not compile in time.
  */
 program job_program(session *s, const job *j, double deadline);
+
+/* Whether its rule matches more than one shape. */
+bool leaves_sizes_free(const workload *work);

@@ -2,6 +2,7 @@
 
 #include "gen/compile/dispatch.h"
 #include "tuner/schedule/checks.h"
+#include "tuner/schedule/emulation.h"
 #include "tuner/verify/shapes.h"
 
 #include <math.h>
@@ -25,18 +26,12 @@ typedef struct {
 
 static void add_check(checklist *list, const job *j, check wanted) {
     wanted.problem.threads = j->work.threads;
+    wanted.emulator = j->emulator;
+    /* qemu is too slow for dozens of calls at each shape. */
+    wanted.depth = j->emulator ? CHECK_QUICK : wanted.depth;
     if (wanted.problem.shape_count > 0) {
         ARENA_PUSH(list->session->arena, list->checks, list->count, wanted);
     }
-}
-
-static bool leaves_sizes_free(const workload *work) {
-    for (int i = 0; i < work->kernel->size_count; i++) {
-        if (work->rule.low.sizes[i] != work->rule.high.sizes[i]) {
-            return true;
-        }
-    }
-    return false;
 }
 
 /* The numbers among "rows=6 pack=b depth=256". */
@@ -71,6 +66,11 @@ static check_depth depth_at(const session *s, const workload *work, int which) {
     return affordable ? CHECK_THOROUGH : CHECK_QUICK;
 }
 
+/* Under qemu, the edge shapes stand in for it where there are any. */
+static bool checks_timing_shape(const job *j) {
+    return !j->emulator || !leaves_sizes_free(&j->work);
+}
+
 static void list_pick(checklist *list, const job *j, trial *t) {
     session *s = list->session;
     const workload *work = &t->unit->work;
@@ -86,7 +86,8 @@ static void list_pick(checklist *list, const job *j, trial *t) {
         add_check(list, j, c);
     }
     /* The first timing shape, and the others if the pick won on them. */
-    for (int i = 0; i < (isfinite(t->seconds) ? work->shape_count : 1); i++) {
+    for (int i = 0; checks_timing_shape(j) && i < (isfinite(t->seconds) ? work->shape_count : 1);
+         i++) {
         c.problem.shape_count = 1;
         c.problem.shapes = &work->shapes[i];
         c.depth = depth_at(s, work, i);
@@ -132,7 +133,7 @@ static void store_objects(session *s, const job *j) {
 
 static void keep_picks(session *s, const roster *r) {
     for (job *j = r->jobs; j < r->jobs + r->job_count; j++) {
-        j->is_verified = j->is_verified || j->runs_here;
+        j->is_verified = j->is_verified || j->runs_here || j->emulator;
         store_objects(s, j);
     }
 }
@@ -147,12 +148,16 @@ static void list_driver(checklist *list, job *jobs, const tuned_kernel *k, objec
     const target *serving = dispatch_here(a, targets, k->variant_count);
     for (job *j = jobs; j < jobs + k->variant_count; j++) {
         bool on_device = j->work.target->device != NULL;
-        if (on_device ? !j->runs_here : j->work.target != serving) {
+        /* The guest has no OpenCL to link a device's driver with. */
+        bool is_emulated = j->emulator && !j->is_last_resort && !targets[0]->device;
+        if (!is_emulated && (on_device ? !j->runs_here : j->work.target != serving)) {
             continue;
         }
         program code = driver_program(a, k, driver, on_device);
         check c = {{k->kernel, 1, j->work.shapes, 0}, code, CHECK_QUICK, .owner = j};
-        add_check(list, j, c);
+        if (checks_timing_shape(j)) {
+            add_check(list, j, c);
+        }
         if (leaves_sizes_free(&j->work)) {
             c.problem.shape_count =
                 shapes_for_checking(a, j->whole, &j->work.rule, NULL, 0, &c.problem.shapes);
@@ -189,7 +194,7 @@ static bool judge(session *s, const roster *r, const checklist *list) {
 static bool verify_all(session *s, const roster *r, const library *l) {
     checklist list = {.session = s};
     for (const job *j = r->jobs; j < r->jobs + r->job_count; j++) {
-        for (int g = 0; j->runs_here && g < j->chosen->plan->group_count; g++) {
+        for (int g = 0; (j->runs_here || j->emulator) && g < j->chosen->plan->group_count; g++) {
             list_pick(&list, j, j->picks[g]);
         }
     }
@@ -242,6 +247,7 @@ static bool build_drivers(session *s, const roster *r, library *result) {
 }
 
 bool ship(session *s, roster *r, library *result) {
+    emulation_arrange(s, r, result->runtime_folder);
     for (;;) {
         if (!build_picks(s, r) ||
             (all_picks_stand(r) && !(build_drivers(s, r, result) && verify_all(s, r, result)))) {

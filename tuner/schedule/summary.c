@@ -42,6 +42,7 @@ variant_summary job_summary(session *s, const job *j) {
                          .is_timed = j->is_timed,
                          .is_borrowed = job_entry(s, j).is_borrowed,
                          .is_verified = j->is_verified,
+                         .is_emulated = j->emulator != NULL,
                          .is_last_resort = j->is_last_resort,
                          .on_device = j->work.target->device != NULL,
                          .offload = offload_text(s->arena, j)};

@@ -23,6 +23,7 @@ typedef struct {
     bool has_plain_group; /* one that only the plain loops accept */
     bool from_lock, is_timed, is_verified, is_last_resort;
     bool is_borrowed; /* timed on a machine that another target serves */
+    bool is_emulated; /* verified by this command, under qemu */
     bool on_device;
     const char *offload; /* as offload_text gives it */
     int speed_count;     /* 0 unless this command, or the same one earlier, timed it */

@@ -51,7 +51,7 @@ static int call_with_scratch(checked *c, copt_call *call) {
     call->scratch = (char *)start;
     int status = runnable_call(c->code, call, 1);
     if (!is_poisoned(g->start, start) || !is_poisoned(start + needed, g->start + g->capacity)) {
-        c->complaint = (verdict){OUTCOME_WRONG, "it writes outside its scratch memory"};
+        c->complaint = (verdict){OUTCOME_WRONG, STRAY_SCRATCH_WRITE};
     }
     return status;
 }
@@ -65,13 +65,21 @@ static int call_on_device(checked *c, const copt_call *call) {
     return result.outcome == OUTCOME_OK ? 0 : -1;
 }
 
+static int call_anywhere(checked *c, copt_call *call) {
+    if (c->code->guest) {
+        guest_call order = {c->kernel, call->sizes, call->arrays, call->threads, c->runs++ % 2};
+        return guest_run(c->code->guest, c->arena, &order, &c->complaint);
+    }
+    return c->code->group && c->code->uses_device ? call_on_device(c, call)
+                                                  : call_with_scratch(c, call);
+}
+
 /* The watchdog runs only here, so a slow reference is never taken for a hang. */
 static int run_checked(void *context, const int64_t *sizes, void *const *arrays) {
     checked *c = context;
     copt_call call = call_prepare(sizes, arrays, c->threads);
     watchdog_arm(c->patience * (c->code->threaded ? c->threads : 1) + runnable_grace(c->code));
-    int status = c->code->group && c->code->uses_device ? call_on_device(c, &call)
-                                                        : call_with_scratch(c, &call);
+    int status = call_anywhere(c, &call);
     watchdog_disarm();
     return status;
 }

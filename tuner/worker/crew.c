@@ -140,6 +140,20 @@ bool crew_verify(crew *c, arena *a, const problem *p, const program *code, check
     return keep_verdict(a, scratch, sound, result);
 }
 
+bool crew_verify_emulated(crew *c, arena *a, const problem *p, const program *code,
+                          const emulator *tools, check_depth depth, verdict *result, diag *d) {
+    arena *scratch = arena_create();
+    request model = {.kind = REQUEST_VERIFY,
+                     .programs = programs_encode(scratch, code, 1),
+                     .emulator = *tools,
+                     .depth = depth};
+    bool sound = run_shapes(c, scratch, p, model, NULL, INFINITY, NULL, result, d);
+    if (sound && result->outcome != OUTCOME_OK) {
+        result->detail = arena_format(scratch, "under %s: %s", tools->qemu, result->detail);
+    }
+    return keep_verdict(a, scratch, sound, result);
+}
+
 bool crew_time(crew *c, arena *a, const problem *p, const program *codes, int count, double seconds,
                const double *give_up, double deadline, timing *timings, verdict *result, diag *d) {
     arena *scratch = arena_create();

@@ -88,6 +88,10 @@ static void take_job(wire_reader *in, arena *a, compile_job *job) {
 static void put_run(text *out, const request *r) {
     wire_put_bytes(out, r->kernel);
     wire_put_bytes(out, r->programs);
+    put_optional(out, r->emulator.qemu);
+    put_optional(out, r->emulator.linker);
+    put_optional(out, r->emulator.guest);
+    wire_put_integer(out, (int64_t)r->emulator.features);
     for (int i = 0; i < MAX_SIZES; i++) {
         wire_put_integer(out, r->shape.sizes[i]);
     }
@@ -97,9 +101,13 @@ static void put_run(text *out, const request *r) {
     wire_put_real(out, r->give_up);
 }
 
-static void take_run(wire_reader *in, request *r) {
+static void take_run(wire_reader *in, arena *a, request *r) {
     r->kernel = wire_bytes(in);
     r->programs = wire_bytes(in);
+    r->emulator.qemu = take_optional(in, a);
+    r->emulator.linker = take_optional(in, a);
+    r->emulator.guest = take_optional(in, a);
+    r->emulator.features = (uint64_t)wire_integer(in);
     for (int i = 0; i < MAX_SIZES; i++) {
         r->shape.sizes[i] = wire_integer(in);
     }
@@ -128,7 +136,7 @@ bool request_decode(arena *a, bytes message, request *r) {
     if (r->kind == REQUEST_COMPILE) {
         take_job(&in, a, &r->job);
     } else {
-        take_run(&in, r);
+        take_run(&in, a, r);
     }
     return read_whole(&in);
 }

@@ -14,6 +14,7 @@ typedef struct {
 
     /* These two stay encoded, since a worker most often has them already. */
     bytes kernel, programs;
+    emulator emulator; /* zeroed for code that runs here */
     shape shape;
     int threads;
     check_depth depth;

@@ -29,7 +29,18 @@ bool runnable_load(const program *code, runnable *r, diag *d) {
     return true;
 }
 
+bool runnable_emulate(arena *a, const program *code, const emulator *tools, runnable *r, diag *d) {
+    *r = (runnable){.guest = ARENA_NEW(a, guest, 1)};
+    for (int i = 0; i < code->object_count; i++) {
+        r->threaded |= code->objects[i].threaded;
+    }
+    return guest_start(code, tools, r->guest, d);
+}
+
 void runnable_unload(runnable *r) {
+    if (r->guest) {
+        guest_stop(r->guest);
+    }
     image_unload(r->image);
     *r = (runnable){0};
 }

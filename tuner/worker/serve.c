@@ -6,6 +6,7 @@
 #include "tuner/worker/measure.h"
 #include "tuner/worker/watchdog.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 static const double shelf_capacity = 192e6;
@@ -28,8 +29,10 @@ static void unload_programs(loaded_programs *loaded) {
     *loaded = (loaded_programs){0};
 }
 
-static bool load_programs(arena *a, loaded_programs *loaded, bytes encoded, diag *d) {
-    digest key = digest_of(encoded.data, encoded.size);
+static bool load_programs(arena *a, loaded_programs *loaded, const request *r, diag *d) {
+    bytes encoded = r->programs;
+    digest key = digest_of_string(arena_format(
+        a, "%s %" PRIx64, digest_of(encoded.data, encoded.size).hex, r->emulator.features));
     if (digest_equal(loaded->key, key)) {
         return true;
     }
@@ -42,7 +45,10 @@ static bool load_programs(arena *a, loaded_programs *loaded, bytes encoded, diag
     loaded->arena = arena_create();
     loaded->codes = ARENA_NEW(loaded->arena, runnable, count);
     for (; loaded->count < count; loaded->count++) {
-        if (!runnable_load(&programs[loaded->count], &loaded->codes[loaded->count], d)) {
+        const program *code = &programs[loaded->count];
+        runnable *place = &loaded->codes[loaded->count];
+        if (!(r->emulator.qemu ? runnable_emulate(loaded->arena, code, &r->emulator, place, d)
+                               : runnable_load(code, place, d))) {
             return false;
         }
     }
@@ -75,7 +81,7 @@ static reply answer_compile(arena *a, const request *r, diag *d) {
 
 static reply answer_run(arena *a, const request *r, shelf *problems, loaded_programs *loaded,
                         diag *d) {
-    if (!load_programs(a, loaded, r->programs, d)) {
+    if (!load_programs(a, loaded, r, d)) {
         return build_failure(d);
     }
     const shelved *problem = shelf_get(problems, r->kernel, &r->shape, d);

@@ -28,7 +28,7 @@ static bool send_message(const team *t, member *m, diag *d) {
     return true;
 }
 
-static verdict verdict_of_signal(arena *a, int number) {
+verdict verdict_of_signal(arena *a, int number) {
     if (is_watchdog_signal(number)) {
         return (verdict){OUTCOME_HUNG, "did not finish, and was stopped"};
     }

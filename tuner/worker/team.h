@@ -26,3 +26,6 @@ bool team_ask(team *t, arena *a, const request *requests, int count, double dead
               reply *replies, diag *d);
 
 void team_stop(team *t);
+
+/* On code that ended its process by this signal. */
+verdict verdict_of_signal(arena *a, int number);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gen/compile/compile.h"
+#include "tuner/emulate/emulator.h"
 #include "tuner/timer/timer.h"
 #include "tuner/verify/verify.h"
 
@@ -58,6 +59,10 @@ typedef struct {
  * limit from the kernel's cost. A thorough check also tries other thread counts. */
 bool crew_verify(crew *c, arena *a, const problem *p, const program *code, check_depth depth,
                  double patience, double deadline, verdict *result, diag *d);
+
+/* The same for another CPU's code, with no deadline. */
+bool crew_verify_emulated(crew *c, arena *a, const problem *p, const program *code,
+                          const emulator *tools, check_depth depth, verdict *result, diag *d);
 
 /* Times `count` programs, interleaved if several, for about `seconds` a shape. The result for
  * program i at shape s is timings[i * shape_count + s]. `give_up` is NULL, or for each shape as in
