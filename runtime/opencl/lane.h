@@ -12,6 +12,7 @@ typedef struct {
     cl_command_queue queue;
     cl_mem pinned; /* made on first use, and mapped at `memory` */
     char *memory;
+    size_t bytes, chunk_bytes; /* of `pinned`, and of this call's chunks */
     int oldest, count;
     struct {
         cl_event moved;
@@ -41,9 +42,8 @@ typedef struct copt_cl_lane {
 copt_cl_lane *copt_cl_lane_take(int device_index) COPT_INNER(copt_cl_lane_take);
 void copt_cl_lane_leave(copt_cl_lane *lane) COPT_INNER(copt_cl_lane_leave);
 
-/* transfer.c. Begins a call. Unless it `overlaps`, transfers use the first queue, since waiting for
- * another queue takes longer. */
-void copt_cl_lane_begin(copt_cl_lane *lane, bool overlaps) COPT_INNER(copt_cl_lane_begin);
+/* transfer.c. Begins a call that moves so many bytes, which sets the size of its chunks. */
+void copt_cl_lane_begin(copt_cl_lane *lane, size_t bytes) COPT_INNER(copt_cl_lane_begin);
 
 /* Starts to move the bytes of `part`, whose `window` is not used, to or from `buffer`. A download
  * follows the stream's last event. The region must last until copt_cl_lane_finish. */

@@ -1,7 +1,7 @@
 #include "runtime/opencl/pipeline.h"
 
 /* With fewer bytes to move for a slice, its commands would cost more than it gains. */
-enum { SLICE_BYTES = 8 << 20, MOST_SLICES = 64 };
+enum { CHUNKS_A_SLICE = 2, MOST_SLICES = 64 };
 
 typedef struct {
     copt_cl_run *run;
@@ -59,7 +59,8 @@ static int64_t slice_count(const pipeline *p, const copt_launch *launch) {
     if (bands <= 1) {
         return bands;
     }
-    int64_t count = lesser(bands, (int64_t)(movable_bytes(p, launch, bands) / SLICE_BYTES) + 1);
+    size_t slice_bytes = CHUNKS_A_SLICE * p->lane->up.chunk_bytes;
+    int64_t count = lesser(bands, (int64_t)(movable_bytes(p, launch, bands) / slice_bytes) + 1);
     int64_t filled = copt_cl_slice_of(launch, 0, 1).end / (p->lane->compute_units + 1);
     return lesser(lesser(count, filled + 1), MOST_SLICES);
 }
@@ -110,7 +111,7 @@ COPT_WEAK void copt_cl_pipeline(copt_cl_run *run, copt_cl_lane *lane) {
     for (int i = 0; i < work->operand_count; i++) {
         bytes += travels(run, i, COPT_READ | COPT_WRITTEN) ? run->places[i].region.span : 0;
     }
-    copt_cl_lane_begin(lane, bytes >= SLICE_BYTES / 2);
+    copt_cl_lane_begin(lane, bytes);
     pipeline p = {run, lane, NULL};
     for (int i = 0; i < work->step_count; i++) {
         p.step = &work->steps[i];

@@ -2,23 +2,43 @@
  * upload it takes only those downloads that have arrived. */
 #include "runtime/opencl/lane.h"
 
-enum { CHUNK_BYTES = 4 << 20, RING_BYTES = COPT_LANE_CHUNKS * CHUNK_BYTES };
+/* Each chunk costs some calls of the driver, but the first and the last overlap nothing. */
+enum { SMALL_CHUNK = 4 << 20, LARGE_CHUNK = 16 << 20, LARGE_CALL = 8 * LARGE_CHUNK };
 
-COPT_WEAK void copt_cl_lane_begin(copt_cl_lane *lane, bool overlaps) {
-    lane->up.queue = lane->queues[overlaps ? 2 : 0];
-    lane->down.queue = lane->queues[overlaps ? 3 : 0];
+static void open_ring(copt_cl_ring *ring, cl_command_queue queue, size_t chunk_bytes) {
+    ring->queue = queue;
+    ring->chunk_bytes = chunk_bytes;
+    if (ring->bytes >= COPT_LANE_CHUNKS * chunk_bytes) {
+        return;
+    }
+    if (ring->memory) {
+        copt_cl.EnqueueUnmapMemObject(queue, ring->pinned, ring->memory, 0, NULL, NULL);
+    }
+    if (ring->pinned) {
+        copt_cl.ReleaseMemObject(ring->pinned);
+    }
+    ring->pinned = NULL;
+    ring->memory = NULL;
+    ring->bytes = COPT_LANE_CHUNKS * chunk_bytes;
+}
+
+/* A call of less than a chunk keeps to one queue, since waiting for another takes longer. */
+COPT_WEAK void copt_cl_lane_begin(copt_cl_lane *lane, size_t bytes) {
+    size_t chunk_bytes = bytes >= LARGE_CALL ? LARGE_CHUNK : SMALL_CHUNK;
+    open_ring(&lane->up, lane->queues[bytes >= SMALL_CHUNK ? 2 : 0], chunk_bytes);
+    open_ring(&lane->down, lane->queues[bytes >= SMALL_CHUNK ? 3 : 0], chunk_bytes);
 }
 
 static bool pin(copt_cl_ring *ring, copt_cl_stream *stream) {
     cl_int error = CL_SUCCESS;
     if (!ring->pinned) {
         ring->pinned = copt_cl.CreateBuffer(stream->site->context, CL_MEM_ALLOC_HOST_PTR,
-                                            RING_BYTES, NULL, &error);
+                                            ring->bytes, NULL, &error);
     }
     if (ring->pinned && !ring->memory) {
         ring->memory =
             copt_cl.EnqueueMapBuffer(ring->queue, ring->pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                     0, RING_BYTES, 0, NULL, NULL, &error);
+                                     0, ring->bytes, 0, NULL, NULL, &error);
     }
     return copt_cl_check(stream, error);
 }
@@ -54,8 +74,8 @@ static bool start_chunk(copt_cl_ring *ring, copt_cl_stream *stream, copt_cl_deli
     int number = (ring->oldest + ring->count) % COPT_LANE_CHUNKS;
     copt_window *w = &ring->chunks[number].copy;
     *w = d->rest;
-    w->window = ring->memory + ((size_t)number * CHUNK_BYTES);
-    w->to = w->to - w->from > CHUNK_BYTES ? w->from + CHUNK_BYTES : w->to;
+    w->window = ring->memory + ((size_t)number * ring->chunk_bytes);
+    w->to = w->to - w->from > ring->chunk_bytes ? w->from + ring->chunk_bytes : w->to;
     d->rest.from = w->to;
     ring->count +=
         copt_cl_check(stream, enqueue_chunk(ring->queue, w, d, &ring->chunks[number].moved));

@@ -129,6 +129,30 @@ Test(opencl, faulty_candidates_are_reported_and_unfit_ones_skipped_quietly) {
     expect_text(result.output, "  opencl/right\n");
 }
 
+/* Run whole, it is right. But it says that its work-groups take the rows from the first on. */
+Test(opencl, a_kernel_that_breaks_the_order_of_its_bands_is_reported) {
+    workspace_write(
+        "mine/opencl/backwards.lua",
+        "local bands, host = require('lib.opencl.bands'), require('lib.opencl.host')\n"
+        "local source = [[__kernel void run(__global const float *a, __global const float *b,\n"
+        "    __global float *c, __global char *scratch, long skipped) {\n"
+        "    long m = 11 - get_group_id(0) - skipped, n = get_local_id(0); float s = 0;\n"
+        "    for (int k = 0; k < 40; k++) s += a[m * 40 + k] * b[k * 12 + n];\n"
+        "    c[m * 12 + n] = s; }]]\n"
+        "return { priority = 101, accepts = function() return true end,\n"
+        "  space = function() return { parameters = {}, guesses = { {} } } end,\n"
+        "  emit = function(group, target)\n"
+        "    local rows = bands.over(group, { group.outer[1] }, function() return {} end)\n"
+        "    return host.emit(group, target, { source = source, launches = function(_, launch)\n"
+        "      launch('run', { 144 }, { 12 }, { bands = rows }) end })\n"
+        "  end }\n");
+    write_device_template("right", 100, "", 1);
+    ran result = expect_status(
+        0, COPT("fixed.yaml", "--target", "opencl", "--templates", "mine", "--no-tune"));
+    expect_text(result.errors, "opencl/backwards () gives a wrong result");
+    expect_text(result.output, "  opencl/right\n");
+}
+
 /* Leaves the search so little to try that it ends long before any budget. */
 static void hide_built_in_templates(void) {
     glob_t files;

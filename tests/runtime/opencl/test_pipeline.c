@@ -118,6 +118,12 @@ Test(pipeline, a_small_call_is_one_piece) {
     cr_expect_str_eq(spy.commands, "UUKD");
 }
 
+Test(pipeline, the_rings_grow_for_a_very_large_call_and_serve_smaller_ones_again) {
+    cr_expect_eq(run(30, add_once, 1), 0);
+    cr_expect_eq(run(17001, add_once, 1), 0);
+    cr_expect_eq(run(MANY_ROWS, add_once, 1), 0);
+}
+
 Test(pipeline, a_launch_follows_every_slice_of_the_one_before) {
     cr_expect_eq(run(MANY_ROWS, add_twice, 2), 0);
     cr_expect_eq(run(MANY_ROWS / 2, add_twice, 2), 0);
