@@ -68,7 +68,9 @@ def _parse() -> argparse.Namespace:
     doubling = [count for count in (1, 2, 4, 8, 16, 32, 64) if count <= cores]
     parser = argparse.ArgumentParser(prog="bench/cluster", description=__doc__)
     add = parser.add_argument
-    add("--ranks", type=_counts, default=doubling, help="counts (default: doubling up to the cores)")
+    add(
+        "--ranks", type=_counts, default=doubling, help="counts (default: doubling up to the cores)"
+    )
     add("--apart", type=_counts, default=[], help="counts to run with a timing lock for each rank")
     add("--budget", type=float, default=15, help="seconds for each run (default: 15)")
     add("--launcher", type=shlex.split, default=LAUNCHER, metavar="COMMAND")
