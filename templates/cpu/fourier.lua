@@ -18,14 +18,6 @@ local GRAIN = 1 << 16 -- instructions, were they scalar
 local RECIPES, GUESSES = 24, 10
 local FULL_TABLE = 1 << 16 -- the longest transform that may try unfactored twiddles
 
----@param group Group
----@return Transform # with the most nearly contiguous index of its batch last
-local function transform_of(group)
-    local f = assert(form.of(group))
-    f.batch = grid.by_step(f.batch, { f.statement.target })
-    return f
-end
-
 ---Cycles for a complex vector to come in and go out, with lanes along these indices.
 ---@param f Transform
 ---@param lanes integer
@@ -148,7 +140,7 @@ return {
     end,
 
     space = function(group, target, machine)
-        local f, words, guesses = transform_of(group), {}, {}
+        local f, words, guesses = assert(form.of(group)), {}, {}
         for i, recipe in ipairs(varied(recipes_for(f, target, machine))) do
             words[i] = recipes.word(recipe)
             guesses[#guesses + 1] = i <= GUESSES
@@ -181,7 +173,7 @@ return {
     end,
 
     emit = function(group, target, point)
-        local f = transform_of(group)
+        local f = assert(form.of(group))
         if point.passes:match("^any") then
             local lanes = point.passes == "any-rows" and expr.lanes(target, f.type) or nil
             return general.cpu(group, target, f, lanes, point.grain)

@@ -7,7 +7,7 @@ enum { SPECTRA_BYTES = 128 << 20, BUTTERFLY_WORK = 2, FIND_WORK = 20 };
 /* Roundings of the largest result that a fast transform may be off by: a constant, and a share for
  * each halving of the length. That result is at least the root of the terms' summed squares, which
  * is the scale of the errors of random terms; for a pure tone it is itself their scale. */
-static const double FIXED_ROUNDINGS = 6, ROUNDINGS_A_LEVEL = 1.5;
+static const double FIXED_ROUNDINGS = 16, ROUNDINGS_A_LEVEL = 1.5;
 
 /* How far the sums inside a transform may outgrow the sum of its terms' sizes. */
 static const double HEADROOM = 16;

@@ -144,9 +144,12 @@ end
 ---@return Phasor # with its elements in the opposite order
 function Engine:reversed(z)
     local function reverse(x)
-        return self.butterfly:let("%s", shuffle.pick(x, x, self.width, function(lane)
-            return self.width - 1 - lane
-        end))
+        return self.butterfly:let(
+            "%s",
+            shuffle.pick(x, x, self.width, function(lane)
+                return self.width - 1 - lane
+            end)
+        )
     end
     return self.width == 1 and z or { reverse(z[1]), reverse(z[2]) }
 end
@@ -161,7 +164,10 @@ function Engine:cover(from, to, body, run)
     local runs = count.ceil_div(to - from, run) --[[@as integer]]
     local function visit(number)
         local at = count.add(count.mul(number, run), from)
-        body(self.unit:count("at", (to - from) % run == 0 and at or count.min(at, to - run)), number)
+        body(
+            self.unit:count("at", (to - from) % run == 0 and at or count.min(at, to - run)),
+            number
+        )
     end
     if self.width == 1 and self.recipe.length <= UNROLLED then
         for number = 0, runs - 1 do
@@ -190,7 +196,9 @@ function Engine:passes(passes, term, result, buffer)
         butterfly = self.butterfly,
         term = term,
         result = result,
-        buffer = buffer or #passes.radices > 1 and self:store_at(self:allocate(2 * passes.span)) or nil,
+        buffer = buffer
+            or #passes.radices > 1 and self:store_at(self:allocate(2 * passes.span))
+            or nil,
         each = function(outer, inner, body)
             loop("block", outer, function(o)
                 loop("offset", inner, function(i)
@@ -208,16 +216,24 @@ function Engine:transposed(vectors)
     local b, lanes, result = self.butterfly, self.width, {}
     local side = shuffle.square(b.type, lanes)
     for first = 1, lanes, side do
-        local square = shuffle.transpose(self.unit, b.type, lanes, { table.unpack(vectors, first, first + side - 1) })
+        local square = shuffle.transpose(
+            self.unit,
+            b.type,
+            lanes,
+            { table.unpack(vectors, first, first + side - 1) }
+        )
         table.move(square, 1, side, first, result)
     end
     while side < lanes do
         local exchanged = {}
         for row = 0, lanes - 1 do
-            local x, y = result[(row & ~side) + 1], result[(row | side) + 1]
-            exchanged[row + 1] = b:let("%s", shuffle.pick(x, y, lanes, function(lane)
-                return (lane & ~side | row & side) + (lane & side ~= 0 and lanes or 0)
-            end))
+            local x, y = result[row - (row & side) + 1], result[(row | side) + 1]
+            exchanged[row + 1] = b:let(
+                "%s",
+                shuffle.pick(x, y, lanes, function(lane)
+                    return lane - (lane & side) + (row & side) + (lane & side ~= 0 and lanes or 0)
+                end)
+            )
         end
         result, side = exchanged, 2 * side
     end
@@ -252,7 +268,8 @@ function Engine:store_square(steps, s, square, row)
         parts[1][lane], parts[2][lane] = z[1], z[2]
     end
     local re, im = self:transposed(parts[1]), self:transposed(parts[2])
-    local first = self.unit:count("place", count.add(count.mul(square, steps.pitch), steps.second:place(s)))
+    local first =
+        self.unit:count("place", count.add(count.mul(square, steps.pitch), steps.second:place(s)))
     for lane = 1, self.width do
         local at = count.add(first, self:element_in(steps.source, lane - 1))
         self:store_at(steps.middle).put(at, { re[lane], im[lane] })
@@ -299,7 +316,10 @@ function Engine:turner(steps)
             for at = 0, squares * n2 - 1 do
                 local first, sines = math.min(at // n2 * width, n1 - width), {}
                 for lane = 1, lanes do
-                    local c, s = roots.of((first + self:element_in(steps.sink, lane - 1)) * (at % n2), n1 * n2)
+                    local c, s = roots.of(
+                        (first + self:element_in(steps.sink, lane - 1)) * (at % n2),
+                        n1 * n2
+                    )
                     sines[lane] = s
                     add(c)
                 end
@@ -310,7 +330,9 @@ function Engine:turner(steps)
         end)
     end
     local squares, factored = count.ceil_div(n1, width), self.recipe.factored
-    local vectors = self:store_at(("((const %s *)%s)"):format(b.value, factors("lanes", factored and 1 or squares, width)))
+    local vectors = self:store_at(
+        ("((const %s *)%s)"):format(b.value, factors("lanes", factored and 1 or squares, width))
+    )
     local scalars = factored and factors("squares", squares, 1)
     return function(z, square, s)
         local at = count.add(count.mul(square, n2), s)
@@ -318,7 +340,10 @@ function Engine:turner(steps)
             return b:times(z, vectors.get(at))
         end
         local pattern = "%s[2 * (%s) + %d]"
-        return b:times(b:times(z, vectors.get(s)), { pattern:format(scalars, at, 0), pattern:format(scalars, at, 1) })
+        return b:times(
+            b:times(z, vectors.get(s)),
+            { pattern:format(scalars, at, 0), pattern:format(scalars, at, 1) }
+        )
     end
 end
 
@@ -336,13 +361,16 @@ function Engine:transform(source, sink)
         end)
     end
     local second = Passes.new(self.recipe.second)
-    local steps = { first = first, second = second, source = source, sink = sink, pitch = second.span | 1 }
-    steps.middle = self:allocate(2 * steps.pitch * count.ceil_div(first.length, self.width) --[[@as integer]])
+    local steps =
+        { first = first, second = second, source = source, sink = sink, pitch = second.span | 1 }
+    steps.middle =
+        self:allocate(2 * steps.pitch * count.ceil_div(first.length, self.width) --[[@as integer]])
     self:first_step(steps)
     local turn = self:turner(steps)
     self:cover(0, first.length, function(k0, square)
         local start = ("%s + %s"):format(steps.middle, count.mul(square, 2 * steps.pitch))
-        local buffer = self:store_at(self.unit:constant(self.butterfly.value .. " *", "rows", start))
+        local buffer =
+            self:store_at(self.unit:constant(self.butterfly.value .. " *", "rows", start))
         self:passes(second, function(s, place)
             return turn(buffer.get(place), square, s)
         end, function(k1, z)

@@ -3,6 +3,7 @@
 
 local count = require("lib.count")
 local expr = require("lib.expr")
+local grid = require("lib.opencl.grid")
 
 ---@alias Phasor string[] a real and an imaginary part, each a word or in brackets
 
@@ -16,7 +17,7 @@ local expr = require("lib.expr")
 ---@field frequency Expr the number of a result, which grows with `kept`
 ---@field kept Index
 ---@field part Index? runs over the two parts of a complex result
----@field batch Index[]
+---@field batch Index[] the most nearly contiguous last
 
 local form = {}
 
@@ -55,6 +56,7 @@ function form.of(group)
             f.batch[#f.batch + 1] = index
         end
     end
+    f.batch = grid.by_step(f.batch, { statement.target })
     return f
 end
 

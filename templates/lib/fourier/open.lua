@@ -4,9 +4,8 @@
 
 local Unit = require("lib.unit")
 local count = require("lib.count")
-local element = require("lib.element")
 local form = require("lib.fourier.form")
-local operations = require("lib.operations")
+local roots = require("lib.fourier.roots")
 
 ---@class OpenTransform
 ---@field form Transform
@@ -70,22 +69,8 @@ end
 ---@param period Count
 function Open:store_root(place, turns, period)
     local unit = self.scope.unit
-    local name = unit.dialect and self.form.type or "f64"
-    local nearest = ("(%s)(2 * (%s) - (2 * (%s) > %s ? 2 * (%s) : 0)) / (%s)"):format(
-        name,
-        turns,
-        turns,
-        period,
-        period,
-        period
-    )
-    local halves = unit:constant(name, "halves", nearest)
-    for part, op in ipairs({ "cos", "sin" }) do
-        local angle = ("(%s * %s)"):format(element.literal("f64", -math.pi), halves)
-        local value = unit.dialect and ("%spi(-%s)"):format(op, halves)
-            or operations.apply(unit, op, name, nil, { angle })
-        unit:line("(%s)[%d] = %s;", place, part - 1, value)
-    end
+    local w = roots.computed(unit, self.form.type, turns, period)
+    unit:line("(%s)[0] = %s, (%s)[1] = %s;", place, w[1], place, w[2])
 end
 
 local BUTTERFLY = [[const i64 k = $at & ($span - 1), half_way = $padded / 2;

@@ -65,9 +65,8 @@ end
 ---@param b Butterfly
 ---@param pass integer
 ---@param row Count a block, or in the last pass a result
----@param get fun(t: integer): Phasor
 ---@return fun(t: integer): Phasor
-function Passes:twiddled(b, pass, row, get)
+function Passes:twiddles(b, pass, row)
     local radix, last = self.radices[pass], pass == #self.radices
     local name = ("twiddles%s_%s"):format(
         last and "_last" or "",
@@ -88,7 +87,7 @@ function Passes:twiddled(b, pass, row, get)
         local function part(offset)
             return ("%s[%s]"):format(name, count.add(first, 2 * (t - 1) + offset))
         end
-        return t == 0 and get(0) or b:times(get(t), { part(0), part(1) })
+        return { part(0), part(1) }
     end
 end
 
@@ -122,6 +121,7 @@ end
 ---@field term fun(j: Count, place: Count): Phasor `place` is as `Passes.place` gives it
 ---@field result fun(k: Count, z: Phasor)
 ---@field buffer Store? of `span` elements, unless there is just one pass
+---@field computes boolean? the last pass computes its twiddles, which differ in every butterfly
 ---@field each fun(outer: integer, inner: integer, body: fun(o: Count, i: Count)) runs one pass
 
 ---@private
@@ -134,10 +134,16 @@ function Passes:later_pass(job, pass, blocks)
     job.each(blocks, run, function(row, s)
         local start = last and self:last_block(b.unit, row)
             or b.unit:count("start", count.add(self:place(count.mul(row, run * radix)), s))
-        local get = self:twiddled(b, pass, row, function(t)
-            return buffer.get(count.add(start, t * run))
-        end)
-        b:run(radix, get, function(u, z)
+        local twiddle = last
+                and job.computes
+                and function(t)
+                    return roots.computed(b.unit, b.type, count.mul(row, t), self.length)
+                end
+            or self:twiddles(b, pass, row)
+        b:run(radix, function(t)
+            local z = buffer.get(count.add(start, t * run))
+            return t == 0 and z or b:times(z, twiddle(t))
+        end, function(u, z)
             if last then
                 job.result(count.add(row, u * blocks), z)
             else

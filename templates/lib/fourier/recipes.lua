@@ -155,16 +155,12 @@ local function add_within(c, machine, length, cuts, add)
                             * (second.cost + miss_cost(n2 * bytes, machine) * (#second.radices - 1))
                     local numbers = 2 * (n1 + n2)
                         + 2 * waste2 * (factored and length / lanes + n2 * lanes or length)
-                    add(
-                        {
-                            lanes = lanes,
-                            first = first.radices,
-                            second = second.radices,
-                            factored = factored,
-                        },
-                        cost / lanes,
-                        numbers
-                    )
+                    add({
+                        lanes = lanes,
+                        first = first.radices,
+                        second = second.radices,
+                        factored = factored,
+                    }, cost / lanes, numbers)
                 end
             end
         end
@@ -216,20 +212,31 @@ function recipes.word(recipe)
     return ("v%d-%s%s"):format(recipe.lanes, table.concat(recipe.first, "x"), second)
 end
 
+---@param text string such as "16x8"
+---@return integer[] radices, integer product
+function recipes.radices(text)
+    local radices, product = {}, 1
+    for digits in text:gmatch("%d+") do
+        radices[#radices + 1] = assert(math.tointeger(digits))
+        product = product * radices[#radices]
+    end
+    return radices, product
+end
+
 ---@param word string
 ---@param factored boolean
 ---@return Recipe
 function recipes.read(word, factored)
-    local lanes, first, second = word:match("^v(%d+)-([%dx]+)_?([%dx]*)$")
-    local recipe = { lanes = math.tointeger(lanes), length = 1, factored = factored }
-    for name, text in pairs({ first = first, second = second ~= "" and second or nil }) do
-        recipe[name] = {}
-        for digits in text:gmatch("%d+") do
-            table.insert(recipe[name], math.tointeger(digits))
-            recipe.length = recipe.length * math.tointeger(digits)
-        end
-    end
-    return recipe
+    local lanes, before, after = word:match("^v(%d+)-([%dx]+)_?([%dx]*)$")
+    local first, n1 = recipes.radices(before)
+    local second, n2 = recipes.radices(after)
+    return {
+        lanes = assert(math.tointeger(lanes)),
+        first = first,
+        second = #second > 0 and second or nil,
+        length = n1 * n2,
+        factored = factored,
+    }
 end
 
 return recipes

@@ -1,6 +1,8 @@
 -- Roots of unity and constant tables. Only + - * / are used, so every host gives the same bits.
 
+local Unit = require("lib.unit")
 local element = require("lib.element")
+local operations = require("lib.operations")
 
 local roots = {}
 
@@ -40,6 +42,26 @@ function roots.of(turns, period)
         return -c, s
     end
     return c, -s
+end
+
+---The same in generated code, for 0 <= turns < period. A CPU computes it in double precision.
+---@param unit Unit
+---@param type_name TypeName
+---@param turns Count
+---@param period Count
+---@return Phasor
+function roots.computed(unit, type_name, turns, period)
+    local name, w = unit.dialect and type_name or "f64", {}
+    local values = { T = name, turns = unit:count("turns", turns), period = period }
+    local nearest = "2 * ($T)($turns - ($turns > ($period) / 2 ? $period : 0)) / ($period)"
+    local halves = unit:constant(name, "halves", Unit.fill(nearest, values))
+    for part, op in ipairs({ "cos", "sin" }) do
+        local angle = ("(%s * %s)"):format(element.literal("f64", -math.pi), halves)
+        local value = unit.dialect and ("%spi(-%s)"):format(op, halves)
+            or operations.apply(unit, op, name, nil, { angle })
+        w[part] = unit:constant(type_name, op, value)
+    end
+    return w
 end
 
 ---@param n integer above 1
