@@ -141,10 +141,7 @@ static void write_switch(const tuned_kernel *k, const char *features, text *out)
  * as much as all the rest. */
 static void write_dispatch(const tuned_kernel *k, text *out) {
     parameters all = parameters_of(out->arena, k->kernel, false);
-    text_format(out, "\nstatic int copt_dispatch(%s) __asm__(\"copt_%s_dispatch\");\n",
-                all.declared, k->kernel->name);
-    text_format(out, "__attribute__((noinline, used)) static int copt_dispatch(%s) {\n",
-                all.declared);
+    text_format(out, "\nINLINE int copt_dispatch(%s) {\n", all.declared);
     if (driver_device(k)) {
         device_write_offload(k, out);
     }
