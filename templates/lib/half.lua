@@ -16,9 +16,11 @@ local WIDEN = {
     const $I usual = size + (size >= (31 << 23) ? ($I)(224 << 23) : ($I)(112 << 23));
     return AS_F(AS_U(size < (1 << 23) ? tiny : usual) | ((TO_U(a) & 0x8000) << 16));]],
 }
+local ROUND_TO_BF16 = [[const $U bits = AS_U(a);
+    const $U rounded = a == a ? bits + 0x7fff + ((bits >> 16) & 1) : ($U)-1;
+    ]]
 local NARROW = {
-    bf16 = [[const $U bits = AS_U(a);
-    return TO_H((a == a ? bits + 0x7fff + ((bits >> 16) & 1) : bits | 0x400000) >> 16);]],
+    bf16 = ROUND_TO_BF16 .. "return TO_H(rounded >> 16);",
     f16 = [[const $I size = AS_I(a) & 0x7fffffff;
     const $I tiny = AS_I(AS_F(size) + 0.5f) - (126 << 23); // the sum's last place is f16's least
     const $I usual = (size - (112 << 23) + 0xfff + ((size >> 13) & 1)) >> 13;
@@ -46,6 +48,20 @@ local X86_TO_BF16 = [[if (__builtin_expect(!__builtin_ia32_fpclassps512_mask(a, 
         return rounded;
     }
     ]]
+
+-- With AVX2, one shuffle of bytes does the work of a shift and a change of width, which compete
+-- for the same units. LLVM would undo that if it could see the picks.
+local PICKS = [[typedef char bytes __attribute__((vector_size(32)));
+    $U picks = {%s};
+    __asm__("" : "+v"(picks));
+    ]]
+local AVX2_WIDEN = PICKS:format(
+    "0x1008080, 0x3028080, 0x5048080, 0x7068080, 0x9088080, 0xb0a8080, 0xd0c8080, 0xf0e8080"
+) .. "return ($F)__builtin_ia32_pshufb256((bytes)%s, (bytes)picks);"
+local AVX2_NARROW = ROUND_TO_BF16
+    .. PICKS:format("0x7060302, 0xf0e0b0a, 0, 0, 0x7060302, 0xf0e0b0a, 0, 0")
+    .. [[const $U picked = ($U)__builtin_ia32_pshufb256((bytes)rounded, (bytes)picks);
+    return ($H)picked.s0145;]]
 
 -- To f32 with an inexact result made odd, so that the second rounding meets no false tie.
 local ODD_FROM_F64 = [[const $F nearest = TO_F(a);
@@ -135,6 +151,8 @@ function half.widen(unit, name, lanes, x)
     return call(unit, name, "f32", lanes, x, function()
         if unit.dialect then
             return unit.dialect.widen[name] or WIDEN[name]
+        elseif name == "bf16" and lanes == 8 and unit.target.features.avx2 then
+            return AVX2_WIDEN:format(shuffle.join({ "a", "a" }, lanes))
         end
         return name == "f16" and has_instructions(unit) and native(unit, half.widen, name, lanes)
             or WIDEN[name]
@@ -153,6 +171,8 @@ function half.narrow(unit, name, lanes, x)
             return unit.dialect.narrow[name] or NARROW[name]
         elseif name == "bf16" and lanes == 16 and unit.target.features.avx512bf16 then
             return X86_TO_BF16 .. NARROW.bf16
+        elseif name == "bf16" and lanes == 8 and unit.target.features.avx2 then
+            return AVX2_NARROW
         end
         return name == "f16" and has_instructions(unit) and native(unit, half.narrow, "f32", lanes)
             or NARROW[name]

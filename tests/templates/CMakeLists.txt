@@ -12,6 +12,7 @@ foreach(spec ${specs})
 endforeach()
 
 add_subdirectory(opencl)
+add_subdirectory(tensor)
 
 file(GLOB shipped CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/specs/*.yaml)
 add_test(NAME no_shipped_spec_is_left_to_plain_loops

@@ -5,6 +5,11 @@ local Unit = require("lib.unit")
 local element = require("lib.element")
 local opencl = require("lib.opencl.dialect")
 
+-- A comparison of vectors of f64 gives `long`, which i64 must therefore be.
+local LONG = [[
+#undef __INT64_TYPE__
+#define __INT64_TYPE__ long
+]]
 local PRELUDE = [[
 #define __kernel __attribute__((nvptx_kernel))
 #define reqd_work_group_size(x, y, z)
@@ -40,7 +45,7 @@ end
 
 return {
     LOCAL = "static __local __attribute__((loader_uninitialized))",
-    prelude = Unit.BASICS .. PRELUDE,
+    prelude = LONG .. Unit.BASICS .. PRELUDE,
     machine = { architecture = "nvptx", features = { fma = true }, vector_bytes = 16 },
     apply = apply,
     vector_literal = "(%s){%s}",

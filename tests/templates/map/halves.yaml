@@ -1,5 +1,4 @@
 # Values of f16 and bf16, and those at and beside their ties in each wider type; N=65536 gives all.
-# parameters: size=64 width=4 spread=1 rows=2 down=1
 name: halves
 sizes: {N: 1987}
 outputs:

@@ -125,6 +125,18 @@ Test(data, a_big_endian_fortran_file_sets_the_shape_and_the_values) {
     verifier_destroy(verifier_for(yaml, (shape){{7, 7}}, &d));
 }
 
+Test(data, a_float16_file_is_rounded_to_the_array_type) {
+    const uint16_t elements[] = {0x3c00, 0xc100, 0x3c0c, 0x0001};
+    const char *yaml =
+        with_file("bf16", "{'descr': '<f2', 'fortran_order': False, 'shape': (2, 2)}",
+                  (bytes){elements, sizeof elements});
+    diag d = diag_new(test_arena());
+    verifier *v = verifier_for(yaml, (shape){{2, 2}}, &d);
+    const uint16_t expected[] = {0x3f80, 0xc020, 0x3f82, 0x3380};
+    cr_assert_arr_eq(verifier_timing_arrays(v)[0], expected, sizeof expected);
+    verifier_destroy(v);
+}
+
 Test(data, a_value_that_the_type_cannot_hold_is_refused) {
     const char *yaml = with_file("u8", big_fortran, (bytes){columns, sizeof columns});
     cr_assert_not_null(strstr(refusal_of(yaml, (shape){{2, 3}}), "element 5"));

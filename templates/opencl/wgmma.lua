@@ -1,0 +1,256 @@
+-- Products in f16, bf16 or tf32 on Hopper's tensor cores, by `wgmma` from local memory. The copy
+-- engine fills a ring of slabs, and pads the edges with zeros. Work-groups stay for many tiles, so
+-- that the first slabs of one arrive while the results of the last are stored.
+
+local Job = require("lib.opencl.tensor.job")
+local Operand = require("lib.opencl.tensor.operand")
+local Program = require("lib.opencl.program")
+local count = require("lib.count")
+local form = require("lib.opencl.tensor.form")
+local instructions = require("lib.opencl.tensor.instructions")
+local results = require("lib.opencl.tensor.results")
+local space = require("lib.opencl.tensor.space")
+
+-- Of a compute unit. The system takes some local memory for each work-group.
+local LOCAL_BYTES, RESERVED_BYTES, REGISTERS = 228 * 1024, 1024, 65536
+local MOST_SUMS, OTHER_REGISTERS = 128, 64 -- of a work-item
+local TEAM = 128 -- work-items that multiply together
+local BLOCK = 64 -- rows of one instruction, and lines of a box that lies across the depth
+local BLOCK_BYTES, MAP_BYTES = BLOCK * Operand.LINE_BYTES, instructions.MAP_BYTES
+
+local PARAMETERS = {
+    { name = "rows", values = { 64, 128, 256 } },
+    { name = "columns", values = { 64, 128, 192, 256 } },
+    { name = "teams", values = { 1, 2 } },
+    { name = "stages", values = { 3, 4, 5, 6, 8 } },
+}
+local SHAPES = {
+    { 128, 256, 2, 4 },
+    { 128, 192, 2, 5 },
+    { 128, 128, 2, 6 },
+    { 64, 256, 1, 5 },
+    { 128, 64, 2, 8 },
+    { 64, 128, 1, 8 },
+    { 64, 64, 1, 6 },
+}
+
+---Where the parts of the pool start: after the slabs, the drafts of two maps, the arrivals of the
+---stages, and the warps' shelves.
+---@param point Point
+---@return { drafts: integer, arrivals: integer, shelves: integer, bytes: integer }
+local function pool_of(point)
+    local drafts = point.stages * (point.rows + point.columns) * Operand.LINE_BYTES
+    local shelves = drafts + 2 * MAP_BYTES + 16 * point.stages
+    local bytes = shelves + 4 * point.teams * results.bytes(point.columns)
+    return { drafts = drafts, arrivals = drafts + 2 * MAP_BYTES, shelves = shelves, bytes = bytes }
+end
+
+---How many work-groups a compute unit holds at once.
+---@param point Point
+---@return integer
+local function residents(point)
+    local registers = point.rows * point.columns + TEAM * point.teams * OTHER_REGISTERS
+    return math.min(LOCAL_BYTES // (pool_of(point).bytes + RESERVED_BYTES), REGISTERS // registers)
+end
+
+---@param point Point
+---@return boolean
+local function valid(point)
+    return point.rows >= BLOCK * point.teams
+        and point.rows * point.columns <= MOST_SUMS * TEAM * point.teams
+        and residents(point) > 0
+end
+
+---The first warp describes the operands to the copy engine, and sets up the arrivals.
+---@param scope Scope
+---@param job TensorJob
+---@param layout TensorLayout
+local function prepare(scope, job, layout)
+    local unit, pool = scope.unit, pool_of(job.point)
+    unit:line("__global u8 *const own_maps = maps + work_group * %d;", 2 * MAP_BYTES)
+    unit:line("const u32 arrivals = origin + %d;", pool.arrivals)
+    unit:block("if (warp == 0)", function()
+        for i, operand in ipairs(job.operands) do
+            local matrix, offset = operand:matrix(scope), (i - 1) * MAP_BYTES
+            unit:line(
+                "%s(%s);",
+                instructions.map_maker(unit, job.product.format, operand),
+                table.concat({
+                    "own_maps + " .. offset,
+                    "pool + " .. pool.drafts + offset,
+                    matrix.pointer,
+                    matrix.length,
+                    matrix.lines,
+                    layout.points.batch,
+                    matrix.pitch,
+                    matrix.stride,
+                    operand.along_depth and job.point[operand.side] or BLOCK,
+                }, ", ")
+            )
+        end
+        local start = instructions.need(unit, "start_arrival")
+        unit:line("if (lane < %d) %s(arrivals + 8 * lane);", job.point.stages, start)
+    end)
+    unit:line(Program.BARRIER)
+end
+
+---Asks for the work-group's next slab, if any is left. The variables `next_...` keep the place.
+---@param unit Unit
+---@param job TensorJob
+---@param layout TensorLayout
+---@param work_groups integer
+---@param stage string
+local function fetch(unit, job, layout, work_groups, stage)
+    unit:block(("if (next_tile < %s)"):format(layout.count), function()
+        unit:block("if (next_slab == 0)", function()
+            local tile = job:tile(unit, layout, "next_tile")
+            for _, field in ipairs({ "rows", "columns", "batch", "depth" }) do
+                unit:line("next_%s = %s;", field, tile[field])
+            end
+        end)
+        unit:block("if (item == 0)", function()
+            local copy, offset = instructions.need(unit, "copy_box"), 0
+            unit:line("const u32 to = origin + %s * %d;", stage, job.stage_bytes)
+            unit:line("const u32 arrival = arrivals + 8 * %s;", stage)
+            unit:line("%s(arrival, %d);", instructions.need(unit, "expect_bytes"), job.stage_bytes)
+            for i, operand in ipairs(job.operands) do
+                local length = job.point[operand.side]
+                local box = operand.along_depth and length or BLOCK
+                for first = 0, length - 1, box do
+                    local own = count.add("next_" .. operand.side, first)
+                    local place = operand.along_depth and "next_depth, " .. own
+                        or own .. ", next_depth"
+                    local pattern = "%s(to + %d, own_maps + %d, %s, next_batch, arrival);"
+                    unit:line(pattern, copy, offset, (i - 1) * MAP_BYTES, place)
+                    offset = offset + box * Operand.LINE_BYTES
+                end
+            end
+        end)
+        unit:line("next_depth += %d;", job.operands[1].per_line)
+        unit:line(
+            "if (++next_slab == %s) next_slab = 0, next_tile += %d;",
+            layout.slabs,
+            work_groups
+        )
+    end)
+end
+
+---The descriptor of a quarter of a slab's depth. In units of 16 bytes, it holds the address, the
+---distance between blocks (unused along the depth) and that between eights of lines; and the swizzle.
+---@param operand TensorOperand
+---@param address string of the slab, in those units
+---@param offset integer bytes
+---@param quarter integer
+---@return string
+local function descriptor(operand, address, offset, quarter)
+    offset = offset + quarter * (operand.along_depth and 32 or 16 * Operand.LINE_BYTES)
+    local fields = 1 << 62 | (8 * Operand.LINE_BYTES // 16) << 32
+    local blocks = (operand.along_depth and 1 or BLOCK_BYTES // 16) << 16
+    return ("0x%xul | (%s + 0x%x)"):format(fields, address, blocks + offset // 16)
+end
+
+---Starts the products of the present stage, and waits for those of the one before.
+---@param unit Unit
+---@param job TensorJob
+---@param blocks integer of a team
+local function multiply_slab(unit, job, blocks)
+    local rows, columns = job.operands[1], job.operands[2]
+    local product =
+        instructions.group_product(unit, job.product.format, job.point.columns, job.operands)
+    unit:line("const u32 slab = (origin + stage * %d) / 16 %% 0x4000;", job.stage_bytes)
+    unit:line("const u32 own_slab = slab + team * %d;", blocks * BLOCK_BYTES // 16)
+    unit:line("%s(arrivals + 8 * stage, phase);", instructions.need(unit, "await_arrival"))
+    unit:line("%s();", instructions.need(unit, "begin_products"))
+    for quarter = 0, 3 do
+        for block = 0, blocks - 1 do
+            local a = descriptor(rows, "own_slab", block * BLOCK_BYTES, quarter)
+            local b = descriptor(columns, "slab", job.point.rows * Operand.LINE_BYTES, quarter)
+            unit:line("%s(sums[%d], %s, %s);", product, block, a, b)
+        end
+    end
+    unit:line("%s();", instructions.need(unit, "commit_products"))
+    unit:line("%s();", instructions.need(unit, "await_products_but", 1))
+end
+
+---@param scope Scope
+---@param job TensorJob
+---@param layout TensorLayout
+---@param teams integer
+---@param work_groups integer
+local function multiply(scope, job, layout, teams, work_groups)
+    local unit, point, pool = scope.unit, job.point, pool_of(job.point)
+    local blocks = point.rows // (BLOCK * teams)
+    local share = {
+        top = ("team * %d + warp %% 4 * 16"):format(blocks * BLOCK),
+        left = 0,
+        blocks = blocks,
+        spacing = BLOCK,
+        columns = point.columns,
+        shelves = pool.shelves,
+    }
+    instructions.pool(unit, pool.bytes)
+    unit:line("const i32 lane = item % 32, warp = item / 32, team = warp / 4;")
+    prepare(scope, job, layout)
+    unit:line("i32 next_tile = work_group, next_slab = 0;")
+    unit:line("i32 next_rows = 0, next_columns = 0, next_batch = 0, next_depth = 0;")
+    unit:block(
+        ("ROLLED for (i32 early = 0; early < %d; early++)"):format(point.stages - 1),
+        function()
+            fetch(unit, job, layout, work_groups, "early")
+        end
+    )
+    unit:line("u32 stage = 0, spent = %d, phase = 0;", point.stages - 1)
+    Program.rounds(unit, "work_group", layout.count, work_groups, function(number)
+        results.start(unit, share)
+        unit:line("ROLLED")
+        Program.rounds(unit, 0, layout.slabs, 1, function()
+            multiply_slab(unit, job, blocks)
+            unit:line(Program.BARRIER)
+            fetch(unit, job, layout, work_groups, "spent")
+            unit:line("spent = stage;")
+            unit:line("if (++stage == %d) stage = 0, phase ^= 1;", point.stages)
+        end)
+        unit:line("%s();", instructions.need(unit, "await_products_but", 0))
+        for block = 0, blocks - 1 do
+            unit:line(
+                "%s(sums[%d]);",
+                instructions.need(unit, "hold_sums", point.columns // 2),
+                block
+            )
+        end
+        results.store(scope, job, layout, job:tile(unit, layout, number), share)
+    end)
+end
+
+---@type Template
+return {
+    priority = 70,
+
+    accepts = function(group, target)
+        if instructions.capability(target) ~= 90 then
+            return false, "the device is not one of NVIDIA's Hopper cards"
+        end
+        local product, reason = form.of(group)
+        return product ~= nil, reason
+    end,
+
+    space = function(group, target)
+        return space.of(assert(form.of(group)), target, PARAMETERS, SHAPES, valid)
+    end,
+
+    emit = function(group, target, point)
+        local job = Job.new(group, point)
+        local work_groups = target.device.compute_units * residents(point)
+        return job:emit(target, {
+            cards = instructions.CARDS.wgmma,
+            size = TEAM * point.teams,
+            most_work_groups = work_groups,
+            buffer = function(launched)
+                return { name = "maps", type = "u8", shape = { launched, 2 * MAP_BYTES } }
+            end,
+            body = function(scope, layout)
+                multiply(scope, job, layout, point.teams, work_groups)
+            end,
+        })
+    end,
+}
