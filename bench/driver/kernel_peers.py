@@ -95,6 +95,16 @@ def python_peer(python: Path, peer: str, workshop: Workshop, threads: int) -> Co
     return Contestant(peer, "python", command, threads, environment)
 
 
+def python_module(peer: str, module: str, workshop: Workshop, threads: int) -> list[Contestant]:
+    """The kernels of one module of bench/peers. Of these peers only Numba has threads."""
+    python = _python(workshop, peer)
+    if not python:
+        return []
+    counts = thread_choices(threads) if peer == "Numba" else [1]
+    found = [python_peer(python, peer, workshop, count) for count in counts]
+    return [replace(c, command=[*c.command, f"module=bench.peers.{module}"]) for c in found]
+
+
 def numpy(_kernel: Kernel, workshop: Workshop, threads: int) -> list[Contestant]:
     python = _python(workshop, "NumPy")
     return [python_peer(python, "NumPy", workshop, threads)] if python else []

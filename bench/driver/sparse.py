@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench.driver import blas, kernel_peers
 from bench.driver.kernels import Kernel
-from bench.driver.problem import Array, BenchError, Contestant, thread_choices
+from bench.driver.problem import Array, BenchError, Contestant
 from bench.driver.section import Measurement, Row, Section, Setting
 from bench.driver.workshop import PEER_SOURCES, Workshop, dependency_folder, fingerprint, run
 
@@ -87,14 +87,8 @@ def _peer(name: str, workshop: Workshop, threads: int) -> list[Contestant]:
     if name == "MKL":
         sources = [PEER_SOURCES / "mkl_sparse.c"]
         return blas.blas_contestants(workshop, name, sources, ["inspected", "plain"], threads)
-    python = dependency_folder() / "peers-python/bin/python"
-    found = []
-    for count in thread_choices(threads) if name == "Numba" else [1]:
-        contestant = kernel_peers.python_peer(python, name, workshop, count)
-        module = "sparse_numba" if name == "Numba" else "sparse_numpy"
-        command = [*contestant.command, f"module=bench.peers.{module}"]
-        found.append(replace(contestant, command=command))
-    return found if workshop.wants(name) else []
+    module = "sparse_numba" if name == "Numba" else "sparse_numpy"
+    return kernel_peers.python_module(name, module, workshop, threads)
 
 
 def _race(case: Case, peers: tuple[str, ...], workshop: Workshop, setting: Setting) -> Measurement:

@@ -95,7 +95,13 @@ static double score(merit m) {
 }
 
 /* At a tiny shape, an empty mean or one value's spread is rightly not finite. */
+/* A size may bound a range and be no array's extent, as a count of random draws does. */
 static bool has_tiny_extent(const setting *at) {
+    for (int size = 0; size < at->kernel->size_count; size++) {
+        if (at->shape.sizes[size] == 0) {
+            return true;
+        }
+    }
     for (const layout *l = at->layouts; l < at->layouts + at->kernel->array_count; l++) {
         for (int d = 0; d < l->rank; d++) {
             if (l->extents[d] < TINY_EXTENT) {
