@@ -82,8 +82,12 @@ library library_of(const kernel *k, int threads, const variant *variants, int co
     tuned_kernel tuned = {k, count, copies};
     object driver = compiled(variants[count - 1].target, driver_source(a, &tuned), NULL);
     driver.entry = driver_test_entry(a, k, false);
-    return (library){k->name, 1, arena_copy(a, &tuned, sizeof tuned),
-                     arena_copy(a, &driver, sizeof driver), COPT_BUILD_DIR "/lib/copt/runtime"};
+    return (library){k->name,
+                     1,
+                     arena_copy(a, &tuned, sizeof tuned),
+                     arena_copy(a, &driver, sizeof driver),
+                     COPT_BUILD_DIR "/lib/copt/runtime",
+                     false};
 }
 
 void write_file(const char *name, bytes content) {
