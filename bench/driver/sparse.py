@@ -40,7 +40,7 @@ def _product(spec: str, matrix: str, folder: Path) -> tuple[Kernel, dict[str, st
     shape = (M, *dense.values())
     arrays = [row, col, Array(col.shape), Array(shape), Array(shape, "out")]
     sizes = {"M": M, "N": M, "NNZ": col.count, **dense}
-    return Kernel(spec, sizes, arrays), dict.fromkeys(("row", "col"), f"{matrix}.mtx")
+    return Kernel(spec, sizes, arrays, 0), dict.fromkeys(("row", "col"), f"{matrix}.mtx")
 
 
 def _histogram(_folder: Path) -> tuple[Kernel, dict[str, str]]:

@@ -14,6 +14,7 @@ local element = require("lib.element")
 local frame = require("lib.frame")
 
 local GRAIN = 1 << 15
+local BLOCK = 256 -- terms for each element, on average, that are summed in f32
 local DETERMINISTIC_PARTS = 16
 local TERMS_A_KEY = 2 -- a copy with fewer would cost more to clear and merge than it saves
 
@@ -53,11 +54,18 @@ local function schedule(scope, results, point)
     return s --[[@as ScatterSchedule]]
 end
 
+---@param scope Scope
 ---@param results ScatterTable
+---@param point Point
 ---@param s ScatterSchedule
 ---@return Buffer[]
-local function buffers(results, s)
-    return s.spare == 0 and {} or results:buffers({ s.spare, s.pitch })
+local function buffers(scope, results, point, s)
+    local list = s.spare == 0 and {} or results:buffers({ s.spare, s.pitch })
+    if point.block > 0 then
+        local near = results:near(scope.group):buffers({ s.pitch })[1]
+        list[#list + 1] = choices.with(near, { copies = s.threads })
+    end
+    return list
 end
 
 ---@param scope Scope
@@ -66,7 +74,7 @@ end
 local function scatter(scope, results, point)
     local unit, s = scope.unit, schedule(scope, results, point)
     local walk, part = Walk.new(results, point, s.shared, s.tasks), s.parts == 1 and 0 or "task"
-    frame.carve(unit, buffers(results, s))
+    frame.carve(unit, buffers(scope, results, point, s))
     unit:choose({
         s.direct and count.at_least(0, part),
         function()
@@ -91,7 +99,7 @@ end
 local function merge(scope, results, point)
     local unit, s, indices =
         scope.unit, schedule(scope, results, point), results.form:by_dimension()
-    frame.carve(unit, buffers(results, s))
+    frame.carve(unit, buffers(scope, results, point, s))
     Walk.new(results, point, indices[1], s.threads):vectors(scope, indices, function(at)
         local total = results:load(at, s.direct and "array" or 0)
         unit:loop("copy", s.direct and 0 or 1, s.spare, 1, function(copy)
@@ -112,14 +120,16 @@ local function guesses_for(results, machine)
         local own_work = index == form.outer[1] and index.typical >= 4 * machine.threads
         split = split == 0 and (own_work or sparse and index == form.keyed[1]) and d or split
     end
-    local single, computed = #form.inner == 0, cost.work(form.scatter.keys) > 3
-    local first = { split = split, ways = 1, unroll = single and 4 or 1, grain = GRAIN }
-    first.batch = single and bytes <= machine.l2 and computed and 256 or 0
+    local single = #form.inner == 0
+    local first = { split = split, ways = 1, unroll = single and 8 or 1, grain = GRAIN }
+    first.lead, first.block = 2048, single and 0 or BLOCK
+    first.batch = single and bytes <= machine.l2 and split == 0 and 64 or 0
     first.prefetch = not single and bytes > machine.l2 and 8 or 0
     local guesses = {}
     for i, changes in ipairs({
         {},
         { batch = 0 },
+        { lead = 0 },
         { batch = 256, unroll = 8, prefetch = 0, split = 0 },
         { ways = bytes <= machine.l1 / 4 and 4 or 1, unroll = 8 },
         { prefetch = 16, batch = 0, unroll = 1 },
@@ -145,6 +155,7 @@ return {
         local results, indices = Table.new(group, target, form), form.reduction.indices
         local innermost = Walk.long_level(form) == #indices
         local single = #form.inner == 0 and innermost
+        local blocks = results:near(group).model.type ~= results.model.type and #indices == 1
         return {
             parameters = {
                 { name = "split", values = choices.range(0, #form.statement.indices) },
@@ -154,6 +165,8 @@ return {
                     name = "batch",
                     values = single and batch.suits(form) and { 0, 64, 256 } or { 0 },
                 },
+                { name = "block", values = blocks and { 0, BLOCK } or { 0 } },
+                { name = "lead", values = { 0, 1024, 2048, 4096 } },
                 { name = "prefetch", values = { 0, 4, 8, 16, 32 } },
                 { name = "grain", values = choices.grains(machine, GRAIN) },
             },
@@ -161,7 +174,7 @@ return {
             valid = function(point)
                 -- Tasks that share a copy would share its spare place too.
                 local may_batch = point.prefetch == 0 and point.split == 0
-                return point.ways <= point.unroll and (point.batch == 0 or may_batch)
+                return point.ways <= (point.block > 0 and 1 or point.unroll) and (point.batch == 0 or may_batch)
             end,
         }
     end,
@@ -178,7 +191,7 @@ return {
                 merge(scope, results, point)
             end)
             frame.scratch(unit, group, function(scope)
-                frame.return_bytes(unit, buffers(results, schedule(scope, results, point)))
+                frame.return_bytes(unit, buffers(scope, results, point, schedule(scope, results, point)))
             end)
         end
         frame.entry(unit, group, function(scope)

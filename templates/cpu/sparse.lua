@@ -5,16 +5,15 @@
 local Axis = require("lib.axis")
 local Balance = require("lib.sparse.balance")
 local Form = require("lib.sparse.form")
+local Lookup = require("lib.sparse.lookup")
 local Row = require("lib.sparse.row")
 local Unit = require("lib.unit")
-local access = require("lib.access")
+local ahead = require("lib.rows.ahead")
+local band = require("lib.sparse.band")
 local choices = require("lib.choices")
 local cost = require("lib.cost")
 local count = require("lib.count")
-local expr = require("lib.expr")
 local frame = require("lib.frame")
-local memory = require("lib.memory")
-local window = require("lib.sparse.window")
 
 local GRAIN = 1 << 15
 
@@ -53,18 +52,18 @@ local function each_tile(scope, form, point, body)
     end)
 end
 
----Asks for the arrays that run along the entries, `point.lead` bytes past the row's start.
+---Asks for the arrays that run along the entries, `point.lead` bytes past the row's first.
 ---@param scope Scope
 ---@param form SparseForm
 ---@param point Point
-local function lead(scope, form, point)
-    expr.walk(point.lead > 0 and form.bodies or {}, function(e)
-        if e.op == "load" and #e.args == 1 and e.args[1].index == form.entry then
-            local pointer = access.pointer(scope:at(form.entry, scope:count(form.entry.start)), e)
-            memory.prefetch(scope.unit, ("(const char *)(%s) + %d"):format(pointer, point.lead))
+---@param entries integer
+local function lead(scope, form, point, entries)
+    for _, load in ipairs(point.lead > 0 and ahead.streams(form.bodies, form.entry) or {}) do
+        local first = scope:at(form.entry, scope:count(form.entry.start))
+        if #load.args == 1 then
+            ahead.fetch(first, load, form.entry, entries, point.lead)
         end
-        return e.op ~= "reduce"
-    end)
+    end
 end
 
 ---@param scope Scope
@@ -77,27 +76,21 @@ local function rows(scope, form, point)
         frame.carve(unit, Balance.buffers(scope, form))
         balance:put_off(scope, first, stop)
     end
-    unit:line("if (%s >= %s) return;", first, stop)
-    local limit = scope:at(form.row, count.sub(stop, 1)):count(form.entry.stop)
-    local row = Row.new(form, point, unit:count("limit", limit))
-    if point.method == "window" then
-        window.declare(scope, row)
-    end
-    unit:loop(form.row.name, first, stop, 1, function(number)
-        local at = scope:at(form.row, number)
-        local function whole_row(from, to)
-            each_tile(at, form, point, function(scopes)
-                row:reduce(scopes, from, to, function(done)
-                    form:store(done)
-                end)
+    local row, number = Row.new(scope, form, point), unit:fresh(form.row.name)
+    unit:block(("for (i64 %s = %s; %s < %s; %s++)"):format(number, first, number, stop, number), function()
+        if point.bands == 1 then
+            band.run(scope, row, number, stop, function(at, height)
+                lead(at, form, point, 8 * height)
             end)
         end
-        lead(at, form, point)
-        if point.method == "window" then
-            window.row(at, row, whole_row)
-        else
-            whole_row(form:range(at))
-        end
+        local at = scope:at(form.row, number)
+        local from, to = form:range(at)
+        lead(at, form, point, 1)
+        each_tile(at, form, point, function(scopes)
+            row:reduce(scopes, from, to, function(done)
+                form:store(done)
+            end)
+        end)
     end)
 end
 
@@ -112,7 +105,7 @@ local function piece(scope, form, point)
     local start, stop = form:range(at)
     local from, to = frame.share(unit, count.sub(stop, start), balance.tasks, "task")
     from, to = unit:count("from", count.add(start, from)), unit:count("to", count.add(start, to))
-    local row = Row.new(form, point, to)
+    local row = Row.new(scope, form, point)
     each_tile(at, form, point, function(scopes)
         row:finish(scopes, row:in_blocks(scopes, from, to), function(done)
             balance:store_piece(done)
@@ -126,7 +119,7 @@ end
 ---@param point Point
 local function long_rows(scope, balance, point)
     local unit, form = scope.unit, balance.form
-    local row = Row.new(form, point, 0)
+    local row = Row.new(scope, form, point)
     frame.carve(unit, Balance.buffers(scope, form))
     unit:loop("owner", 0, balance.tasks, 1, function(owner)
         local number = unit:count("row", ("put_off[%s]"):format(owner))
@@ -148,30 +141,36 @@ local function long_rows(scope, balance, point)
 end
 
 ---@param form SparseForm
+---@param target Target
 ---@param most_vectors integer
 ---@return Point[]
-local function guesses_for(form, most_vectors)
-    local first = { method = "scalar", unroll = 4, span = 1, vectors = most_vectors, lead = 0 }
-    first.prefetch, first.grain = 0, GRAIN
-    local guesses = {}
-    for i, changes in
-        ipairs(#form.others > 0 and {
-            { unroll = 1, prefetch = 8 },
-            { unroll = 1 },
-            { unroll = 2, lead = 1024 },
-            { unroll = 1, prefetch = 16, vectors = most_vectors // 2 },
-        } or {
-            { lead = 1024 },
-            { method = "window", unroll = 8, span = 2 },
-            { method = "window", unroll = 4, lead = 2048 },
-            { unroll = 2 },
-            { unroll = 1 },
-            { method = "vector", unroll = 8, lead = 1024 },
-        })
-    do
-        guesses[i] = choices.with(first, changes)
+local function guesses_for(form, target, most_vectors)
+    local first = { method = "scalar", unroll = 1, vectors = most_vectors, grain = GRAIN }
+    local list = {
+        { prefetch = 8 },
+        { prefetch = 0 },
+        { prefetch = 0, unroll = 2, lead = 1024 },
+        { prefetch = 16, vectors = most_vectors // 2 },
+    }
+    if #form.others == 0 then
+        local lanes, lookup = math.min(lanes_of(form, target), 8), Lookup.find(form)
+        local masked = { unroll = math.max(lanes, 2), runs = 0, bands = 0 }
+        masked.method = Row.may_overhang(form) and "masked" or "vector"
+        masked.blend = lookup and lookup:can_blend(target, lanes) and 1 or 0
+        local scalar = { method = "scalar", unroll = 2, blend = 0, runs = 0, bands = 0 }
+        list = {
+            choices.with(masked, { bands = 1 }),
+            masked,
+            choices.with(masked, { runs = 1, method = "vector" }),
+            choices.with(masked, { runs = 1 }),
+            choices.with(masked, { blend = 0, lead = 1024 }),
+            scalar,
+        }
     end
-    return guesses
+    for i, changes in ipairs(list) do
+        list[i] = choices.with(first, changes)
+    end
+    return list
 end
 
 ---@type Template
@@ -189,25 +188,31 @@ return {
         local room = math.max(1, target.vector_registers // 2 // #form.reductions)
         local needed = column and ((column.extent or 8 * lanes) + lanes - 1) // lanes or 1
         local vectors = choices.up_to({ 1, 2, 4, 8, 16 }, math.min(room, needed))
-        methods[2] = not column and form:may_cut_rows() and "vector" or nil
-        methods[#methods + 1] = window.suits(form) and "window" or nil
+        local lookup, along = Lookup.find(form), Row.takes_vectors(form)
+        local function switch(name, possible)
+            return { name = name, values = possible and { 0, 1 } or { 0 } }
+        end
+        methods[2] = along and "vector" or nil
+        methods[3] = along and Row.may_overhang(form) and "masked" or nil
+        local gathers = column and #Row.gathers(form) > 0
         return {
             parameters = {
                 { name = "method", values = methods },
                 { name = "unroll", values = column and { 1, 2, 4 } or { 1, 2, 4, 8, 16 } },
-                { name = "span", values = window.suits(form) and { 1, 2, 3, 4 } or { 1 } },
+                switch("blend", along and lookup and target.features.avx2),
+                switch("runs", along and lookup),
+                switch("bands", band.suits(form, lookup)),
                 { name = "vectors", values = vectors },
-                {
-                    name = "prefetch",
-                    values = #Row.gathers(form) > 0 and { 0, 4, 8, 16, 32 } or { 0 },
-                },
+                { name = "prefetch", values = gathers and { 0, 4, 8, 16, 32 } or { 0 } },
                 { name = "lead", values = { 0, 512, 1024, 2048 } },
                 { name = "grain", values = choices.grains(machine, GRAIN) },
             },
-            guesses = guesses_for(form, vectors[#vectors]),
+            guesses = guesses_for(form, target, vectors[#vectors]),
             valid = function(point)
-                return (point.method == "window" or point.span == 1)
-                    and (point.method == "scalar" or point.prefetch == 0 and point.unroll > 1)
+                if point.method == "scalar" then
+                    return point.blend + point.runs == 0
+                end
+                return point.unroll > 1 and (point.blend == 0 or assert(lookup):can_blend(target, point.unroll))
             end,
         }
     end,

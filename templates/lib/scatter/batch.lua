@@ -99,6 +99,7 @@ function batch.add(walk, scope, index, copies)
     end)
     unit:line("#pragma nounroll")
     unit:loop("offset", 0, point.batch, point.unroll, function(first)
+        walk:lead(scope:shift(index, first), index, point.unroll)
         for turn = 0, point.unroll - 1 do
             local offset = count.add(first, turn)
             local at = scope:shift(index, offset)

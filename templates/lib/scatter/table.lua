@@ -18,6 +18,7 @@ local reduce = require("lib.reduce")
 ---@field model Accumulator whose variables are in no source
 ---@field fields { field: string, type: TypeName }[]
 ---@field in_place boolean whether the array itself can be a copy
+---@field suffix string of its buffers' names
 ---@field exact boolean whether the order of the terms makes no difference
 local Table = {}
 Table.__index = Table
@@ -53,9 +54,19 @@ function Table.new(group, target, form, accumulate)
         accumulate = accumulate,
         model = model,
         fields = fields,
+        suffix = "s",
         in_place = #fields == 1 and fields[1].type == form.statement.array.type,
         exact = not (rounds and element.is_float(model.input)),
     }, Table)
+end
+
+---A table for few terms at a time, which is no wider than the spec asks for.
+---@param group Group
+---@return ScatterTable
+function Table:near(group)
+    local near = Table.new(group, self.model.unit.target, self.form, group.numerics.accumulate)
+    near.suffix = "snear"
+    return near
 end
 
 ---The elements of one copy.
@@ -74,7 +85,7 @@ end
 function Table:buffers(shape)
     local buffers = {}
     for i, each in ipairs(self.fields) do
-        buffers[i] = { name = each.field .. "s", type = each.type, shape = shape }
+        buffers[i] = { name = each.field .. self.suffix, type = each.type, shape = shape }
     end
     return buffers
 end
@@ -99,7 +110,7 @@ function Table:pointer(scope, copy, field)
     if copy == "array" then
         return access.pointer(scope, self.form.statement.target)
     end
-    return ("%ss + (%s)"):format(field, count.add(copy, self:offset(scope)))
+    return ("%s%s + (%s)"):format(field, self.suffix, count.add(copy, self:offset(scope)))
 end
 
 ---An accumulator in new variables.

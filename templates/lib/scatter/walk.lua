@@ -1,5 +1,6 @@
 -- One task's way through a scatter on the CPU: over its elements, and over its terms.
 
+local ahead = require("lib.rows.ahead")
 local batch = require("lib.scatter.batch")
 local count = require("lib.count")
 local element = require("lib.element")
@@ -158,6 +159,26 @@ function Walk:prefetch(scope, copy)
     end)
 end
 
+---Asks for what later terms read, `point.lead` bytes on.
+---@param scope Scope at a term
+---@param index Index
+---@param terms integer
+function Walk:lead(scope, index, terms)
+    local form = self.form
+    local roots = { form.scatter.term, form.scatter.condition, table.unpack(form.scatter.keys) }
+    local within = { table.unpack(form.reduction.indices, Walk.long_level(form) + 1) }
+    for _, other in ipairs(table.move(form.rest, 1, #form.rest, #within + 1, within)) do
+        scope = scope:at(other, 0)
+    end
+    expr.walk(self.point.lead > 0 and roots or {}, function(e)
+        local step = e.op == "load" and #expr.find(e.args, "load") == 0 and expr.step(e, index) or 0
+        if step > 0 and step * terms * element.bytes(e.type) <= MOST_PREFETCHED_BYTES then
+            ahead.fetch(scope, e, index, terms, self.point.lead)
+        end
+        return e.op ~= "load" and e.op ~= "reduce"
+    end)
+end
+
 ---The terms from `from` below `to` of the reduced index at `level`, and of the loops within it.
 ---@param scope Scope
 ---@param level integer
@@ -169,8 +190,8 @@ function Walk:run(scope, level, from, to, copies)
     local index, within = indices[level], { table.unpack(indices, level + 1) }
     local function term(place, copy)
         if point.prefetch > 0 then
-            local ahead = count.min(count.add(place, point.prefetch), count.sub(to, 1))
-            scope:at(index, unit:count("ahead", ahead)):loops(within, function(at)
+            local later = count.min(count.add(place, point.prefetch), count.sub(to, 1))
+            scope:at(index, unit:count("later", later)):loops(within, function(at)
                 self:prefetch(at, copy)
             end)
         end
@@ -187,6 +208,7 @@ function Walk:run(scope, level, from, to, copies)
         if point.batch > 0 then
             return batch.add(self, scope:at(index, first), index, copies)
         end
+        self:lead(scope:at(index, first), index, step)
         for turn = 0, step - 1 do
             term(count.add(first, turn), copies[turn % #copies + 1])
         end
@@ -196,6 +218,29 @@ function Walk:run(scope, level, from, to, copies)
             term(place, copies[1])
         end)
     end
+end
+
+---As `run`, but blocks of terms are summed in f32, in the task's own `near` copy.
+---@param scope Scope
+---@param level integer
+---@param from Count
+---@param to Count
+---@param copy ScatterCopy that takes the blocks' sums
+function Walk:in_blocks(scope, level, from, to, copy)
+    local unit, form = scope.unit, self.form
+    local near = Walk.new(self.results:near(scope.group), self.point, self.shared, self.parts)
+    local length = unit:count("length", count.mul(form:choices(scope), self.point.block))
+    unit:loop("block", from, to, length, function(first)
+        self:vectors(scope, form.rest, function(at)
+            near.results:clear(at, 0)
+        end)
+        near:run(scope, level, first, unit:count("last", count.min(count.add(first, length), to)), { 0 })
+        self:vectors(scope, form.rest, function(at)
+            local total = self.results:load(at, copy)
+            total:merge(near.results:load(at, 0))
+            self.results:store(at, copy, total)
+        end)
+    end)
 end
 
 ---Clears the task's elements of the copies, and takes all of its terms into them.
@@ -212,6 +257,9 @@ function Walk:scatter(scope, copies)
     self:loops(scope, form.outer, function(outer)
         self:loops(outer, { table.unpack(indices, 1, level - 1) }, function(at)
             local from, to = self:range(at, indices[level])
+            if self.point.block > 0 then
+                return self:in_blocks(at, level, from, to, copies[1])
+            end
             self:run(at, level, from, to, copies)
         end)
     end)

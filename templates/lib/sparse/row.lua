@@ -1,27 +1,56 @@
 -- The reductions of one sparse row on the CPU, for a scalar scope or for a tile of vectors.
 
 local Accumulator = require("lib.accumulator")
+local Lookup = require("lib.sparse.lookup")
 local access = require("lib.access")
 local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
 local memory = require("lib.memory")
+local operations = require("lib.operations")
 local reduce = require("lib.reduce")
 local shuffle = require("lib.shuffle")
 
 ---@class SparseRow
 ---@field form SparseForm
 ---@field point Point
+---@field lookup SparseLookup
 ---@field limit Count of a packed form: every entry from the present one below this exists
 local Row = {}
 Row.__index = Row
 
----@param form SparseForm
+---@param scope Scope
+---@param form SparseForm that has a row
 ---@param point Point
----@param limit Count
 ---@return SparseRow
-function Row.new(form, point, limit)
-    return setmetatable({ form = form, point = point, limit = limit }, Row)
+function Row.new(scope, form, point)
+    local last = scope:at(form.row, count.sub(scope:count(form.row.stop), 1))
+    local limit = scope.unit:count("limit", last:count(form.entry.stop))
+    return setmetatable({ form = form, point = point, lookup = Lookup.find(form), limit = limit }, Row)
+end
+
+---Whether vectors may run along the entries.
+---@param form SparseForm
+---@return boolean
+function Row.takes_vectors(form)
+    local takes = #form.others == 0 and form.group.numerics.accumulate == "default"
+    for _, body in ipairs(form.bodies) do
+        takes = takes and body.type ~= "bool"
+    end
+    return takes
+end
+
+---Whether the terms can be computed for the next rows' entries too.
+---@param form SparseForm
+---@return boolean
+function Row.may_overhang(form)
+    local may = form.packed
+    expr.walk(form.bodies, function(e)
+        local reads = e.op == "load" or e.op == "reduce"
+        may = may and not (reads and e.uses[form.row.id] and e.uses[form.entry.id])
+        return not reads
+    end)
+    return may
 end
 
 ---The reads whose place an entry's data decides, and that can be found for the next rows' too.
@@ -77,6 +106,9 @@ function Row:step(scopes, entry, accumulators, lanes)
     for s, scope in ipairs(scopes) do
         scope = scope:at(form.entry, entry)
         scope = lanes and scope:across(form.entry, lanes) or scope
+        if lanes and self.lookup then
+            self.lookup:define(scope, self.point)
+        end
         for r, reduction in ipairs(form.reductions) do
             reduce.step(scope, reduction, accumulators[(s - 1) * #form.reductions + r])
         end
@@ -122,6 +154,35 @@ function Row:rounds(scopes, from, whole, totals, accumulate)
     end
 end
 
+---Whole vectors of entries, the last reaching into the next rows, whose terms are masked out. Most
+---short rows then take the same number of rounds, which spares them a mispredicted branch.
+---@param scope Scope
+---@param from Count
+---@param to Count
+---@param totals Accumulator[]
+function Row:masked(scope, from, to, totals)
+    local unit, form, lanes = scope.unit, self.form, self.point.unroll
+    local parts, entry = self:start({ scope }, "default", lanes), unit:fresh("entry")
+    unit:line("#pragma nounroll")
+    unit:block(("for (i64 %s = %s;; %s += %d)"):format(entry, from, entry, lanes), function()
+        local at = scope:at(form.entry, entry):across(form.entry, lanes)
+        local live = ("%s < (i32)(%s - %s)"):format(shuffle.iota(unit, "i32", lanes), to, entry)
+        live = unit:constant(unit:type("i32", lanes), "live", live)
+        if self.lookup then
+            self.lookup:define(at, self.point, live)
+        end
+        for r, part in ipairs(parts) do
+            local name, term = part.type, at:spread(form.bodies[r], lanes)
+            local nothing = operations.constant(unit, name, lanes, Accumulator.identity(part.kind, name))
+            part:step(operations.select(unit, name, lanes, live, term, nothing))
+        end
+        unit:line("if (%s + %d >= %s) break;", entry, lanes, to)
+    end)
+    for r, total in ipairs(totals) do
+        unit:line("%s = %s;", total.value, Row.fold(parts[r]))
+    end
+end
+
 ---@param scopes Scope[]
 ---@param from Count
 ---@param to Count
@@ -130,19 +191,29 @@ end
 function Row:run(scopes, from, to, accumulate)
     local unit, unroll = scopes[1].unit, self.point.unroll
     local totals = self:start(scopes, accumulate)
-    if unroll > 1 then
-        local whole =
-            unit:count("whole", ("%s - ((%s - %s) & %d)"):format(to, to, from, unroll - 1))
-        self:rounds(scopes, from, whole, totals, accumulate)
-        from = whole
+    local function singly(first)
+        unit:line("#pragma nounroll")
+        unit:loop("entry", first, to, 1, function(entry)
+            if self.point.prefetch > 0 then
+                self:prefetch(scopes, entry)
+            end
+            self:step(scopes, entry, totals)
+        end)
     end
-    unit:line("#pragma nounroll")
-    unit:loop("entry", from, to, 1, function(entry)
-        if self.point.prefetch > 0 then
-            self:prefetch(scopes, entry)
-        end
-        self:step(scopes, entry, totals)
-    end)
+    if self.point.method == "masked" then
+        unit:block(("if (__builtin_expect(%s + %d <= %s, 1))"):format(to, unroll, self.limit), function()
+            self:masked(scopes[1], from, to, totals)
+        end)
+        unit:block("else", function()
+            singly(from)
+        end)
+    elseif unroll > 1 then
+        local whole = unit:count("whole", ("%s - ((%s - %s) & %d)"):format(to, to, from, unroll - 1))
+        self:rounds(scopes, from, whole, totals, accumulate)
+        singly(whole)
+    else
+        singly(from)
+    end
     return totals
 end
 
@@ -186,6 +257,7 @@ function Row:reduce(scopes, from, to, body)
     for _, e in ipairs(self.form.reductions) do
         widens = widens or e.type == "f32" and (e.reduction == "sum" or e.reduction == "prod")
     end
+    widens = widens or self.point.method == "masked" -- which counts entries in 32 bits
     local long = ("__builtin_expect(%s - %s > %d, 0)"):format(to, from, reduce.SHORT)
     scopes[1].unit:choose({
         widens and asked == "default" and long,
