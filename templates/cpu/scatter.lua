@@ -73,7 +73,7 @@ end
 ---@param point Point
 local function scatter(scope, results, point)
     local unit, s = scope.unit, schedule(scope, results, point)
-    local walk, part = Walk.new(results, point, s.shared, s.tasks), s.parts == 1 and 0 or "task"
+    local walk, part = Walk.new(scope, results, point, s.shared, s.tasks), s.parts == 1 and 0 or "task"
     frame.carve(unit, buffers(scope, results, point, s))
     unit:choose({
         s.direct and count.at_least(0, part),
@@ -100,7 +100,7 @@ local function merge(scope, results, point)
     local unit, s, indices =
         scope.unit, schedule(scope, results, point), results.form:by_dimension()
     frame.carve(unit, buffers(scope, results, point, s))
-    Walk.new(results, point, indices[1], s.threads):vectors(scope, indices, function(at)
+    Walk.new(scope, results, point, indices[1], s.threads):vectors(scope, indices, function(at)
         local total = results:load(at, s.direct and "array" or 0)
         unit:loop("copy", s.direct and 0 or 1, s.spare, 1, function(copy)
             total:merge(results:load(at, count.mul(copy, s.pitch)))
@@ -116,6 +116,7 @@ local function guesses_for(results, machine)
     local form, split = results.form, 0
     local bytes = choices.typical(form.rest) * element.bytes(results.fields[1].type)
     local sparse = choices.typical(form.reduction.indices) < 16 * choices.typical(form.keyed)
+    sparse = sparse and machine.threads > 1
     for d, index in ipairs(form:by_dimension()) do
         local own_work = index == form.outer[1] and index.typical >= 4 * machine.threads
         split = split == 0 and (own_work or sparse and index == form.keyed[1]) and d or split
@@ -174,7 +175,8 @@ return {
             valid = function(point)
                 -- Tasks that share a copy would share its spare place too.
                 local may_batch = point.prefetch == 0 and point.split == 0
-                return point.ways <= (point.block > 0 and 1 or point.unroll) and (point.batch == 0 or may_batch)
+                return point.ways <= (point.block > 0 and 1 or point.unroll)
+                    and (point.batch == 0 or may_batch)
             end,
         }
     end,
@@ -191,7 +193,10 @@ return {
                 merge(scope, results, point)
             end)
             frame.scratch(unit, group, function(scope)
-                frame.return_bytes(unit, buffers(scope, results, point, schedule(scope, results, point)))
+                frame.return_bytes(
+                    unit,
+                    buffers(scope, results, point, schedule(scope, results, point))
+                )
             end)
         end
         frame.entry(unit, group, function(scope)

@@ -13,6 +13,7 @@ local band = require("lib.sparse.band")
 local choices = require("lib.choices")
 local cost = require("lib.cost")
 local count = require("lib.count")
+local element = require("lib.element")
 local frame = require("lib.frame")
 
 local GRAIN = 1 << 15
@@ -77,21 +78,27 @@ local function rows(scope, form, point)
         balance:put_off(scope, first, stop)
     end
     local row, number = Row.new(scope, form, point), unit:fresh(form.row.name)
-    unit:block(("for (i64 %s = %s; %s < %s; %s++)"):format(number, first, number, stop, number), function()
-        if point.bands == 1 then
-            band.run(scope, row, number, stop, function(at, height)
-                lead(at, form, point, 8 * height)
+    if point.bands == 1 then
+        band.declare(unit)
+    end
+    unit:block(
+        ("for (i64 %s = %s; %s < %s; %s++)"):format(number, first, number, stop, number),
+        function()
+            if point.bands == 1 then
+                band.run(scope, row, number, stop, function(at, height)
+                    lead(at, form, point, 8 * height)
+                end)
+            end
+            local at = scope:at(form.row, number)
+            local from, to = form:range(at)
+            lead(at, form, point, 1)
+            each_tile(at, form, point, function(scopes)
+                row:reduce(scopes, from, to, function(done)
+                    form:store(done)
+                end)
             end)
         end
-        local at = scope:at(form.row, number)
-        local from, to = form:range(at)
-        lead(at, form, point, 1)
-        each_tile(at, form, point, function(scopes)
-            row:reduce(scopes, from, to, function(done)
-                form:store(done)
-            end)
-        end)
-    end)
+    )
 end
 
 ---One piece of the long row that is being cut.
@@ -140,15 +147,32 @@ local function long_rows(scope, balance, point)
     end)
 end
 
+---Of the arrays that entries look rows up in; a run-time extent counts as a large one.
+---@param form SparseForm
+---@return number
+local function gathered_bytes(form)
+    local total = 0.0
+    for _, load in ipairs(Row.gathers(form)) do
+        local bytes = element.bytes(load.type) + 0.0
+        for _, extent in ipairs(load.array.extents) do
+            bytes = bytes * (extent.value or math.huge)
+        end
+        total = total + bytes
+    end
+    return total
+end
+
 ---@param form SparseForm
 ---@param target Target
+---@param machine Machine
 ---@param most_vectors integer
 ---@return Point[]
-local function guesses_for(form, target, most_vectors)
+local function guesses_for(form, target, machine, most_vectors)
     local first = { method = "scalar", unroll = 1, vectors = most_vectors, grain = GRAIN }
+    local distant = gathered_bytes(form) > machine.l3 / 8
     local list = {
-        { prefetch = 8 },
-        { prefetch = 0 },
+        { prefetch = distant and 8 or 0 },
+        { prefetch = distant and 0 or 8 },
         { prefetch = 0, unroll = 2, lead = 1024 },
         { prefetch = 16, vectors = most_vectors // 2 },
     }
@@ -159,9 +183,9 @@ local function guesses_for(form, target, most_vectors)
         masked.blend = lookup and lookup:can_blend(target, lanes) and 1 or 0
         local scalar = { method = "scalar", unroll = 2, blend = 0, runs = 0, bands = 0 }
         list = {
-            choices.with(masked, { bands = 1 }),
+            choices.with(masked, { bands = 1, lead = 1024 }),
             masked,
-            choices.with(masked, { runs = 1, method = "vector" }),
+            choices.with(masked, { runs = 1, method = "vector", blend = 0 }),
             choices.with(masked, { runs = 1 }),
             choices.with(masked, { blend = 0, lead = 1024 }),
             scalar,
@@ -207,12 +231,13 @@ return {
                 { name = "lead", values = { 0, 512, 1024, 2048 } },
                 { name = "grain", values = choices.grains(machine, GRAIN) },
             },
-            guesses = guesses_for(form, target, vectors[#vectors]),
+            guesses = guesses_for(form, target, machine, vectors[#vectors]),
             valid = function(point)
                 if point.method == "scalar" then
                     return point.blend + point.runs == 0
                 end
-                return point.unroll > 1 and (point.blend == 0 or assert(lookup):can_blend(target, point.unroll))
+                return point.unroll > 1
+                    and (point.blend == 0 or assert(lookup):can_blend(target, point.unroll))
             end,
         }
     end,

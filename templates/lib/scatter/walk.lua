@@ -6,6 +6,7 @@ local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
 local frame = require("lib.frame")
+local grid = require("lib.opencl.grid")
 local memory = require("lib.memory")
 
 ---@class ScatterWalk
@@ -14,6 +15,7 @@ local memory = require("lib.memory")
 ---@field point Point
 ---@field shared Index the index of which the task takes a share
 ---@field parts Count
+---@field share Count[]? of `shared`, if the sizes give its range
 ---@field column Index? the array's last index, if vectors may run along it
 local Walk = {}
 Walk.__index = Walk
@@ -21,19 +23,22 @@ Walk.__index = Walk
 local SHORT_LOOPS = 64 -- terms; so few are left to the compiler to unroll
 local MOST_PREFETCHED_BYTES = 1024
 
+---@param scope Scope
 ---@param results ScatterTable
 ---@param point Point
 ---@param shared Index
 ---@param parts Count
 ---@return ScatterWalk
-function Walk.new(results, point, shared, parts)
+function Walk.new(scope, results, point, shared, parts)
     local target = results.form.statement.target
     local self = { results = results, form = results.form, point = point }
     self.shared, self.parts = shared, parts
     if target.type ~= "bool" and target.array.strides[#target.args].value == 1 then
         self.column = target.args[#target.args].index
     end
-    return setmetatable(self, Walk)
+    setmetatable(self, Walk)
+    self.share = grid.is_sized(shared) and { self:range(scope, shared) } or nil
+    return self
 end
 
 ---The place among the reduced indices of the innermost long one.
@@ -55,6 +60,9 @@ end
 ---@param index Index
 ---@return Count from, Count to
 function Walk:range(scope, index)
+    if index == self.shared and self.share then
+        return self.share[1], self.share[2]
+    end
     local unit, start = scope.unit, scope.unit:count("start", scope:count(index.start))
     local parts = index == self.shared and self.parts or 1
     local from, to = frame.share(unit, scope:extent(index), parts, "task")
@@ -228,13 +236,19 @@ end
 ---@param copy ScatterCopy that takes the blocks' sums
 function Walk:in_blocks(scope, level, from, to, copy)
     local unit, form = scope.unit, self.form
-    local near = Walk.new(self.results:near(scope.group), self.point, self.shared, self.parts)
+    local near = Walk.new(scope, self.results:near(scope.group), self.point, self.shared, self.parts)
     local length = unit:count("length", count.mul(form:choices(scope), self.point.block))
     unit:loop("block", from, to, length, function(first)
         self:vectors(scope, form.rest, function(at)
             near.results:clear(at, 0)
         end)
-        near:run(scope, level, first, unit:count("last", count.min(count.add(first, length), to)), { 0 })
+        near:run(
+            scope,
+            level,
+            first,
+            unit:count("last", count.min(count.add(first, length), to)),
+            { 0 }
+        )
         self:vectors(scope, form.rest, function(at)
             local total = self.results:load(at, copy)
             total:merge(near.results:load(at, 0))

@@ -12,6 +12,8 @@ local shuffle = require("lib.shuffle")
 local band = {}
 
 local LONGEST = 128 -- entries of a row
+-- After so many rows in no band, only one row in so many is tested.
+local PATIENCE = 32
 
 ---@param form SparseForm
 ---@param lookup SparseLookup?
@@ -20,7 +22,10 @@ function band.suits(form, lookup)
     local pointers = form.entry.start.args[1]
     local suits = lookup ~= nil and lookup.complete and form.packed and #form.others == 0
     -- Which rows form a band depends on where the tasks start, as does a cut.
-    suits = suits and form:may_cut_rows() and pointers.type == "i32" and not expr.may_leave(pointers)
+    suits = suits
+        and form:may_cut_rows()
+        and pointers.type == "i32"
+        and not expr.may_leave(pointers)
     for _, stream in ipairs(lookup and lookup.streams or {}) do
         suits = suits and element.bytes(stream.type) == element.bytes(lookup.loads[1].type)
     end
@@ -37,7 +42,12 @@ local function demand_band(scope, row, lanes)
     local from = unit:constant("i64", "from", scope:count(form.entry.start))
     local length = unit:constant("i64", "length", count.sub(scope:count(form.entry.stop), from))
     local stops = scope:across(form.row, lanes):value(form.entry.stop.args[1])
-    local even = ("%s == (i32)%s + (%s + 1) * (i32)%s"):format(stops, from, shuffle.iota(unit, "i32", lanes), length)
+    local even = ("%s == (i32)%s + (%s + 1) * (i32)%s"):format(
+        stops,
+        from,
+        shuffle.iota(unit, "i32", lanes),
+        length
+    )
     unit:line("if (!%s) break;", Lookup.all(unit, lanes, even))
     local last = unit:count("last", ("%s + %d * %s - %d"):format(from, lanes - 1, length, lanes))
     local fits = "if (%s < 2 || %s > %d || %s + %s + %d > %s) break;"
@@ -91,6 +101,12 @@ local function step(scope, row, lanes, length, left, totals)
     end
 end
 
+---Declares what `run` keeps from row to row.
+---@param unit Unit
+function band.declare(unit)
+    unit:line("u32 misses = 0;")
+end
+
 ---Computes bands for as long as they follow one another, and moves the row past them.
 ---@param scope Scope
 ---@param row SparseRow
@@ -100,10 +116,11 @@ end
 function band.run(scope, row, number, stop, prepare)
     local unit, form, name = scope.unit, row.form, row.lookup.loads[1].type
     local lanes = expr.lanes(unit.target, name)
-    unit:block(("for (; %s + %d < %s; %s += %d)"):format(number, lanes, stop, number, lanes), function()
+    local function one_band()
         local at = scope:at(form.row, number)
         local from, length = demand_band(at, row, lanes)
         local totals = row:start({ at }, "default", lanes)
+        unit:line("misses = 0;")
         prepare(at, lanes)
         unit:line("#pragma nounroll")
         unit:loop("done", 0, length, shuffle.square(name, lanes), function(done)
@@ -113,6 +130,10 @@ function band.run(scope, row, number, stop, prepare)
         row:finish({ at:across(form.row, lanes) }, totals, function(done)
             form:store(done)
         end)
+    end
+    unit:block(("if (++misses < %d || misses %% %d == 0)"):format(PATIENCE, PATIENCE), function()
+        local head = "for (; %s + %d < %s; %s += %d)"
+        unit:block(head:format(number, lanes, stop, number, lanes), one_band)
     end)
 end
 

@@ -75,14 +75,23 @@ function Lookup:blended(scope, load)
         unit:line('__asm__("" : "+r"(%s));', pair)
         for i, place in ipairs({ "(u32)" .. pair, pair .. " >> 32" }) do
             local value = ("%s[%s]"):format(load.array.name, place)
-            unit:line("%s %s = %s;", c_type, spread[i], operations.splat(unit, load.type, lanes, value))
+            unit:line(
+                "%s %s = %s;",
+                c_type,
+                spread[i],
+                operations.splat(unit, load.type, lanes, value)
+            )
         end
         unit:line('__asm__("" : "+x"(%s), "+x"(%s));', spread[1], spread[2])
         for i, name in ipairs(spread) do
             result = not result and name
-                or unit:constant(c_type, "blend", shuffle.pick(result, name, lanes, function(lane)
-                    return lane == first + i - 1 and lane + lanes or lane
-                end))
+                or unit:constant(
+                    c_type,
+                    "blend",
+                    shuffle.pick(result, name, lanes, function(lane)
+                        return lane == first + i - 1 and lane + lanes or lane
+                    end)
+                )
         end
     end
     return assert(result)
@@ -97,12 +106,11 @@ end
 function Lookup:by_runs(scope, load, live, otherwise)
     local unit, lanes, name = scope.unit, scope.lane.lanes, load.type
     local columns = operations.convert(unit, "i32", lanes, scope:value(self.columns))
-    local origins = ("%s - %s"):format(columns, shuffle.iota(unit, "i32", lanes))
-    origins = unit:constant(unit:type("i32", lanes), "origins", origins)
     local function run(lane)
-        local first = ("(i64)%s - %d"):format(scope:lane_at(lane):value(self.columns), lane)
-        first = unit:constant("i64", "run", first)
-        local members = ("(%s == (i32)%s)"):format(origins, first)
+        local column = scope:lane_at(lane):value(self.columns)
+        local first = unit:constant("i64", "run", ("(i64)%s - %d"):format(column, lane))
+        local iota = shuffle.iota(unit, "i32", lanes)
+        local members = ("(%s - (%s - %d) == (i32)%s)"):format(columns, iota, lane, column)
         return first, members, memory.load(unit, name, lanes, load.array.name .. " + " .. first)
     end
     local first, leading, head = run(0)
@@ -111,7 +119,12 @@ function Lookup:by_runs(scope, load, live, otherwise)
     local extent = scope:count(load.array.extents[1])
     local inside = ("%s + %d <= %s && %s >= 0"):format(first, lanes, extent, second)
     local direct = operations.select(unit, name, lanes, leading, head, tail)
-    return scope:usually(load, Lookup.all(unit, lanes, covered) .. " && " .. inside, direct, otherwise)
+    return scope:usually(
+        load,
+        Lookup.all(unit, lanes, covered) .. " && " .. inside,
+        direct,
+        otherwise
+    )
 end
 
 ---Whether every lane of a mask is set.
@@ -133,7 +146,10 @@ function Lookup:define(scope, point, live)
             return point.blend == 1 and self:blended(scope, load) or access.load(scope, load)
         end
         local value = point.runs == 1 and self:by_runs(scope, load, live, gathered) or gathered()
-        scope:define(load, scope.unit:constant(scope.unit:type(load.type, scope.lane.lanes), "found", value))
+        scope:define(
+            load,
+            scope.unit:constant(scope.unit:type(load.type, scope.lane.lanes), "found", value)
+        )
     end
 end
 

@@ -26,7 +26,10 @@ Row.__index = Row
 function Row.new(scope, form, point)
     local last = scope:at(form.row, count.sub(scope:count(form.row.stop), 1))
     local limit = scope.unit:count("limit", last:count(form.entry.stop))
-    return setmetatable({ form = form, point = point, lookup = Lookup.find(form), limit = limit }, Row)
+    return setmetatable(
+        { form = form, point = point, lookup = Lookup.find(form), limit = limit },
+        Row
+    )
 end
 
 ---Whether vectors may run along the entries.
@@ -173,7 +176,8 @@ function Row:masked(scope, from, to, totals)
         end
         for r, part in ipairs(parts) do
             local name, term = part.type, at:spread(form.bodies[r], lanes)
-            local nothing = operations.constant(unit, name, lanes, Accumulator.identity(part.kind, name))
+            local nothing =
+                operations.constant(unit, name, lanes, Accumulator.identity(part.kind, name))
             part:step(operations.select(unit, name, lanes, live, term, nothing))
         end
         unit:line("if (%s + %d >= %s) break;", entry, lanes, to)
@@ -201,14 +205,18 @@ function Row:run(scopes, from, to, accumulate)
         end)
     end
     if self.point.method == "masked" then
-        unit:block(("if (__builtin_expect(%s + %d <= %s, 1))"):format(to, unroll, self.limit), function()
-            self:masked(scopes[1], from, to, totals)
-        end)
+        unit:block(
+            ("if (__builtin_expect(%s + %d <= %s, 1))"):format(to, unroll, self.limit),
+            function()
+                self:masked(scopes[1], from, to, totals)
+            end
+        )
         unit:block("else", function()
             singly(from)
         end)
     elseif unroll > 1 then
-        local whole = unit:count("whole", ("%s - ((%s - %s) & %d)"):format(to, to, from, unroll - 1))
+        local whole =
+            unit:count("whole", ("%s - ((%s - %s) & %d)"):format(to, to, from, unroll - 1))
         self:rounds(scopes, from, whole, totals, accumulate)
         singly(whole)
     else
