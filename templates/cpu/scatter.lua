@@ -73,7 +73,8 @@ end
 ---@param point Point
 local function scatter(scope, results, point)
     local unit, s = scope.unit, schedule(scope, results, point)
-    local walk, part = Walk.new(scope, results, point, s.shared, s.tasks), s.parts == 1 and 0 or "task"
+    local walk, part =
+        Walk.new(scope, results, point, s.shared, s.tasks), s.parts == 1 and 0 or "task"
     frame.carve(unit, buffers(scope, results, point, s))
     unit:choose({
         s.direct and count.at_least(0, part),

@@ -1,6 +1,7 @@
 -- Reductions over ranges that an array gives: a CSR matrix times a vector or a matrix, embedding
 -- bags. A team of work-items shares each result. With `cut`, the rows that are far longer than
--- others are only listed; whole work-groups then take pieces of them, and a last kernel merges those.
+-- others are only listed; whole work-groups then take pieces of them, and a last kernel merges
+-- those. `cut` is the number of pieces of all rows together, and so the most rows in the list.
 
 local Accumulator = require("lib.accumulator")
 local Form = require("lib.sparse.form")
@@ -10,7 +11,6 @@ local count = require("lib.count")
 local grid = require("lib.opencl.grid")
 local reduce = require("lib.reduce")
 
-local PIECES = 2048 -- of all long rows together, so also the most rows in the list
 local MOST_PIECES = 128 -- of one row
 local LEAST_STEPS = 64 -- of a team, in a row that counts as long
 
@@ -82,7 +82,7 @@ end
 ---@return string
 local function is_long(scope, form, point)
     local from, to = form:range(scope)
-    local share = ("%s / %d"):format(form:entries(scope), PIECES)
+    local share = ("%s / %d"):format(form:entries(scope), point.cut)
     local least = count.max(share, LEAST_STEPS * point.team)
     return scope.unit:constant("i32", "long", ("%s - %s > %s"):format(to, from, least))
 end
@@ -109,7 +109,7 @@ local function rows(scope, form, point)
     local at, _, alive = team:enter(scope, indices, "work_group")
     local from, to = form:range(at)
     local writes = { alive, team.lane == 0 or team.lane .. " == 0" }
-    if point.cut == 1 then
+    if point.cut > 0 then
         local long = is_long(at, form, point)
         local lists = { long, table.unpack(writes) }
         for _, index in ipairs(form.others) do
@@ -117,7 +117,13 @@ local function rows(scope, form, point)
         end
         grid.when(unit, lists, function()
             local slot = unit:constant("u32", "slot", "atomic_inc(listed)")
-            unit:line("if (%s < %d) long_rows[%s] = %s;", slot, PIECES, slot, at.bound[form.row.id])
+            unit:line(
+                "if (%s < %d) long_rows[%s] = %s;",
+                slot,
+                point.cut,
+                slot,
+                at.bound[form.row.id]
+            )
         end)
         to = unit:constant("i64", "to", ("%s ? %s : %s"):format(long, from, to))
         writes[3] = "!" .. long
@@ -129,12 +135,13 @@ local function rows(scope, form, point)
 end
 
 ---@param unit Unit
+---@param point Point
 ---@return string # how many pieces each listed row is cut into
-local function pieces_each(unit)
+local function pieces_each(unit, point)
     return unit:constant(
         "i64",
         "each",
-        ("lesser(%d / greater(*listed, 1u), %du)"):format(PIECES, MOST_PIECES)
+        ("lesser(%d / greater(*listed, 1u), %du)"):format(point.cut, MOST_PIECES)
     )
 end
 
@@ -143,7 +150,7 @@ end
 ---@param form SparseForm
 ---@param point Point
 local function pieces(scope, form, point)
-    local unit, each = scope.unit, pieces_each(scope.unit)
+    local unit, each = scope.unit, pieces_each(scope.unit, point)
     local slot = unit:count("slot", ("work_group / greater(%s, 1)"):format(each))
     local busy = unit:constant("i32", "busy", ("%s > 0 && %s < *listed"):format(each, slot))
     local row = ("%s ? long_rows[%s] : %s"):format(busy, slot, scope:count(form.row.start))
@@ -179,14 +186,14 @@ end
 ---@param point Point
 ---@param task Count
 local function merge(scope, form, point, task)
-    local unit, each = scope.unit, pieces_each(scope.unit)
+    local unit, each = scope.unit, pieces_each(scope.unit, point)
     local slot, place = grid.divide(unit, task, grid.points(scope, form.others))
     scope = grid.enter(scope, form.others, place)
     unit:choose({
         each .. " == 0",
         function()
             local first = count.add(scope:count(form.row.start), slot)
-            unit:loop("row", first, scope:count(form.row.stop), PIECES, function(row)
+            unit:loop("row", first, scope:count(form.row.stop), point.cut, function(row)
                 local at = scope:at(form.row, row)
                 local from, to = form:range(at)
                 unit:block(("if (%s)"):format(is_long(at, form, point)), function()
@@ -231,10 +238,10 @@ return {
             parameters = {
                 { name = "size", values = sizes },
                 { name = "team", values = { 1, 2, 4, 8, 16, 32, 64 } },
-                { name = "cut", values = form:may_cut_rows() and { 0, 1 } or { 0 } },
+                { name = "cut", values = form:may_cut_rows() and { 0, 16, 256, 2048 } or { 0 } },
             },
             guesses = {
-                { size = 128, team = team, cut = 1 },
+                { size = 128, team = team, cut = 2048 },
                 { cut = 0 },
                 { team = 2, cut = 0 },
                 { team = 32, cut = 0 },
@@ -248,11 +255,11 @@ return {
 
     emit = function(group, target, point)
         local form = assert(Form.new(group))
-        local program = Program.new(group, target, point.cut == 1 and function(scope)
+        local program = Program.new(group, target, point.cut > 0 and function(scope)
             return {
                 { name = "listed", type = "u32", shape = { 1 } },
-                { name = "long_rows", type = "i64", shape = { PIECES } },
-                table.unpack(form:piece_buffers(scope, PIECES)),
+                { name = "long_rows", type = "i64", shape = { point.cut } },
+                table.unpack(form:piece_buffers(scope, point.cut)),
             }
         end or nil)
         local function if_any(tasks)
@@ -260,7 +267,7 @@ return {
                 return count.mul(count.min(1, grid.points(scope, group.outer)), tasks(scope))
             end
         end
-        if point.cut == 1 then
+        if point.cut > 0 then
             program:each("reset", 1, function()
                 return 1
             end, function(scope)
@@ -277,12 +284,12 @@ return {
                 rows(scope, form, point)
             end,
         })
-        if point.cut == 1 then
+        if point.cut > 0 then
             program:add({
                 name = "pieces",
                 size = point.size,
                 work_groups = if_any(function()
-                    return PIECES
+                    return point.cut
                 end),
                 body = function(scope)
                     pieces(scope, form, point)
@@ -292,7 +299,7 @@ return {
                 "merge",
                 point.size,
                 if_any(function(scope)
-                    return count.mul(PIECES, grid.points(scope, form.others))
+                    return count.mul(point.cut, grid.points(scope, form.others))
                 end),
                 function(scope, task)
                     merge(scope, form, point, task)

@@ -1,12 +1,15 @@
 # Each spec in a folder here must be accepted by the template that the folder is named after, and
-# match the reference at random parameter points, targets and edge shapes.
+# match the reference at random parameter points, targets and edge shapes. A comment may fix the
+# parameters.
 file(GLOB specs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.yaml)
 foreach(spec ${specs})
   cmake_path(GET spec PARENT_PATH template)
   cmake_path(GET spec STEM stem)
+  file(STRINGS ${spec} parameters REGEX "^# parameters: ")
+  string(REPLACE "# parameters: " "--parameters;" parameters "${parameters}")
   add_test(NAME template_${template}_${stem}
     COMMAND random-formulas --spec ${CMAKE_CURRENT_SOURCE_DIR}/${spec} --template ${template}
-            --cases 3)
+            --cases 3 ${parameters})
   set_tests_properties(template_${template}_${stem} PROPERTIES
     PASS_REGULAR_EXPRESSION " 0 failed.*with ${template}: [1-9]")
 endforeach()

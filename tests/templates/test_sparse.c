@@ -1,4 +1,5 @@
-/* CSR matrices of awkward forms, on libraries as a user gets them. Whole numbers keep sums exact. */
+/* CSR matrices of awkward forms, on libraries as a user gets them. Whole numbers keep sums exact.
+ */
 
 #include "tests/support/generated.h"
 #include "tests/support/workspace.h"

@@ -236,7 +236,8 @@ end
 ---@param copy ScatterCopy that takes the blocks' sums
 function Walk:in_blocks(scope, level, from, to, copy)
     local unit, form = scope.unit, self.form
-    local near = Walk.new(scope, self.results:near(scope.group), self.point, self.shared, self.parts)
+    local near =
+        Walk.new(scope, self.results:near(scope.group), self.point, self.shared, self.parts)
     local length = unit:count("length", count.mul(form:choices(scope), self.point.block))
     unit:loop("block", from, to, length, function(first)
         self:vectors(scope, form.rest, function(at)

@@ -11,4 +11,4 @@ compute: |
   H[r, c] = sum(w[i] * w[i] for i if floor(x[i] * R) == r and i32(y[i] * C) == c and w[i] > -0.5)
 tune:
   shapes:
-    - {N: 70001, R: 5, C: 13}
+    - {N: 30011, R: 5, C: 13}

@@ -10,4 +10,4 @@ compute: |
   V[c, d] = var(X[i, d] for i if label[i] == c)
 tune:
   shapes:
-    - {N: 20011, K: 11, D: 19}
+    - {N: 4001, K: 11, D: 19}

@@ -9,7 +9,7 @@ inputs:
 outputs:
   y: f32[N]
 compute: |
-  y[j] = sum(val[p] * x[i] for i, p in row[i]..row[i + 1] if col[p] == j)
+  y[j] = sum(val[p] * x[i] for i in 0..M, p in row[i]..row[i + 1] if col[p] == j)
 numerics:
   deterministic: true
 tune:

@@ -11,4 +11,4 @@ compute: |
   Y[b, d] = sum(table[token[t], d] for t in offset[b]..offset[b + 1] if token[t] != 0)
 tune:
   shapes:
-    - {B: 3, T: 20011, V: 19, D: 43}
+    - {B: 3, T: 9001, V: 19, D: 43}

@@ -1,14 +1,10 @@
-# 64-bit sums of both signs, through local memory.
+# Float sums and 64-bit counts, through local memory.
 # parameters: method=local size=32 depth=4
 name: counts
-sizes: {N: any}
 inputs:
-  key: i32[N]
-  w: i32[N]
+  key: i32[701]
+  X: f32[701, 3]
 outputs:
-  total: i64[37]
+  Y: f32[37, 3]
 compute: |
-  total[b] = sum(i64(w[i]) for i if key[i] == b)
-tune:
-  shapes:
-    - {N: 701}
+  Y[c, d] = mean(X[i, d] for i if key[i] == c)

@@ -1,13 +1,12 @@
-# Rows on both sides of the length that is cut into pieces.
-# parameters: size=32 team=1 cut=1
+# Teams that share a row, and rows on both sides of the length that is cut into pieces.
+# parameters: size=32 team=2 cut=16
 name: cut
-sizes: {M: 5, N: 7, NNZ: 330}
 inputs:
-  row: i32[M + 1]
-  col: i32[NNZ]
-  val: f32[NNZ]
-  X: f32[N, 3]
+  row: i32[6]
+  col: i32[660]
+  val: f32[660]
+  x: f32[7]
 outputs:
-  Y: f32[M, 3]
+  y: f32[5]
 compute: |
-  Y[i, d] = sum(val[p] * X[col[p], d] for p in row[i]..row[i + 1])
+  y[i] = sum(val[p] * x[col[p]] for p in row[i]..row[i + 1])
