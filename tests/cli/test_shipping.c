@@ -72,6 +72,16 @@ Test(shipping, merges_that_run_at_once_lose_nothing) {
     expect_same_file("raced.lock", "calm.lock");
 }
 
+Test(shipping, runs_that_write_one_lock_at_once_lose_nothing) {
+    expect_status(0, COPT("scale.yaml", "--no-tune"));
+    expect_status(0,
+                  RUN("sh", "-c",
+                      "for n in 3 4 5; do \"$0\" scale.yaml --no-tune --threads $n -o $n --lock "
+                      "raced.lock & done; wait; \"$0\" --merge [345]/scale.lock --lock calm.lock",
+                      COPT_GEN));
+    expect_same_file("raced.lock", "calm.lock");
+}
+
 Test(shipping, a_faulty_merge_changes_nothing) {
     workspace_write("newer.lock", "copt-lock: 999\n");
     workspace_write("empty.lock", "");

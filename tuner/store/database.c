@@ -26,6 +26,7 @@ struct store {
     arena *arena;
     sqlite3 *connection;
     store_line line; /* in place of a connection */
+    store *nearby;
     const char *path;
     const char *trouble;
 };
@@ -128,15 +129,20 @@ store *store_open(const char *folder) {
 store *store_open_remote(store_line line) {
     arena *a = arena_create();
     store *s = ARENA_NEW(a, store, 1);
-    *s = (store){.arena = a, .line = line};
+    *s = (store){.arena = a, .line = line, .nearby = store_open(NULL)};
     return s;
 }
 
 void store_close(store *s) {
-    if (s) {
+    for (store *next; s; s = next) {
+        next = s->nearby;
         sqlite3_close_v2(s->connection);
         arena_destroy(s->arena);
     }
+}
+
+store *database_nearby(const store *s) {
+    return s->nearby;
 }
 
 const char *store_trouble(const store *s) {

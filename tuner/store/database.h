@@ -27,6 +27,9 @@ sql_table database_ask(store *s, arena *a, const char *sql, const sql_value *val
 
 void database_write(store *s, const char *sql, const sql_value *values, int count);
 
+/* A remote store's copy of the numbers that it has met; NULL for any other store. */
+store *database_nearby(const store *s);
+
 /* As database_ask, over the line. `trouble` is the other side's, or empty. */
 sql_table remote_ask(const store_line *line, arena *a, const char *sql, const sql_value *values,
                      int count, const char **trouble);

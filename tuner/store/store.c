@@ -25,7 +25,7 @@ static sql_value sql_reals(real_list list) {
     return sql_blob((bytes){list.values, (size_t)list.count * sizeof(double)});
 }
 
-bool store_number(store *s, digest key, double *value) {
+static bool read_number(store *s, digest key, double *value) {
     arena *scratch = arena_create();
     sql_table rows = ask_by_key(s, scratch, "SELECT value FROM numbers WHERE key = ?", key);
     if (rows.row_count > 0) {
@@ -35,9 +35,29 @@ bool store_number(store *s, digest key, double *value) {
     return rows.row_count > 0;
 }
 
-void store_put_number(store *s, digest key, double value) {
+static void write_number(store *s, digest key, double value) {
     sql_value values[] = {sql_text(key.hex), sql_real(value)};
     database_write(s, "REPLACE INTO numbers VALUES (?, ?)", values, COUNT_OF(values));
+}
+
+/* A search asks for every unit's roofline before each batch, which would swamp a hub. */
+bool store_number(store *s, digest key, double *value) {
+    store *nearby = database_nearby(s);
+    if (nearby && read_number(nearby, key, value)) {
+        return true;
+    }
+    bool found = read_number(s, key, value);
+    if (found && nearby) {
+        write_number(nearby, key, *value);
+    }
+    return found;
+}
+
+void store_put_number(store *s, digest key, double value) {
+    write_number(s, key, value);
+    if (database_nearby(s)) {
+        write_number(database_nearby(s), key, value);
+    }
 }
 
 bool store_object(store *s, arena *a, digest key, object *result) {
