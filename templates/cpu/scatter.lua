@@ -1,6 +1,6 @@
--- Scatters: histograms, sums by label, assembly. Each term is read once and goes to the element that
--- its keys name. Threads share either the terms, each with a private copy of the results that is
--- merged at the end, or one of the array's indices, and then need no copies.
+-- Scatters: histograms, sums by label, assembly. Each term goes to the element that its keys name.
+-- Threads share either the terms, each with a private copy of the results that is merged at the
+-- end, or one of the array's indices, and then need no copies.
 
 local Form = require("lib.scatter.form")
 local Table = require("lib.scatter.table")

@@ -73,7 +73,8 @@ end
 
 ---The form of a group that is one scatter over a box whose extents follow from the sizes.
 ---@param group Group
----@return ScatterForm?, string?
+---@return ScatterForm? form
+---@return string? objection
 function Form.of_box(group)
     local statement = group.statements[1]
     if #group.statements > 1 or not statement.scatter then

@@ -159,7 +159,7 @@ function Walk:prefetch(scope, copy)
     self:keys(scope, function(at)
         for _, index in ipairs(self.form.inner) do
             at = at:at(index, (self:range(at, index)))
-            length = index == self.column and (index.extent or 2 * step) or length
+            length = index == self.column and (index.extent or (2 * step)) or length
         end
         for offset = 0, math.min(length, MOST_PREFETCHED_BYTES // 64 * step) - 1, step do
             memory.prefetch(unit, count.add(results:pointer(at, copy, "value"), offset) .. "")

@@ -1,5 +1,5 @@
--- Shares a sparse matrix among tasks by its entries, not its rows. A row that is longer than a whole
--- share is put off, and then cut into pieces for all threads.
+-- Shares a sparse matrix among tasks by its entries, not its rows. A row that is longer than a
+-- whole share is put off, and then cut into pieces for all threads.
 
 local cost = require("lib.cost")
 local count = require("lib.count")

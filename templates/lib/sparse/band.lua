@@ -1,5 +1,5 @@
 -- A vector of sparse rows at once, where each has the columns of the one before it plus 1, as a
--- stencil's rows do. The look-ups are then whole loads. That pattern is tested for as the rows pass.
+-- stencil's rows do. The look-ups are then whole loads. The rows are tested as they pass.
 
 local Lookup = require("lib.sparse.lookup")
 local access = require("lib.access")
@@ -20,13 +20,16 @@ local PATIENCE = 32
 ---@return boolean
 function band.suits(form, lookup)
     local pointers = form.entry.start.args[1]
-    local suits = lookup ~= nil and lookup.complete and form.packed and #form.others == 0
+    if not lookup then
+        return false
+    end
+    local suits = lookup.complete and form.packed and #form.others == 0
     -- Which rows form a band depends on where the tasks start, as does a cut.
     suits = suits
         and form:may_cut_rows()
         and pointers.type == "i32"
         and not expr.may_leave(pointers)
-    for _, stream in ipairs(lookup and lookup.streams or {}) do
+    for _, stream in ipairs(lookup.streams) do
         suits = suits and element.bytes(stream.type) == element.bytes(lookup.loads[1].type)
     end
     return suits

@@ -60,7 +60,8 @@ local function is_one_box(group)
 end
 
 ---@param group Group
----@return SparseForm?, string?
+---@return SparseForm? form
+---@return string? objection
 function Form.new(group)
     local reductions, bodies = outermost_reductions(group), {}
     local entry = reductions[1] and reductions[1].indices[1]

@@ -88,7 +88,7 @@ function Lookup:blended(scope, load)
                 or unit:constant(
                     c_type,
                     "blend",
-                    shuffle.pick(result, name, lanes, function(lane)
+                    shuffle.pick(assert(result), name, lanes, function(lane)
                         return lane == first + i - 1 and lane + lanes or lane
                     end)
                 )
