@@ -151,9 +151,10 @@ return {
             valid = function(point)
                 local elements = point.width * point.unroll
                 local bytes = point.team > 1 and states * point.size * Shelf.BYTES or 0
+                bytes = point.finish == "last" and 2 * bytes + 4 or bytes
                 return point.team <= point.size
                     and (point.split > 0 or point.finish == "apart")
-                    and (point.finish == "last" and 2 * bytes + 4 or bytes) <= target.device.local_bytes
+                    and bytes <= target.device.local_bytes
                     and (elements == 1 or elements <= 64 and elements * code <= MOST_INSTRUCTIONS)
             end,
         }

@@ -1,6 +1,6 @@
 -- The kernels of a group of rows. With whole rows in one team there is just one. With rows cut into
--- parts, each level has a kernel that leaves its states in scratch, and a last one stores, unless the
--- last work-group of the one before does.
+-- parts, each level has a kernel that leaves its states in scratch, and a last one stores, unless
+-- the last work-group of the one before does.
 
 local Accumulator = require("lib.accumulator")
 local Packet = require("lib.opencl.packet")
@@ -17,7 +17,7 @@ local relay = require("lib.opencl.relay")
 
 ---@class RowsPoint : TeamPoint
 ---@field split integer work-groups for each compute unit to cut the rows for; 0 to leave them whole
----@field finish "apart"|"last" whether a launch of its own stores cut rows, or their last work-group
+---@field finish "apart"|"last" what stores cut rows: another launch, or their last work-group
 
 ---@class RowsJob
 ---@field form DeviceRows
