@@ -63,22 +63,20 @@ Test(shipping, a_stale_entry_is_where_the_next_search_starts) {
 
 Test(shipping, merges_that_run_at_once_lose_nothing) {
     make_timed_lock("1.lock", "native", "1");
-    expect_status(0, RUN("sh", "-c",
-                         "for n in $(seq 2 13); do sed \"s/threads: 1/threads: $n/\" 1.lock > "
+    const char *script = "for n in $(seq 2 13); do sed \"s/threads: 1/threads: $n/\" 1.lock > "
                          "$n.lock; done; for n in $(seq 13); do \"$0\" --merge $n.lock --lock "
-                         "raced.lock & done; wait; \"$0\" --merge [0-9]*.lock --lock calm.lock",
-                         COPT_GEN));
+                         "raced.lock & done; wait; \"$0\" --merge [0-9]*.lock --lock calm.lock";
+    expect_status(0, RUN("sh", "-c", script, COPT_GEN));
     expect_text(text_of("raced.lock"), "threads: 13\n");
     expect_same_file("raced.lock", "calm.lock");
 }
 
 Test(shipping, runs_that_write_one_lock_at_once_lose_nothing) {
     expect_status(0, COPT("scale.yaml", "--no-tune"));
-    expect_status(0,
-                  RUN("sh", "-c",
-                      "for n in 3 4 5; do \"$0\" scale.yaml --no-tune --threads $n -o $n --lock "
-                      "raced.lock & done; wait; \"$0\" --merge [345]/scale.lock --lock calm.lock",
-                      COPT_GEN));
+    const char *script =
+        "for n in 3 4 5; do \"$0\" scale.yaml --no-tune --threads $n -o $n --lock "
+        "raced.lock & done; wait; \"$0\" --merge [345]/scale.lock --lock calm.lock";
+    expect_status(0, RUN("sh", "-c", script, COPT_GEN));
     expect_same_file("raced.lock", "calm.lock");
 }
 
@@ -118,11 +116,10 @@ Test(shipping, merged_locks_give_the_same_bytes_on_another_host) {
     setenv("COPT_CACHE_DIR", "another cache", 1);
     setenv("COPT_CPU", "x86-64", 1);
     setenv("HWLOC_SYNTHETIC", "l3:1(size=1MB) l2:1(size=64kB) l1d:1(size=8kB) core:1 pu:1", 1);
-    expect_status(0,
-                  RUN("sh", "-c",
-                      "cd 'else where' && taskset -c $(taskset -pc $$ | grep -o '[0-9]*$') \"$0\" "
-                      "renamed.yaml --target znver3,skylake --no-tune --lock ../both.lock -o .",
-                      COPT_GEN));
+    const char *script =
+        "cd 'else where' && taskset -c $(taskset -pc $$ | grep -o '[0-9]*$') \"$0\" "
+        "renamed.yaml --target znver3,skylake --no-tune --lock ../both.lock -o .";
+    expect_status(0, RUN("sh", "-c", script, COPT_GEN));
     expect_same_file("copt-out/libfixed.a", "else where/libfixed.a");
     expect_same_file("copt-out/fixed.h", "else where/fixed.h");
 }

@@ -271,6 +271,9 @@ bool budget_spend(session *s, const open_job *jobs, int count, double deadline) 
     for (int i = 0; i < count; i++) {
         open_searches(&g, &jobs[i]);
     }
+    if (!g.searches) {
+        return true;
+    }
     claim *claims = ARENA_NEW(s->arena, claim, g.search_count);
     return s->peers ? search_with_team(&g, claims) && conclude_with_team(&g, claims)
                     : spend_alone(&g, claims);

@@ -166,7 +166,7 @@ static void serve_call(void) {
     move_message(CALL_READ, sizes, order->size_count * (int64_t)sizeof *sizes);
     const block *first_array = &current.blocks[current.block_count];
     for (int i = 0; i < order->array_count; i++) {
-        guest_array place;
+        guest_array place = {0};
         move_message(CALL_READ, &place, sizeof place);
         const block *b = map_block(place.bytes);
         move_message(CALL_READ, b->pages, b->capacity);
