@@ -1,22 +1,21 @@
 -- A Fourier transform, with the element-wise work before and after it. Real and imaginary parts have
 -- vectors of their own, whose lanes are either rows of the batch or neighbours within one row.
--- Threads share the batch.
+-- Threads share the batch, or the phases of a few long rows.
 
-local Axis = require("lib.axis")
-local Ends = require("lib.fourier.ends")
-local Engine = require("lib.fourier.engine")
 local Unit = require("lib.unit")
 local choices = require("lib.choices")
+local element = require("lib.element")
 local expr = require("lib.expr")
 local form = require("lib.fourier.form")
-local frame = require("lib.frame")
 local general = require("lib.fourier.general")
 local grid = require("lib.opencl.grid")
 local recipes = require("lib.fourier.recipes")
+local tasks = require("lib.fourier.tasks")
 
 local GRAIN = 1 << 16 -- instructions, were they scalar
 local RECIPES, GUESSES = 24, 10
-local FULL_TABLE = 1 << 16 -- the longest transform that may try unfactored twiddles
+local SHARED_LENGTH = 1 << 12 -- the shortest transform that threads may share
+local FULL_TABLE = 1 << 15 -- the longest transform that may try unfactored twiddles
 
 ---Cycles for a complex vector to come in and go out, with lanes along these indices.
 ---@param f Transform
@@ -68,66 +67,21 @@ local function varied(all)
             recipe.second and recipe.first[1],
             #recipe.first
         )
-        local fresh = rank <= 3 or not seen[kind] and recipe.cost <= 1.6 * all[1].cost
+        local fresh = rank <= 3 or not seen[kind] and recipe.cost <= 1.4 * all[1].cost
         table.insert(fresh and #chosen < GUESSES and chosen or rest, recipe)
         seen[kind] = true
     end
     return table.move(rest, 1, RECIPES - #chosen, #chosen + 1, chosen)
 end
 
+---For a length that has no tables: one row at a time, or a vector of them.
 ---@param f Transform
----@return integer # instructions for a term, were they scalar
-local function term_work(f)
-    return 4 * math.ceil(math.log((f.length or 1024) + 1, 2) - 0.01)
-end
-
----@param group Group
----@param target Target
----@param f Transform
----@param recipe Recipe
----@param grain integer
----@return string
-local function emit_fixed(group, target, f, recipe, grain)
-    local unit, used = Unit.new(target), 0
-    local rows = recipe.second and 1 or recipe.lanes
-    local function divide(scope)
-        local axis = Axis.new(scope, f.batch, rows)
-        return axis, frame.threads(unit, { axis.tiles, rows * f.length * term_work(f) }, grain)
-    end
-    frame.task(unit, group, "rows", function(scope)
-        local axis, threads = divide(scope)
-        unit:line("char *const work = call->scratch + worker * WORK_BYTES;")
-        frame.each_tile(scope, { axis }, { 1 }, threads, function(at, ranges)
-            axis:cases(unit, rows > 1 and ranges[1][2] or 1, function(live)
-                local engine = Engine.new(unit, f.type, recipe)
-                Ends.run(
-                    f,
-                    engine,
-                    recipe,
-                    rows > 1 and at:across(assert(axis.index), rows, live) or at
-                )
-                used = math.max(used, engine.used)
-            end)
-        end)
-    end)
-    unit:need("WORK_BYTES", function()
-        return ("static const i64 WORK_BYTES = %d;"):format(used)
-    end)
-    frame.entry(unit, group, function(scope)
-        frame.return_if_empty(scope, f.statement.indices)
-        local _, threads = divide(scope)
-        frame.run(unit, "rows", frame.tasks(threads), threads)
-    end)
-    if used > 0 then
-        frame.scratch(unit, group, function(scope)
-            local _, threads = divide(scope)
-            frame.return_bytes(
-                unit,
-                { { name = "work", type = "u8", shape = { used }, copies = threads } }
-            )
-        end)
-    end
-    return unit:source()
+---@return string[]
+local function general_words(f)
+    local row = f.batch[#f.batch]
+    return not row and { "any" }
+        or row.typical > 2 and { "any-rows", "any" }
+        or { "any", "any-rows" }
 end
 
 ---@type Template
@@ -140,32 +94,48 @@ return {
     end,
 
     space = function(group, target, machine)
-        local f, words, guesses = assert(form.of(group)), {}, {}
+        local f = assert(form.of(group))
+        local words, guesses = {}, {}
+        local rows, length = choices.fixed(f.batch), f.length or 0
+        local shares = rows
+            and rows < 2 * machine.threads
+            and machine.threads > 1
+            and length >= SHARED_LENGTH
+        local spills = 4 * length * element.bytes(f.type) > machine.l2
         for i, recipe in ipairs(varied(recipes_for(f, target, machine))) do
             words[i] = recipes.word(recipe)
             guesses[#guesses + 1] = i <= GUESSES
                     and {
                         passes = words[i],
                         twiddles = recipe.factored and "factored" or "full",
+                        prefetch = spills and 128 or 0,
+                        split = shares
+                                and rows < machine.threads
+                                and length >= 4 * SHARED_LENGTH
+                                and "phases"
+                            or "rows",
                         grain = GRAIN,
                     }
                 or nil
         end
         local twiddles = { guesses[1] and guesses[1].twiddles or "full" }
-        if #words == 0 then
-            local row = f.batch[#f.batch]
-            words = row and (row.typical > 2 and { "any-rows", "any" } or { "any", "any-rows" })
-                or { "any" }
+        local tabled = #words > 0
+        if not tabled then
+            words = general_words(f)
             guesses = { { passes = words[1], grain = GRAIN }, { passes = words[#words] } }
-        elseif f.length >= 1024 then
-            twiddles = f.length <= FULL_TABLE // 2 and { "full", "factored" } or { "factored" }
+        elseif length >= 1024 and length <= FULL_TABLE then
+            twiddles = { "full", "factored" }
         end
-        local rows = choices.fixed(f.batch)
-        local work = rows and f.length and rows * f.length * term_work(f)
+        local work = rows and f.length and rows * tasks.work(f)
         return {
             parameters = {
                 { name = "passes", values = words },
                 { name = "twiddles", values = twiddles },
+                { name = "prefetch", values = tabled and { 0, 128, 256 } or { 0 } },
+                {
+                    name = "split",
+                    values = tabled and shares and { "rows", "phases" } or { "rows" },
+                },
                 { name = "grain", values = choices.grains(machine, GRAIN, work) },
             },
             guesses = guesses,
@@ -178,12 +148,20 @@ return {
             local lanes = point.passes == "any-rows" and expr.lanes(target, f.type) or nil
             return general.cpu(group, target, f, lanes, point.grain)
         end
-        return emit_fixed(
-            group,
-            target,
-            f,
-            recipes.read(point.passes, point.twiddles == "factored"),
-            point.grain
-        )
+        local recipe = recipes.read(point.passes, point.twiddles == "factored")
+        local job = {
+            group = group,
+            form = f,
+            recipe = recipe,
+            prefetch = point.prefetch,
+            grain = point.grain,
+        }
+        local unit = Unit.new(target)
+        if point.split == "phases" and recipe.second then
+            tasks.by_phases(unit, job)
+        else
+            tasks.by_rows(unit, job)
+        end
+        return unit:source()
     end,
 }

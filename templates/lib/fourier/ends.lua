@@ -60,8 +60,9 @@ end
 ---@param woven boolean?
 ---@return Phasor
 function Ends:two_terms(j, woven)
-    local e, first = self.engine, count.mul(j, 2)
-    local x, y = self:term(first)[1], self:term(count.add(first, e.width))[1]
+    local e, moving, fixed = self.engine, count.split(j)
+    local x = self:term(count.add(count.mul(moving, 2), 2 * fixed))[1]
+    local y = self:term(count.add(count.mul(moving, 2), 2 * fixed + e.width))[1]
     return e.width == 1 and { x, y } or pairing.part(e, x, y, woven)
 end
 
@@ -191,17 +192,15 @@ function Ends:source(halved)
     local length = f.length // step
     local line, side = e:line(length), shuffle.square(f.type, e.lanes or 1)
     local squares = self:lies_along(1, 1) and f.length >= side
+    local run = squares and side // step or nil
     e:cover(0, length, function(j)
         if squares then
             self:read_squares(f.terms, self.scope:at(f.term, count.mul(j, step)), f.term)
         end
-        for offset = 0, (squares and side // step or 1) - 1 do
-            local at = squares and halved and count.add(count.mul(j, 2), 2 * offset)
-            local z = at
-                and { self:term(at)[1], self:term(count.add(count.mul(j, 2), 2 * offset + 1))[1] }
-            line.put(count.add(j, offset), z or get(count.add(j, offset)))
+        for offset = 0, (run or 1) - 1 do
+            line.put(count.add(j, offset), get(count.add(j, offset)))
         end
-    end, squares and side // step or nil)
+    end, run)
     return line
 end
 
@@ -218,29 +217,27 @@ function Ends:drain(line)
     local run = squares and shuffle.square(f.type, e.lanes --[[@as integer]]) or e.width
     local spare = count.mod(count.sub(to, from), run)
     local rest = e.unit:count("rest", count.sub(to, spare))
-    local function whole(k)
+    e:loop(count.div(count.sub(rest, from), run), function(number)
+        local k = e.unit:count("k", count.add(count.mul(number, run), from))
         if squares then
             self:write_squares(line, k)
         else
             self:result(k, line.get(k))
         end
-    end
-    if count.known(from) and count.known(rest) then
-        e:cover(from --[[@as integer]], rest --[[@as integer]], whole, run)
-    else
-        e.unit:loop("k", from, rest, run, whole)
-    end
-    e.unit:loop("k", rest, to, e.width, function(k)
-        self:result(k, line.get(k), false, spare)
     end)
+    if spare ~= 0 then
+        e:loop(count.ceil_div(spare, e.width), function(number)
+            local k = e.unit:count("k", count.add(rest, count.mul(number, e.width)))
+            self:result(k, line.get(k), false, spare)
+        end)
+    end
 end
 
 ---Writes the transforms of one tile of the batch.
 ---@param f Transform
 ---@param engine Engine
----@param recipe Recipe
 ---@param scope Scope
-function Ends.run(f, engine, recipe, scope)
+function Ends.run(f, engine, scope)
     local self = setmetatable({ form = f, engine = engine, scope = scope }, Ends)
     local n, halved, target = assert(f.length), form.is_halved(f), f.statement.target
     local from, to = form.wanted(f, scope)
@@ -261,9 +258,9 @@ function Ends.run(f, engine, recipe, scope)
             end,
         }
     if halved then
-        methods.real(engine, n, recipe, source, sink, not count.known(to) or to > n // 2 + 1)
+        methods.real(engine, n, source, sink, not count.known(to) or to > n // 2 + 1)
     else
-        methods.complex(engine, n, recipe, source, sink)
+        methods.complex(engine, n, source, sink)
     end
     if not direct then
         self:drain(sink)

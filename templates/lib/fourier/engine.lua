@@ -1,14 +1,14 @@
--- Transforms on a CPU's vectors, whose lanes are either transforms of their own or neighbouring
--- elements of one.
+-- Buffers, tables and loops for transforms on a CPU's vectors, whose lanes are either transforms of
+-- their own or neighbouring elements of one. A last vector that would be partial overlaps the one
+-- before it instead.
 --
--- Within one transform of length n1 n2, vectors first run along n2 for transforms of length n1.
--- Squares of their results are transposed, and vectors then run along n1 for those of length n2. A
--- last vector that would be partial overlaps the one before it instead.
+-- The outermost loops of a transform are its *phases*. Where threads share one transform, its code is
+-- written once for each phase, and leaves out the others.
 
 local Butterfly = require("lib.fourier.butterfly")
-local Passes = require("lib.fourier.passes")
 local count = require("lib.count")
 local element = require("lib.element")
+local frame = require("lib.frame")
 local memory = require("lib.memory")
 local roots = require("lib.fourier.roots")
 local shuffle = require("lib.shuffle")
@@ -23,8 +23,12 @@ local shuffle = require("lib.shuffle")
 ---@field butterfly Butterfly
 ---@field lanes integer?
 ---@field width integer elements of one transform in a vector
----@field used integer bytes of `work`, a `char *` that the caller declares
----@field private recipe Recipe
+---@field prefetch integer bytes ahead of the terms and results; 0 for none
+---@field recipe Recipe
+---@field used { work: integer, shared: integer } bytes from two `char *` that the caller declares
+---@field share { phase: integer, part: Count, parts: Count }? what this code does of a transform
+---@field phases integer so far
+---@field private in_phase boolean
 local Engine = {}
 Engine.__index = Engine
 
@@ -34,10 +38,19 @@ local UNROLLED = 32 -- elements
 ---@param unit Unit
 ---@param type_name TypeName
 ---@param recipe Recipe
+---@param prefetch integer
 ---@return Engine
-function Engine.new(unit, type_name, recipe)
+function Engine.new(unit, type_name, recipe, prefetch)
     local lanes = recipe.lanes > 1 and recipe.lanes or nil
-    local self = { unit = unit, lanes = lanes, recipe = recipe, used = 0 }
+    local self = {
+        unit = unit,
+        lanes = lanes,
+        recipe = recipe,
+        prefetch = prefetch,
+        phases = 0,
+        in_phase = false,
+    }
+    self.used = { work = 0, shared = 0 }
     self.butterfly, self.width = Butterfly.new(unit, type_name, lanes), recipe.second and lanes or 1
     return setmetatable(self, Engine)
 end
@@ -51,22 +64,21 @@ function Engine:woven(lane)
     return lane // square * half + within % half + within // half * (self.lanes // 2)
 end
 
----@private
 ---@param values integer
 ---@return string # a pointer to that many values
 function Engine:allocate(values)
     local b, name = self.butterfly, self.unit:fresh("buffer")
     local bytes = values * (self.lanes or 1) * element.bytes(b.type)
-    if bytes <= STACK_BYTES then
+    local pool = self.share and not self.in_phase and "shared" or "work"
+    if bytes <= STACK_BYTES and pool == "work" then
         self.unit:line("%s %s[%d];", b.value, name, values)
     else
-        self.unit:line("%s *const %s = (void *)(work + %d);", b.value, name, self.used)
-        self.used = self.used + memory.odd_lines("u8", bytes)
+        self.unit:line("%s *const %s = (void *)(%s + %d);", b.value, name, pool, self.used[pool])
+        self.used[pool] = self.used[pool] + memory.odd_lines("u8", bytes)
     end
     return name
 end
 
----@private
 ---@param pointer string
 ---@return Store
 function Engine:store_at(pointer)
@@ -154,6 +166,30 @@ function Engine:reversed(z)
     return self.width == 1 and z or { reverse(z[1]), reverse(z[2]) }
 end
 
+---A loop that is a phase, unless it is within one.
+---@param trips Count
+---@param body fun(number: Count)
+function Engine:loop(trips, body)
+    local share, outermost = self.share, not self.in_phase
+    local from, to = 0, trips ---@type Count, Count
+    self.phases = self.phases + (outermost and 1 or 0)
+    if share and outermost then
+        if share.phase ~= self.phases then
+            return
+        end
+        from, to = frame.share(self.unit, trips, share.parts, share.part)
+    end
+    self.in_phase = true
+    if self.width == 1 and self.recipe.length <= UNROLLED and count.known(trips) then
+        for number = 0, trips - 1 do
+            body(number)
+        end
+    else
+        self.unit:loop("run", from, to, 1, body)
+    end
+    self.in_phase = not outermost
+end
+
 ---Runs `body` for runs of elements that cover a range, which is at least one run long.
 ---@param from integer
 ---@param to integer
@@ -161,24 +197,15 @@ end
 ---@param run integer? by default a vector
 function Engine:cover(from, to, body, run)
     run = run or self.width
-    local runs = count.ceil_div(to - from, run) --[[@as integer]]
-    local function visit(number)
+    self:loop(count.ceil_div(to - from, run), function(number)
         local at = count.add(count.mul(number, run), from)
         body(
             self.unit:count("at", (to - from) % run == 0 and at or count.min(at, to - run)),
             number
         )
-    end
-    if self.width == 1 and self.recipe.length <= UNROLLED then
-        for number = 0, runs - 1 do
-            visit(number)
-        end
-    else
-        self.unit:loop("run", 0, runs, 1, visit)
-    end
+    end)
 end
 
----@private
 ---@param passes Passes
 ---@param term fun(j: Count, place: Count): Phasor
 ---@param result fun(k: Count, z: Phasor)
@@ -207,176 +234,6 @@ function Engine:passes(passes, term, result, buffer)
             end)
         end,
     })
-end
-
----@private
----@param vectors string[] one for each lane
----@return string[]
-function Engine:transposed(vectors)
-    local b, lanes, result = self.butterfly, self.width, {}
-    local side = shuffle.square(b.type, lanes)
-    for first = 1, lanes, side do
-        local square = shuffle.transpose(
-            self.unit,
-            b.type,
-            lanes,
-            { table.unpack(vectors, first, first + side - 1) }
-        )
-        table.move(square, 1, side, first, result)
-    end
-    while side < lanes do
-        local exchanged = {}
-        for row = 0, lanes - 1 do
-            local x, y = result[row - (row & side) + 1], result[(row | side) + 1]
-            exchanged[row + 1] = b:let(
-                "%s",
-                shuffle.pick(x, y, lanes, function(lane)
-                    return lane - (lane & side) + (row & side) + (lane & side ~= 0 and lanes or 0)
-                end)
-            )
-        end
-        result, side = exchanged, 2 * side
-    end
-    return result
-end
-
----@class FourSteps
----@field first Passes
----@field second Passes
----@field source Port
----@field sink Port
----@field middle string for each vector of the first transform's results, a buffer of the second's
----@field pitch integer between those buffers
-
----@private
----@param port Port
----@param lane integer
----@return integer
-function Engine:element_in(port, lane)
-    return port.weaves and self:woven(lane) or lane
-end
-
----@private
----@param steps FourSteps
----@param s Count the first of the columns
----@param square Count
----@param row fun(k: integer): Phasor of that square
-function Engine:store_square(steps, s, square, row)
-    local parts = { {}, {} }
-    for lane = 1, self.width do
-        local z = row(self:element_in(steps.sink, lane - 1))
-        parts[1][lane], parts[2][lane] = z[1], z[2]
-    end
-    local re, im = self:transposed(parts[1]), self:transposed(parts[2])
-    local first =
-        self.unit:count("place", count.add(count.mul(square, steps.pitch), steps.second:place(s)))
-    for lane = 1, self.width do
-        local at = count.add(first, self:element_in(steps.source, lane - 1))
-        self:store_at(steps.middle).put(at, { re[lane], im[lane] })
-    end
-end
-
----@private
----@param steps FourSteps
-function Engine:first_step(steps)
-    local n1, n2, width = steps.first.length, steps.second.length, self.width
-    local kept = #steps.first.radices > 1 and self:store_at(self:allocate(2 * n1))
-    self:cover(0, n2, function(s)
-        local rows = {}
-        self:passes(steps.first, function(j)
-            return steps.source.get(count.add(s, count.mul(j, n2)), steps.source.weaves)
-        end, kept and kept.put or function(k, z)
-            rows[k] = z
-        end)
-        if kept then
-            return self:cover(0, n1, function(k, square)
-                self:store_square(steps, s, square, function(row)
-                    return kept.get(count.add(k, row))
-                end)
-            end)
-        end
-        for square = 0, (n1 - 1) // width do
-            self:store_square(steps, s, square, function(row)
-                return rows[math.min(square * width, n1 - width) + row]
-            end)
-        end
-    end)
-end
-
----The factors between the two steps. Where their table would crowd the cache, each is the product of
----a scalar for its vector and a vector for the lanes.
----@private
----@param steps FourSteps
----@return fun(z: Phasor, square: Count, s: Count): Phasor
-function Engine:turner(steps)
-    local b, n1, n2, width = self.butterfly, steps.first.length, steps.second.length, self.width
-    local function factors(stem, squares, lanes)
-        local name = ("%s_%dx%d%s"):format(stem, n1, n2, steps.sink.weaves and "_woven" or "")
-        return roots.table(self.unit, name, b.type, function(add)
-            for at = 0, squares * n2 - 1 do
-                local first, sines = math.min(at // n2 * width, n1 - width), {}
-                for lane = 1, lanes do
-                    local c, s = roots.of(
-                        (first + self:element_in(steps.sink, lane - 1)) * (at % n2),
-                        n1 * n2
-                    )
-                    sines[lane] = s
-                    add(c)
-                end
-                for _, s in ipairs(sines) do
-                    add(s)
-                end
-            end
-        end)
-    end
-    local squares, factored = count.ceil_div(n1, width), self.recipe.factored
-    local vectors = self:store_at(
-        ("((const %s *)%s)"):format(b.value, factors("lanes", factored and 1 or squares, width))
-    )
-    local scalars = factored and factors("squares", squares, 1)
-    return function(z, square, s)
-        local at = count.add(count.mul(square, n2), s)
-        if not scalars then
-            return b:times(z, vectors.get(at))
-        end
-        local pattern = "%s[2 * (%s) + %d]"
-        return b:times(
-            b:times(z, vectors.get(s)),
-            { pattern:format(scalars, at, 0), pattern:format(scalars, at, 1) }
-        )
-    end
-end
-
----A transform of the recipe's length. The sink may be the source, and may be given a result twice.
----@param source Port
----@param sink Port
-function Engine:transform(source, sink)
-    local first = Passes.new(self.recipe.first)
-    if not self.recipe.second then
-        local woven = source.weaves and sink.weaves
-        return self:passes(first, function(j)
-            return source.get(j, woven)
-        end, function(k, z)
-            sink.put(k, z, woven)
-        end)
-    end
-    local second = Passes.new(self.recipe.second)
-    local steps =
-        { first = first, second = second, source = source, sink = sink, pitch = second.span | 1 }
-    steps.middle =
-        self:allocate(2 * steps.pitch * count.ceil_div(first.length, self.width) --[[@as integer]])
-    self:first_step(steps)
-    local turn = self:turner(steps)
-    self:cover(0, first.length, function(k0, square)
-        local start = ("%s + %s"):format(steps.middle, count.mul(square, 2 * steps.pitch))
-        local buffer =
-            self:store_at(self.unit:constant(self.butterfly.value .. " *", "rows", start))
-        self:passes(second, function(s, place)
-            return turn(buffer.get(place), square, s)
-        end, function(k1, z)
-            sink.put(count.add(k0, count.mul(k1, first.length)), z, sink.weaves)
-        end, buffer)
-    end)
 end
 
 return Engine

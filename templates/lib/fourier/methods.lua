@@ -3,6 +3,7 @@
 local count = require("lib.count")
 local element = require("lib.element")
 local roots = require("lib.fourier.roots")
+local transform = require("lib.fourier.transform")
 
 local methods = {}
 
@@ -61,13 +62,13 @@ local function convolve(e, n, padded, source, sink)
     e:cover(0, n, function(j)
         line.put(j, b:times(source.get(j), chirp(j)))
     end)
-    e:transform(line, {
+    transform.run(e, line, {
         get = line.get,
         put = function(k, z)
             line.put(k, exchanged(b:times(z, filter(k))))
         end,
     })
-    e:transform(line, line)
+    transform.run(e, line, line)
     e:cover(0, n, function(k)
         sink.put(k, b:times(exchanged(line.get(k)), chirp(k)))
     end)
@@ -75,14 +76,13 @@ end
 
 ---@param e Engine
 ---@param n integer
----@param recipe Recipe
 ---@param source Port
 ---@param sink Port
-function methods.complex(e, n, recipe, source, sink)
-    if recipe.length == n then
-        e:transform(source, sink)
+function methods.complex(e, n, source, sink)
+    if e.recipe.length == n then
+        transform.run(e, source, sink)
     else
-        convolve(e, n, recipe.length, source, sink)
+        convolve(e, n, e.recipe.length, source, sink)
     end
 end
 
@@ -90,15 +90,16 @@ end
 ---gives results 0 to n / 2, or with `mirrored` 0 to n.
 ---@param e Engine
 ---@param n integer
----@param recipe Recipe
 ---@param source Port gives terms 2j and 2j + 1 as the parts of its term j
 ---@param sink Port
 ---@param mirrored boolean
-function methods.real(e, n, recipe, source, sink, mirrored)
+function methods.real(e, n, source, sink, mirrored)
     local b, half = e.butterfly, n // 2
     local line, one_half = e:line(half + 1), element.literal(b.type, 0.5)
-    methods.complex(e, half, recipe, source, line)
-    line.put(half, line.get(0))
+    methods.complex(e, half, source, line)
+    e:loop(1, function()
+        line.put(half, line.get(0))
+    end)
     local turn = e:weights("halves", half // 2 + 1, function(k)
         local c, s = roots.of(k, n)
         return s / 2, -c / 2

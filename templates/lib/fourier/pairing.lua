@@ -2,6 +2,7 @@
 
 local access = require("lib.access")
 local count = require("lib.count")
+local element = require("lib.element")
 local expr = require("lib.expr")
 local memory = require("lib.memory")
 local shuffle = require("lib.shuffle")
@@ -79,6 +80,15 @@ local function lives(lane)
         reals and count.max(count.sub(reals, lane.lanes), 0)
 end
 
+---A pass walks too many streams at once for the hardware to follow.
+---@param e Engine
+---@param pointer string to a vector of complex numbers
+local function look_ahead(e, pointer)
+    for offset = 0, e.prefetch > 0 and 2 * e.lanes * element.bytes(e.butterfly.type) - 1 or -1, 64 do
+        memory.prefetch(e.unit, ("(const char *)(%s) + %d"):format(pointer, e.prefetch + offset), 2)
+    end
+end
+
 ---@param e Engine
 ---@param scope Scope
 ---@param load Expr
@@ -91,6 +101,9 @@ function pairing.load(e, scope, load, woven)
         return nil
     end
     local pointer, halves, live = access.pointer(scope, load), {}, { lives(lane) }
+    if part == 0 then
+        look_ahead(e, pointer)
+    end
     for half = 1, 2 do
         local address = ("%s + %d"):format(pointer, (half - 1) * lane.lanes - part)
         halves[half] = memory.load(scope.unit, load.type, lane.lanes, address, live[half])
@@ -109,6 +122,7 @@ function pairing.store(e, scope, target, z, woven)
         lane_of[woven and e:woven(lane) or lane] = lane
     end
     local pointer, live = access.pointer(scope, target), { lives(scope.lane) }
+    look_ahead(e, pointer)
     for half = 0, 1 do
         local mixed = shuffle.pick(z[1], z[2], lanes, function(lane)
             return lane_of[(half * lanes + lane) // 2] + lane % 2 * lanes

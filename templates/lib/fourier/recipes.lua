@@ -43,7 +43,7 @@ local function pass_cost(radix, registers)
             operations + (prime == 2 and 2 or prime + 1.3) + twiddles, rest // prime, prime
     end
     local spills = math.max(0, 1 - (registers - 2) / (2 * radix))
-    return (operations + 4 * (1 - 1 / radix)) / 3 + 1 + 0.8 / radix + spills * (1.6 + radix / 16)
+    return (operations + 4 * (1 - 1 / radix)) / 3 + 1 + 0.8 / radix + spills * (0.8 + radix / 24)
 end
 
 ---@alias Cut { radices: integer[], cost: number }
