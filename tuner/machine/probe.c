@@ -3,6 +3,7 @@
 #include "gen/compile/loader.h"
 #include "runtime/runtime.h"
 #include "tuner/machine/device.h"
+#include "tuner/machine/memory.h"
 #include "tuner/timer/lock.h"
 #include "tuner/timer/timer.h"
 
@@ -142,7 +143,7 @@ static double largest_useful_footprint(void) {
     arena *a = arena_create();
     double l3_bytes = (double)machine_describe(a).l3_bytes;
     arena_destroy(a);
-    return fmin(fmax(4 * l3_bytes, 64e6), 256e6);
+    return fmin(fmax(4 * l3_bytes, 64e6), fmin(1e9, machine_memory() / 4));
 }
 
 double machine_bandwidth(const char *clang, const target *t, double footprint, int threads) {

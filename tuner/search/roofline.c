@@ -34,13 +34,12 @@ static double tensor_gain(const roofline_query *q) {
     return k->numerics.multiply == MULTIPLY_TF32 ? 8 : 1;
 }
 
-static double peak(session *s, const roofline_query *q, bool again) {
-    value_type type = peak_type(q->kernel);
-    digest key = session_key("peak %s %s %d\n%s", q->target->name, type_table[type].name,
-                             q->threads, session_hardware(s, q->target));
+static double peak(session *s, const target *t, value_type type, int threads, bool again) {
+    digest key = session_key("peak %s %s %d\n%s", t->name, type_table[type].name, threads,
+                             session_hardware(s, t));
     double rate = 0;
     if ((!store_number(s->store, key, &rate) || again) && !session_cancelled(s)) {
-        rate = fmax(rate, machine_peak(s->clang, q->target, type, q->threads));
+        rate = fmax(rate, machine_peak(s->clang, t, type, threads));
         if (rate > 0) {
             store_put_number(s->store, key, rate);
         }
@@ -48,14 +47,12 @@ static double peak(session *s, const roofline_query *q, bool again) {
     return rate;
 }
 
-static double bandwidth(session *s, const roofline_query *q, double footprint) {
-    /* One figure serves a power of two, from within any first cache to well past any last. */
-    double rounded = fmin(fmax(exp2(floor(log2(footprint))), 0x1p13), 0x1p28);
-    digest key = session_key("bandwidth %s %.0f %d\n%s", q->target->name, rounded, q->threads,
-                             session_hardware(s, q->target));
+static double bandwidth(session *s, const target *t, double footprint, int threads) {
+    digest key = session_key("bandwidth %s %.0f %d\n%s", t->name, footprint, threads,
+                             session_hardware(s, t));
     double rate = 0;
     if (!store_number(s->store, key, &rate) && !session_cancelled(s)) {
-        rate = machine_bandwidth(s->clang, q->target, rounded, q->threads);
+        rate = machine_bandwidth(s->clang, t, footprint, threads);
         if (rate > 0) {
             store_put_number(s->store, key, rate);
         }
@@ -65,12 +62,14 @@ static double bandwidth(session *s, const roofline_query *q, double footprint) {
 
 static roofline bound(session *s, const roofline_query *q, bool again) {
     kernel_cost cost = kernel_estimate(q->kernel, q->shape);
-    double rate = peak(s, q, again) * tensor_gain(q);
+    double rate = peak(s, q->target, peak_type(q->kernel), q->threads, again) * tensor_gain(q);
     roofline arithmetic = {rate > 0 ? cost.operations / rate : 0, false};
     if (cost.bytes <= 0 || cost.operations > COMPUTE_BOUND_INTENSITY * cost.bytes) {
         return arithmetic;
     }
-    rate = bandwidth(s, q, cost.footprint);
+    /* One figure serves a power of two, from within any first cache to well past any last. */
+    double rounded = fmin(fmax(exp2(floor(log2(cost.footprint))), 0x1p13), 0x1p28);
+    rate = bandwidth(s, q->target, rounded, q->threads);
     roofline memory = {rate > 0 ? cost.bytes / rate : 0, true};
     return memory.seconds > arithmetic.seconds ? memory : arithmetic;
 }
@@ -81,4 +80,16 @@ roofline roofline_of(session *s, const roofline_query *query) {
 
 roofline roofline_confirmed(session *s, const roofline_query *query) {
     return bound(s, query, true);
+}
+
+double roofline_peak(session *s, const target *t, value_type type, int threads) {
+    return peak(s, t, type, threads, false);
+}
+
+memory_levels roofline_levels(session *s, const target *t, int threads) {
+    memory_levels all = machine_levels(&s->machine, t, threads);
+    for (int i = 0; i < all.count; i++) {
+        all.levels[i].bandwidth = bandwidth(s, t, all.levels[i].footprint, threads);
+    }
+    return all;
 }

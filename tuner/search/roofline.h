@@ -2,6 +2,7 @@
  * measured when it is first needed, and kept in the store. */
 #pragma once
 
+#include "tuner/machine/levels.h"
 #include "tuner/search/session.h"
 
 typedef struct {
@@ -20,3 +21,8 @@ roofline roofline_of(session *s, const roofline_query *query);
 
 /* The same after measuring the peak again. A busy moment reads too low, so the higher one stays. */
 roofline roofline_confirmed(session *s, const roofline_query *query);
+
+/* The limits themselves, for a plot with a roof for each: operations a second, and the bandwidth of
+ * each level of memory. A limit that could not be measured is 0. */
+double roofline_peak(session *s, const target *t, value_type type, int threads);
+memory_levels roofline_levels(session *s, const target *t, int threads);
