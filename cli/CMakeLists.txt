@@ -6,7 +6,7 @@ add_executable(copt-gen ${sources})
 target_link_libraries(copt-gen PRIVATE copt copt_arguments)
 set_target_properties(copt-gen PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
                                           INSTALL_RPATH_USE_LINK_PATH ON)
-add_dependencies(copt-gen copt-worker)
+add_dependencies(copt-gen copt-worker libcopt)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/copt)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/templates ${PROJECT_BINARY_DIR}/share/copt/templates SYMBOLIC)

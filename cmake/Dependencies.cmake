@@ -6,6 +6,7 @@ pkg_search_module(LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(FFI REQUIRED IMPORTED_TARGET libffi)
 find_path(COPT_OPENCL_HEADERS CL/cl.h REQUIRED)
 pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
 

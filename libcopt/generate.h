@@ -14,7 +14,8 @@ typedef struct {
 
 typedef struct {
     string_list specs;
-    string_list targets; /* with none, `native` */
+    const char *spec_text; /* if not NULL, the content of the one spec, which has no file */
+    string_list targets;   /* with none, `native` */
     string_list template_folders;
     int setting_count;
     size_setting *settings;

@@ -93,7 +93,10 @@ static bool add_targets(arena *a, const generate_request *request, inputs *in, d
 
 static bool add_spec(arena *a, const generate_request *request, inputs *in, const char *path,
                      diag *d) {
-    const spec *read = spec_read(a, path, request->settings, request->setting_count, d);
+    const char *given = request->spec_text;
+    const spec *read = given ? spec_parse(a, path, (bytes){given, strlen(given)}, request->settings,
+                                          request->setting_count, d)
+                             : spec_read(a, path, request->settings, request->setting_count, d);
     if (!read || !data_files_check(a, read->kernel, d)) {
         return false;
     }
@@ -142,6 +145,8 @@ bool inputs_read(arena *a, const generate_request *request, inputs *result, diag
         return false;
     }
     result->name = request->name ? request->name : result->specs[0]->kernel->name;
-    names_warn_of_hiding(a, result->name, d);
+    if (!request->spec_text) {
+        names_warn_of_hiding(a, result->name, d);
+    }
     return true;
 }

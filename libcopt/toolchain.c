@@ -2,8 +2,10 @@
 
 #include "base/file.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,9 +25,17 @@ static const char *find_clang(arena *a, const char *prefix) {
     return file_exists(COPT_CLANG) ? COPT_CLANG : "clang-19";
 }
 
+/* libcopt.so, or the program that this code is linked into. Both lie in a folder of the prefix. */
+static const char *own_file(void) {
+    Dl_info ignored;
+    struct link_map *map = NULL;
+    bool found = dladdr1((const void *)own_file, &ignored, (void **)&map, RTLD_DL_LINKMAP);
+    return found && *map->l_name ? map->l_name : "/proc/self/exe";
+}
+
 bool toolchain_find(arena *a, toolchain *tools, diag *d) {
     char self[PATH_MAX];
-    if (!realpath("/proc/self/exe", self)) {
+    if (!realpath(own_file(), self)) {
         return diag_fail(d, FAULT_ENVIRONMENT, "cannot tell where copt is installed: %s",
                          strerror(errno));
     }

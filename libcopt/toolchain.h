@@ -9,7 +9,7 @@ typedef struct {
     const char *relay; /* copt-mpi, which is missing if copt was built without MPI */
 } toolchain;
 
-/* Looks relative to the running program, so that an installed prefix can be moved. */
+/* Looks relative to the running program or libcopt.so, so that an installed prefix can be moved. */
 bool toolchain_find(arena *a, toolchain *tools, diag *d);
 
 /* COPT_CACHE_DIR, else copt's folder in the XDG cache, or NULL if there is no home. */

@@ -1,6 +1,7 @@
 /* copt-gen: specs in, a tuned library out. */
 #include "cli/gen/options.h"
 #include "cli/gen/report.h"
+#include "libcopt/api/options.h"
 #include "libcopt/merge.h"
 
 #include <errno.h>
@@ -16,7 +17,7 @@ static void on_interrupt(int number) {
     interrupted = 1;
 }
 
-static bool was_interrupted(void *context) {
+static int was_interrupted(void *context) {
     (void)context;
     return interrupted != 0;
 }
@@ -29,12 +30,14 @@ static void catch_interrupt(void) {
 }
 
 static void run(arena *a, generate_request *request, diag *d) {
-    if (!toolchain_find(a, &request->tools, d)) {
+    console screen = console_open();
+    copt_options common = COPT_OPTIONS_INIT;
+    common.progress = console_tell;
+    common.cancelled = was_interrupted;
+    common.context = &screen;
+    if (!options_apply(a, &common, request, d)) {
         return;
     }
-    console screen = console_open();
-    request->cache_folder = default_cache_folder(a);
-    request->observer = (observer){console_tell, was_interrupted, &screen};
     if (request->emit == EMIT_LIBRARY) {
         catch_interrupt();
     }

@@ -31,14 +31,15 @@ static int terminal_columns(void) {
     return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col : 80;
 }
 
-void console_tell(void *context, message_kind kind, const char *message) {
+void console_tell(void *context, int kind, const char *message) {
     console *c = context;
     console_clear(c);
-    if (kind == MESSAGE_STATUS && c->is_terminal) {
+    if (kind == COPT_PROGRESS_STATUS && c->is_terminal) {
         /* A line that wrapped could not be wiped. */
         fprintf(stderr, "%.*s", terminal_columns() - 1, message);
         c->has_open_line = true;
-    } else if (kind != MESSAGE_STATUS || clock_seconds() > c->last_line + PLAIN_STATUS_SECONDS) {
+    } else if (kind != COPT_PROGRESS_STATUS ||
+               clock_seconds() > c->last_line + PLAIN_STATUS_SECONDS) {
         fprintf(stderr, "%s\n", message);
         c->last_line = clock_seconds();
     }

@@ -1,6 +1,7 @@
 /* What copt-gen prints: progress on stderr, and the summary on stdout. */
 #pragma once
 
+#include "libcopt/copt.h"
 #include "libcopt/generate.h"
 
 /* On a terminal, a status is one line that the next message overwrites. Elsewhere it is a plain
@@ -12,8 +13,8 @@ typedef struct {
 
 console console_open(void);
 
-/* An observer's `tell`, whose context is the console. */
-void console_tell(void *context, message_kind kind, const char *message);
+/* A copt_options' `progress`, whose context is the console. */
+void console_tell(void *context, int kind, const char *message);
 
 /* Wipes the status line. */
 void console_clear(console *c);

@@ -1,4 +1,5 @@
-# find_package(copt) gives the program copt::copt-gen and the function copt_add_library.
+# find_package(copt) gives the program copt::copt-gen, the library copt::copt and the function
+# copt_add_library.
 if(CMAKE_VERSION VERSION_LESS 3.20)
   set(copt_FOUND FALSE)
   set(copt_NOT_FOUND_MESSAGE "copt needs CMake 3.20 or later")
@@ -17,6 +18,12 @@ if(NOT TARGET copt::copt-gen)
   # Global like the function, which any folder of the project may call.
   add_executable(copt::copt-gen IMPORTED GLOBAL)
   set_target_properties(copt::copt-gen PROPERTIES IMPORTED_LOCATION "${_copt_program}")
+  get_filename_component(_copt_prefix "${_copt_folder}/../../.." ABSOLUTE)
+  add_library(copt::copt SHARED IMPORTED GLOBAL)
+  set_target_properties(copt::copt PROPERTIES
+    IMPORTED_LOCATION "${_copt_prefix}/lib/libcopt.so.0" IMPORTED_SONAME libcopt.so.0
+    INTERFACE_INCLUDE_DIRECTORIES "${_copt_prefix}/include")
+  unset(_copt_prefix)
   unset(_copt_folder)
   unset(_copt_program)
 endif()

@@ -65,13 +65,18 @@ static bool create_machine(session *s, const target *t, diag *d) {
     return true;
 }
 
+/* For a source that defines `copt_hasty`: straight vector code, in which little is left to find. */
+static const char hasty_passes[] = "always-inline,globaldce,function(sroa,early-cse,instcombine<"
+                                   "no-verify-fixpoint>,simplifycfg)";
+
 static bool optimise(session *s, diag *d) {
     LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
     /* Off means: only where a pragma asks. The vectorisers are off too: see llvm.c. */
     LLVMPassBuilderOptionsSetLoopUnrolling(options, false);
     LLVMPassBuilderOptionsSetLoopInterleaving(options, false);
     LLVMPassBuilderOptionsSetCallGraphProfile(options, false);
-    LLVMErrorRef error = LLVMRunPasses(s->module, "default<O2>", s->machine, options);
+    const char *passes = LLVMGetNamedGlobal(s->module, "copt_hasty") ? hasty_passes : "default<O2>";
+    LLVMErrorRef error = LLVMRunPasses(s->module, passes, s->machine, options);
     LLVMDisposePassBuilderOptions(options);
     return llvm_succeeded(error, "optimise generated code", d);
 }

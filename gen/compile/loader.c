@@ -36,26 +36,6 @@ static size_t whole_pages(size_t size) {
     return (size / page + 1) * page;
 }
 
-/* Objects reach hidden symbols, theirs and this program's, by 32-bit offsets, as they do once they
- * are linked for good. So they must lie near this program's code, where ORC would not put them. */
-static char *reserve_nearby(size_t size) {
-    const uintptr_t reach = (uintptr_t)1 << 30;
-    const uintptr_t step = whole_pages(size > reach / 1024 ? size : reach / 1024);
-    uintptr_t anchor = whole_pages((uintptr_t)reserve_nearby);
-    for (uintptr_t distance = reach; distance > step; distance -= step) {
-        void *wanted = (void *)(anchor > 2 * reach ? anchor - distance : anchor + distance);
-        void *memory = mmap(wanted, size, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        if (memory == wanted) {
-            return memory;
-        }
-        if (memory != MAP_FAILED) {
-            munmap(memory, size);
-        }
-    }
-    return NULL;
-}
-
 static uint8_t *add_section(loaded_object *o, size_t size, int protection) {
     image *loaded = o->image;
     section added = {loaded->memory + loaded->used, whole_pages(size), protection};
@@ -173,7 +153,11 @@ static bool reserve_memory(image *loaded, const object *objects, int count, diag
     for (int i = 0; i < count; i++) {
         loaded->capacity += whole_pages(2 * objects[i].code.size) + SPARE_PAGES * whole_pages(0);
     }
-    loaded->memory = reserve_nearby(loaded->capacity);
+    /* One mapping, since objects reach each other by 32-bit offsets. They reach this program
+     * through stubs and tables, so it may lie anywhere. */
+    void *memory = mmap(NULL, loaded->capacity, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    loaded->memory = memory == MAP_FAILED ? NULL : memory;
     return loaded->memory || diag_fail(d, FAULT_ENVIRONMENT, "no memory to load generated code");
 }
 
@@ -203,6 +187,10 @@ void image_unload(image *loaded) {
         munmap(loaded->memory, loaded->capacity);
     }
     arena_destroy(loaded->arena);
+}
+
+bytes image_memory(const image *loaded) {
+    return (bytes){loaded->memory, loaded->capacity};
 }
 
 image_function image_find(image *loaded, const char *name, diag *d) {

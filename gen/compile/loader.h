@@ -13,6 +13,9 @@ typedef const void *(*symbol_resolver)(const char *name);
 image *image_load(const object *objects, int count, symbol_resolver resolve, diag *d);
 void image_unload(image *loaded);
 
+/* Where all its code and data lie. */
+bytes image_memory(const image *loaded);
+
 /* A function of the objects, hidden or not. Linking happens on first use, so this is also where a
  * missing symbol gives NULL. */
 typedef void (*image_function)(void);

@@ -215,12 +215,12 @@ static void sort_templates(template_set *set) {
     }
 }
 
-static bool load_templates(template_set *set, diag *d) {
+static bool load_templates(template_set *set, const char *built_in, diag *d) {
     if (!sandbox_open(&set->box) || sandbox_run(&set->box, set->arena, offer_require, set)) {
         return diag_fail(d, FAULT_ENVIRONMENT, "out of memory while starting Lua");
     }
     for (int i = 0; i < set->folder_count; i++) {
-        if (!add_root(set, set->folders[i], i == 0, d)) {
+        if (!add_root(set, i == 0 ? built_in : set->folders[i], i == 0, d)) {
             return false;
         }
     }
@@ -235,8 +235,8 @@ static bool load_templates(template_set *set, diag *d) {
     return true;
 }
 
-template_set *templates_open(const char *built_in, const char *const *folders, int folder_count,
-                             diag *d) {
+static template_set *open_set(const char *built_in, const char *part, const char *const *folders,
+                              int folder_count, diag *d) {
     arena *a = arena_create();
     template_set *set = ARENA_NEW(a, template_set, 1);
     set->arena = a;
@@ -244,11 +244,21 @@ template_set *templates_open(const char *built_in, const char *const *folders, i
     for (int i = 0; i < folder_count; i++) {
         ARENA_PUSH(a, set->folders, set->folder_count, arena_strdup(a, folders[i]));
     }
-    if (!load_templates(set, d)) {
+    if (!load_templates(set, part ? arena_format(a, "%s/%s", built_in, part) : set->folders[0],
+                        d)) {
         templates_close(set);
         return NULL;
     }
     return set;
+}
+
+template_set *templates_open(const char *built_in, const char *const *folders, int folder_count,
+                             diag *d) {
+    return open_set(built_in, NULL, folders, folder_count, d);
+}
+
+template_set *templates_open_part(const char *built_in, const char *part, diag *d) {
+    return open_set(built_in, part, NULL, 0, d);
 }
 
 void templates_close(template_set *set) {

@@ -25,6 +25,9 @@ typedef struct {
  */
 template_set *templates_open(const char *built_in, const char *const *folders, int folder_count,
                              diag *d);
+
+/* The same for the built-in templates under `built_in`/`part`, which share the others' modules. */
+template_set *templates_open_part(const char *built_in, const char *part, diag *d);
 void templates_close(template_set *set);
 
 /* By falling priority, then by name. */

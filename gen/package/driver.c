@@ -66,18 +66,6 @@ static parameters parameters_of(arena *a, const kernel *k, bool sizes_only) {
         parameter_list(a, k, (list_form){NAMES_DRIVER, sizes_only, .as_call = true})};
 }
 
-/* Octal escapes, unlike hexadecimal ones, cannot swallow the character that follows. */
-static const char *string_literal(arena *a, const char *string) {
-    text out = text_new(a);
-    text_add(&out, "\"");
-    for (const unsigned char *c = (const unsigned char *)string; *c; c++) {
-        bool plain = *c >= ' ' && *c <= '~' && *c != '"' && *c != '\\' && *c != '?';
-        text_format(&out, plain ? "%c" : "\\%03o", *c);
-    }
-    text_add(&out, "\"");
-    return out.data;
-}
-
 static void write_variant(const tuned_kernel *k, int number, text *out) {
     arena *a = out->arena;
     const variant *v = &k->variants[number];

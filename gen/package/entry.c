@@ -2,6 +2,9 @@
 
 #include "gen/package/signature.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+
 /* runtime/profile.h's signature, and the start of its table. Until the first call the setting is
  * one that is always on, so a single test covers both that call and counting. */
 static const char prelude[] =
@@ -16,14 +19,23 @@ static const char prelude[] =
     "static const int *copt_counting = &copt_not_yet_called;\n"
     "#define COUNTING __atomic_load_n(&copt_counting, __ATOMIC_ACQUIRE)\n";
 
-static void write_signature(const kernel *k, text *out) {
-    text names = text_new(out->arena);
+static text quoted_names(arena *a, const kernel *k) {
+    text names = text_new(a);
     text_format(&names, "\"%s\"", k->name);
     for (int i = 0; i < k->size_count; i++) {
         text_format(&names, " \"\\0%s\"", k->size_names[i]);
     }
-    text_format(out, "static const copt_signature copt_kernel = {0x%.16sULL, %s, %d};\n",
-                digest_of(names.data, names.size).hex, names.data, k->size_count);
+    return names;
+}
+
+uint64_t entry_counter_key(arena *a, const kernel *k) {
+    digest names = digest_of_string(quoted_names(a, k).data);
+    return strtoull(arena_strndup(a, names.hex, 16), NULL, 16);
+}
+
+static void write_signature(const kernel *k, text *out) {
+    text_format(out, "static const copt_signature copt_kernel = {0x%016" PRIx64 "ULL, %s, %d};\n",
+                entry_counter_key(out->arena, k), quoted_names(out->arena, k).data, k->size_count);
 }
 
 void entry_write(const kernel *k, text *out) {

@@ -67,3 +67,15 @@ const char *parameter_list(arena *a, const kernel *k, list_form form) {
     }
     return list.size || form.as_call ? list.data : "void";
 }
+
+/* Octal escapes, unlike hexadecimal ones, cannot swallow the character that follows. */
+const char *string_literal(arena *a, const char *string) {
+    text out = text_new(a);
+    text_add(&out, "\"");
+    for (const unsigned char *c = (const unsigned char *)string; *c; c++) {
+        bool plain = *c >= ' ' && *c <= '~' && *c != '"' && *c != '\\' && *c != '?';
+        text_format(&out, plain ? "%c" : "\\%03o", *c);
+    }
+    text_add(&out, "\"");
+    return out.data;
+}

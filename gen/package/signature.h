@@ -20,3 +20,6 @@ typedef struct {
 
 /* "int64_t M, const float *X, float *Y". An empty declaration is "void". */
 const char *parameter_list(arena *a, const kernel *k, list_form form);
+
+/* Any text, in C's quotes. */
+const char *string_literal(arena *a, const char *string);

@@ -25,15 +25,27 @@ static const char *argument(const writer *w, const char *name) {
     return parameter_name(w->arena, w->kernel, name, NAMES_DRIVER);
 }
 
-static void write_requirements(const kernel *k, text *out) {
+int variant_refusal_status(refusal why) {
     static const int statuses[] = {[REFUSE_SIZE] = COPT_ERROR_SIZE,
                                    [REFUSE_OVERLAP] = COPT_ERROR_OVERLAP,
                                    [REFUSE_RANGE] = COPT_ERROR_RANGE};
+    return statuses[why];
+}
+
+int variant_operand_use(const kernel *k, int number) {
+    const array *x = &k->arrays[number];
+    if (x->role == ROLE_OUTPUT) {
+        return COPT_WRITTEN | (kernel_overwrites(k, number) ? 0 : COPT_READ);
+    }
+    return is_passed_by_value(x) ? COPT_BY_VALUE : COPT_READ;
+}
+
+static void write_requirements(const kernel *k, text *out) {
     checked_scope scope = checked_open(k, out);
     for (int i = 0; i < k->requirement_count; i++) {
         int holds = checked_value(&scope, k->requirements[i].holds);
         text_format(out, "    if (RARELY(over%d || !v%d)) return %d;\n", holds, holds,
-                    statuses[k->requirements[i].refusal]);
+                    variant_refusal_status(k->requirements[i].refusal));
     }
     checked_close(&scope);
 }
@@ -137,8 +149,9 @@ static void write_call(writer *w, int g) {
     text_format(w->out, "};\n    copt_call call%d = {sizes, arrays%d, 0, %s};\n", g, g,
                 w->variant->objects[g].threaded ? "copt_shared.parallel, threads" : "0, 1");
     if (w->variant->target->features & COPT_CPU_AMX_TILE) {
+        /* Not HIDDEN: that would take a 32-bit offset, and a loaded driver may lie further off. */
         text_format(w->out,
-                    "    HIDDEN int copt_cpu_claim_tiles(void) __asm__(\"%s\");\n"
+                    "    int copt_cpu_claim_tiles(void) __asm__(\"%s\");\n"
                     "    call%d.claim_tiles = copt_cpu_claim_tiles;\n",
                     COPT_INNER_NAME(copt_cpu_claim_tiles), g);
     }
@@ -246,10 +259,7 @@ static const char *operand_list(writer *w) {
     text list = text_new(w->arena);
     for (int i = 0; i < w->argument_count; i++) {
         const array *x = &w->kernel->arrays[i];
-        int use = is_passed_by_value(x) ? COPT_BY_VALUE : COPT_READ;
-        if (x->role == ROLE_OUTPUT) {
-            use = COPT_WRITTEN | (kernel_overwrites(w->kernel, i) ? 0 : COPT_READ);
-        }
+        int use = variant_operand_use(w->kernel, i);
         use |= w->declared->arrays[i].is_packed ? COPT_PACKED : 0;
         const char *extents = value_list(w, x->extents, x->rank);
         const char *strides = value_list(w, x->strides, x->rank);

@@ -7,3 +7,9 @@
  * call's sizes already match the variant's rule, and none that it leaves free is negative. The
  * function of an OpenCL variant also has a copt_device_order, `order`. */
 void variant_write_body(const tuned_kernel *k, const variant *v, text *out);
+
+/* The status of a call that is refused. */
+int variant_refusal_status(refusal why);
+
+/* The `use` of a copt_operand, for an input or output that is not packed. */
+int variant_operand_use(const kernel *k, int number);

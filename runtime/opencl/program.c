@@ -115,8 +115,8 @@ COPT_WEAK copt_cl_built *copt_cl_lock_program(copt_cl_site *site, const copt_pro
         return NULL;
     }
     pthread_mutex_lock(&built->lock);
-    if (!built->was_tried) {
-        built->was_tried = true;
+    if (!built->source) {
+        built->source = program->source;
         build(site, built, program->source);
     }
     return built;
@@ -156,20 +156,26 @@ COPT_WEAK const copt_cl_kernel *copt_cl_find_kernel(const copt_cl_site *site, co
     return kernel;
 }
 
+COPT_WEAK void copt_cl_unbuild(copt_cl_built *built) {
+    while (built->kernels) {
+        copt_cl_kernel *kernel = built->kernels;
+        built->kernels = kernel->next;
+        copt_cl.ReleaseKernel(kernel->handle);
+        free(kernel);
+    }
+    if (built->handle) {
+        copt_cl.ReleaseProgram(built->handle);
+    }
+    free(built->log);
+    built->source = built->log = NULL;
+    built->handle = NULL;
+}
+
 COPT_WEAK void copt_cl_drop_programs(copt_cl_site *site) {
     while (site->programs) {
         copt_cl_built *built = site->programs;
         site->programs = built->next;
-        while (built->kernels) {
-            copt_cl_kernel *kernel = built->kernels;
-            built->kernels = kernel->next;
-            copt_cl.ReleaseKernel(kernel->handle);
-            free(kernel);
-        }
-        if (built->handle) {
-            copt_cl.ReleaseProgram(built->handle);
-        }
-        free(built->log);
+        copt_cl_unbuild(built);
         free(built);
     }
 }

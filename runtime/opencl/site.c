@@ -100,3 +100,24 @@ COPT_WEAK copt_cl_site *copt_cl_own_site(int device_index) {
     pthread_mutex_unlock(&sites.own_lock);
     return site;
 }
+
+/* Another copy of the same source may still be in use: it builds the program again. */
+COPT_WEAK void copt_cl_forget_sources(const void *start, size_t bytes) {
+    if (copt_cl_is_forked()) {
+        return;
+    }
+    pthread_mutex_lock(&sites.lock);
+    for (copt_cl_site *site = sites.latest; site; site = site->next) {
+        pthread_mutex_lock(&site->lock);
+        copt_cl_built *built = site->programs;
+        pthread_mutex_unlock(&site->lock);
+        for (; built; built = built->next) {
+            pthread_mutex_lock(&built->lock);
+            if ((uintptr_t)built->source - (uintptr_t)start < bytes) {
+                copt_cl_unbuild(built);
+            }
+            pthread_mutex_unlock(&built->lock);
+        }
+    }
+    pthread_mutex_unlock(&sites.lock);
+}

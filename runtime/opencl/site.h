@@ -18,9 +18,9 @@ typedef struct copt_cl_built {
     struct copt_cl_built *next;
     uint64_t key;
     pthread_mutex_t lock; /* over the rest, and over the kernels' arguments */
-    bool was_tried;
-    cl_program handle; /* NULL if the build failed */
-    char *log;         /* the driver's words if it did, or NULL */
+    const char *source;   /* that it was built from; NULL if it has not been tried */
+    cl_program handle;    /* NULL if the build failed */
+    char *log;            /* the driver's words if it did, or NULL */
     copt_cl_kernel *kernels;
 } copt_cl_built;
 
@@ -56,6 +56,9 @@ void copt_cl_site_leave(copt_cl_site *site) COPT_INNER(copt_cl_site_leave);
 /* The site of copt's own context on a device, which stays for good. NULL if there is none. */
 copt_cl_site *copt_cl_own_site(int device_index) COPT_INNER(copt_cl_own_site);
 
+/* Releases what was built from sources that lie in this memory, which is about to go. */
+void copt_cl_forget_sources(const void *start, size_t bytes) COPT_INNER(copt_cl_forget_sources);
+
 /* program.c. Builds on first use, from the disk cache if it can; a failure is remembered too. The
  * result is locked, for the caller to unlock. NULL if memory runs out. */
 copt_cl_built *copt_cl_lock_program(copt_cl_site *site, const copt_program *program)
@@ -64,6 +67,7 @@ copt_cl_built *copt_cl_lock_program(copt_cl_site *site, const copt_program *prog
 /* Of a locked program. NULL if its build failed, or it has no such kernel. */
 const copt_cl_kernel *copt_cl_find_kernel(const copt_cl_site *site, copt_cl_built *built,
                                           const char *name) COPT_INNER(copt_cl_find_kernel);
+void copt_cl_unbuild(copt_cl_built *built) COPT_INNER(copt_cl_unbuild);
 void copt_cl_drop_programs(copt_cl_site *site) COPT_INNER(copt_cl_drop_programs);
 
 /* blocks.c. A buffer of at least `bytes` that no pending command uses, unless that command is on

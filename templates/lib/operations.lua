@@ -141,7 +141,7 @@ local function helper(unit, op, name, lanes, arity)
     if element.is_float(name) then
         body = FLOAT[op]
         if not body then
-            return maths.call(unit, op, name, lanes)
+            return (unit.maths or maths.call)(unit, op, name, lanes)
         end
     else
         body = INTEGER[op] or (element.is_signed(name) and SIGNED or UNSIGNED)[op]

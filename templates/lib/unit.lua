@@ -14,6 +14,8 @@
 ---@class Unit
 ---@field target Target
 ---@field dialect Dialect?
+---@field maths (fun(unit: Unit, op: string, name: TypeName, lanes: integer?): string)? in place of
+--- `maths.call`
 ---@field counter TypeName of loop variables and counts
 ---@field hopes Hopes? of the OpenCL kernel in the making
 ---@field current { open: boolean } the innermost C block; what it declares is visible while open
@@ -227,6 +229,15 @@ end
 function Unit:source()
     local prelude = self.dialect and self.dialect.prelude or PRELUDE
     return prelude .. table.concat(self.helpers, "\n") .. "\n\n" .. table.concat(self.lines, "\n")
+end
+
+---The source in pieces: the prelude, each helper, and the lines.
+---@return string[]
+function Unit:pieces()
+    local pieces = { self.dialect and self.dialect.prelude or PRELUDE }
+    table.move(self.helpers, 1, #self.helpers, 2, pieces)
+    pieces[#pieces + 1] = table.concat(self.lines, "\n")
+    return pieces
 end
 
 return Unit

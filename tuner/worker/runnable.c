@@ -6,9 +6,14 @@
 #include <unistd.h>
 
 bool runnable_load(const program *code, runnable *r, diag *d) {
-    const object *first = &code->objects[0];
     *r = (runnable){.image = image_load(code->objects, code->object_count, copt_runtime_symbol, d)};
-    image_function entry = r->image ? image_find(r->image, first->entry, d) : NULL;
+    return r->image && runnable_aim(code, r, d);
+}
+
+bool runnable_aim(const program *code, runnable *r, diag *d) {
+    const object *first = &code->objects[0];
+    *r = (runnable){.image = r->image};
+    image_function entry = image_find(r->image, first->entry, d);
     if (entry && first->scratch) {
         r->scratch_size = (copt_scratch_size)image_find(r->image, first->scratch, d);
     }

@@ -17,6 +17,9 @@ typedef struct {
 } runnable;
 
 bool runnable_load(const program *code, runnable *r, diag *d);
+
+/* Turns to another entry of the objects that are loaded. A failure unloads them. */
+bool runnable_aim(const program *code, runnable *r, diag *d);
 bool runnable_emulate(arena *a, const program *code, const emulator *tools, runnable *r, diag *d);
 void runnable_unload(runnable *r);
 

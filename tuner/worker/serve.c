@@ -15,6 +15,7 @@ static const double shelf_capacity = 192e6;
 typedef struct {
     arena *arena; /* NULL if there are none */
     digest key;
+    digest lone_object; /* if that is all: it may be a batch, with many entries */
     int count;
     runnable *codes;
 } loaded_programs;
@@ -36,9 +37,18 @@ static bool load_programs(arena *a, loaded_programs *loaded, const request *r, d
     if (digest_equal(loaded->key, key)) {
         return true;
     }
-    unload_programs(loaded);
     const program *programs = NULL;
     int count = programs_decode(a, encoded, &programs);
+    bool is_lone = count == 1 && programs->object_count == 1 && !r->emulator.qemu;
+    digest lone_object = is_lone
+                             ? digest_of(programs->objects->code.data, programs->objects->code.size)
+                             : (digest){0};
+    if (is_lone && digest_equal(loaded->lone_object, lone_object) &&
+        runnable_aim(programs, loaded->codes, d)) {
+        loaded->key = key;
+        return true;
+    }
+    unload_programs(loaded);
     if (count == 0) {
         return diag_fail(d, FAULT_INTERNAL, "a program to run has no object with an entry");
     }
@@ -53,6 +63,7 @@ static bool load_programs(arena *a, loaded_programs *loaded, const request *r, d
         }
     }
     loaded->key = key;
+    loaded->lone_object = lone_object;
     return true;
 }
 

@@ -61,6 +61,8 @@ typedef struct {
     int size_count, array_count;
     const u8 *value_bytes;
 } copt_program;]]
+host.STRUCTS = STRUCTS
+
 local PROGRAM = [[
 const char copt_$name[] =
 $source;

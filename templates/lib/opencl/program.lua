@@ -20,7 +20,7 @@ local narrow = require("lib.opencl.narrow")
 
 ---@class Program
 ---@field private group Group
----@field private unit Unit
+---@field unit Unit
 ---@field private kernels Kernel[]
 ---@field private hopes Hopes[] of each kernel
 ---@field private scratch (fun(scope: Scope): Buffer[])?
