@@ -12,4 +12,4 @@ compute: |
   counts[b] = sum(1 for i if floor((x[i] + 1) * (BINS / 2)) == b)
 tune:
   shapes:
-    - {N: 4194304, BINS: 256}
+    - {N: 1048576, BINS: 256}

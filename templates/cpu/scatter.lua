@@ -130,7 +130,7 @@ local function guesses_for(results, machine)
     local guesses = {}
     for i, changes in ipairs({
         {},
-        { batch = 0 },
+        { batch = 0, block = 0, prefetch = 0, lazy = bytes > machine.l2 and 1 or 0 },
         { lead = 0 },
         { batch = 256, unroll = 8, prefetch = 0, split = 0 },
         { ways = bytes <= machine.l1 / 4 and 4 or 1, unroll = 8 },
@@ -168,6 +168,10 @@ return {
                     values = single and batch.suits(form) and { 0, 64, 256 } or { 0 },
                 },
                 { name = "block", values = blocks and { 0, BLOCK } or { 0 } },
+                {
+                    name = "lazy",
+                    values = form:by_dimension()[1] == form.keyed[1] and { 0, 1 } or { 0 },
+                },
                 { name = "lead", values = { 0, 1024, 2048, 4096 } },
                 { name = "prefetch", values = { 0, 4, 8, 16, 32 } },
                 { name = "grain", values = choices.grains(machine, GRAIN) },
@@ -175,6 +179,9 @@ return {
             guesses = guesses_for(results, machine),
             valid = function(point)
                 -- Tasks that share a copy would share its spare place too.
+                if point.lazy == 1 and point.batch + point.block + point.prefetch > 0 then
+                    return false
+                end
                 local may_batch = point.prefetch == 0 and point.split == 0
                 return point.ways <= (point.block > 0 and 1 or point.unroll)
                     and (point.batch == 0 or may_batch)

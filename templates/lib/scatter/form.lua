@@ -132,12 +132,12 @@ end
 ---@param scope Scope at a term
 ---@param index Index
 ---@param from Count the keys to take
----@param to Count
+---@param to Count not below `from`
 ---@return Scope, string hits the condition that the key is among those
 function Form:enter_key(scope, index, from, to)
     local unit = scope.unit
     local key = unit:constant("i64", index.name, scope:value(self.keys[index.id]))
-    local length = unit:count("length", count.max(count.sub(to, from), 0))
+    local length = unit:count("length", count.sub(to, from))
     return scope:at(index, key), ("(u64)%s - (u64)(%s) < (u64)%s"):format(key, from, length)
 end
 
@@ -166,8 +166,9 @@ function Form:elements(scope, body, level)
     if not index then
         self:if_passing(scope, body)
     elseif self.keys[index.id] then
+        local from = scope:count(index.start)
         local at, hits =
-            self:enter_key(scope, index, scope:count(index.start), scope:count(index.stop))
+            self:enter_key(scope, index, from, count.max(scope:count(index.stop), from))
         scope.unit:block(("if (%s)"):format(hits), function()
             further(at)
         end)

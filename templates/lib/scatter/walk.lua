@@ -2,6 +2,7 @@
 
 local ahead = require("lib.rows.ahead")
 local batch = require("lib.scatter.batch")
+local choices = require("lib.choices")
 local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
@@ -15,12 +16,15 @@ local memory = require("lib.memory")
 ---@field point Point
 ---@field shared Index the index of which the task takes a share
 ---@field parts Count
----@field share Count[]? of `shared`, if the sizes give its range
+---@field shares table<integer, Count[]> by index id: ranges that have been worked out
+---@field cleared string? a variable: the first index has been cleared below this, under `lazy`
+---@field copies ScatterCopy[] that `cleared` tells of
 ---@field column Index? the array's last index, if vectors may run along it
 local Walk = {}
 Walk.__index = Walk
 
 local SHORT_LOOPS = 64 -- terms; so few are left to the compiler to unroll
+local CLEARED_AHEAD = 1024
 local MOST_PREFETCHED_BYTES = 1024
 
 ---@param scope Scope
@@ -31,13 +35,13 @@ local MOST_PREFETCHED_BYTES = 1024
 ---@return ScatterWalk
 function Walk.new(scope, results, point, shared, parts)
     local target = results.form.statement.target
-    local self = { results = results, form = results.form, point = point }
+    local self = { results = results, form = results.form, point = point, shares = {} }
     self.shared, self.parts = shared, parts
     if target.type ~= "bool" and target.array.strides[#target.args].value == 1 then
         self.column = target.args[#target.args].index
     end
     setmetatable(self, Walk)
-    self.share = grid.is_sized(shared) and { self:range(scope, shared) } or nil
+    self.shares[shared.id] = grid.is_sized(shared) and { self:range(scope, shared) } or nil
     return self
 end
 
@@ -60,8 +64,9 @@ end
 ---@param index Index
 ---@return Count from, Count to
 function Walk:range(scope, index)
-    if index == self.shared and self.share then
-        return self.share[1], self.share[2]
+    local share = self.shares[index.id]
+    if share then
+        return share[1], share[2]
     end
     local unit, start = scope.unit, scope.unit:count("start", scope:count(index.start))
     local parts = index == self.shared and self.parts or 1
@@ -113,14 +118,51 @@ function Walk:vectors(scope, indices, body)
     end)
 end
 
+---Clears the elements whose first index lies from `cleared` below `to`.
+---@param scope Scope
+---@param to Count
+function Walk:clear_up_to(scope, to)
+    local shares =
+        choices.with(self.shares, { [self.form:by_dimension()[1].id] = { self.cleared, to } })
+    setmetatable(choices.with(self, { shares = shares }), Walk):clear(scope, self.copies)
+    scope.unit:line("%s = %s;", self.cleared, to)
+end
+
+---Where keys mostly rise, as over a mesh, clearing just ahead of them finds the lines in the cache.
+---@param scope Scope at a term
+---@param index Index the array's first
+function Walk:clear_to_key(scope, index)
+    local unit, key = scope.unit, scope:value(self.form.keys[index.id])
+    local _, to = self:range(scope, index)
+    local beyond = "if (__builtin_expect(%s >= %s, 0) && %s < %s)"
+    unit:block(beyond:format(key, self.cleared, key, to), function()
+        self:clear_up_to(scope, unit:count("to", count.min(count.add(key, CLEARED_AHEAD), to)))
+    end)
+end
+
+---@param scope Scope
+---@param copies ScatterCopy[]
+function Walk:clear(scope, copies)
+    self:vectors(scope, self.form:by_dimension(), function(at)
+        for _, copy in ipairs(copies) do
+            self.results:clear(at, copy)
+        end
+    end)
+end
+
 ---Runs `body` with the keys bound, if they all lie within the task's ranges.
 ---@param scope Scope at a term
 ---@param body fun(scope: Scope)
 function Walk:keys(scope, body)
     local hits = true ---@type Condition
     for _, index in ipairs(self.form.keyed) do
+        local from, to = self:range(scope, index)
+        if self.cleared and index == self.form:by_dimension()[1] then
+            self:clear_to_key(scope, index)
+            to = self.cleared
+        end
         local hit
-        scope, hit = self.form:enter_key(scope, index, self:range(scope, index))
+        scope, hit = self.form:enter_key(scope, index, from, to)
         hits = count.both(hits, hit)
     end
     scope.unit:block(("if (__builtin_expect(%s, 1))"):format(hits), function()
@@ -187,6 +229,20 @@ function Walk:lead(scope, index, terms)
     end)
 end
 
+---Loops of fixed extents, the innermost written out.
+---@param scope Scope
+---@param indices Index[]
+---@param body fun(scope: Scope)
+local function short_loops(scope, indices, body)
+    local last = indices[#indices]
+    scope:loops({ table.unpack(indices, 1, #indices - 1) }, function(at)
+        if last and last.uniform and last.start.value and last.extent > 1 then
+            at.unit:line("#pragma unroll")
+        end
+        at:loops({ last }, body)
+    end)
+end
+
 ---The terms from `from` below `to` of the reduced index at `level`, and of the loops within it.
 ---@param scope Scope
 ---@param level integer
@@ -203,7 +259,7 @@ function Walk:run(scope, level, from, to, copies)
                 self:prefetch(at, copy)
             end)
         end
-        scope:at(index, place):loops(within, function(at)
+        short_loops(scope:at(index, place), within, function(at)
             self:add(at, copy)
         end)
     end
@@ -264,11 +320,13 @@ end
 function Walk:scatter(scope, copies)
     local form, level = self.form, Walk.long_level(self.form)
     local indices = form.reduction.indices
-    self:vectors(scope, form:by_dimension(), function(at)
-        for _, copy in ipairs(copies) do
-            self.results:clear(at, copy)
-        end
-    end)
+    local first, stop = self:range(scope, form:by_dimension()[1])
+    if self.point.lazy == 1 then
+        self.cleared, self.copies = scope.unit:fresh("cleared"), copies
+        scope.unit:line("i64 %s = %s;", self.cleared, first)
+    else
+        self:clear(scope, copies)
+    end
     self:loops(scope, form.outer, function(outer)
         self:loops(outer, { table.unpack(indices, 1, level - 1) }, function(at)
             local from, to = self:range(at, indices[level])
@@ -278,6 +336,9 @@ function Walk:scatter(scope, copies)
             self:run(at, level, from, to, copies)
         end)
     end)
+    if self.cleared then
+        self:clear_up_to(scope, stop)
+    end
 end
 
 return Walk
