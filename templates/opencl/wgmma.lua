@@ -61,7 +61,14 @@ local function valid(point)
         and residents(point) > 0
 end
 
----The first warp describes the operands to the copy engine, and sets up the arrivals.
+---@param job TensorJob
+---@param operand TensorOperand
+---@return integer
+local function box_lines(job, operand)
+    return operand.along_depth and job.point[operand.side] or BLOCK
+end
+
+---The first two warps each describe an operand to the copy engine, and will ask for its slabs.
 ---@param scope Scope
 ---@param job TensorJob
 ---@param layout TensorLayout
@@ -69,29 +76,41 @@ local function prepare(scope, job, layout)
     local unit, pool = scope.unit, pool_of(job.point)
     unit:line("__global u8 *const own_maps = maps + work_group * %d;", 2 * MAP_BYTES)
     unit:line("const u32 arrivals = origin + %d;", pool.arrivals)
-    unit:block("if (warp == 0)", function()
-        for i, operand in ipairs(job.operands) do
+    for i, operand in ipairs(job.operands) do
+        unit:block(("if (warp == %d)"):format(i - 1), function()
             local matrix, offset = operand:matrix(scope), (i - 1) * MAP_BYTES
-            unit:line(
-                "%s(%s);",
-                instructions.map_maker(unit, job.product.format, operand),
-                table.concat({
-                    "own_maps + " .. offset,
-                    "pool + " .. pool.drafts + offset,
-                    matrix.pointer,
-                    matrix.length,
-                    matrix.lines,
-                    layout.points.batch,
-                    matrix.pitch,
-                    matrix.stride,
-                    operand.along_depth and job.point[operand.side] or BLOCK,
-                }, ", ")
-            )
-        end
-        local start = instructions.need(unit, "start_arrival")
-        unit:line("if (lane < %d) %s(arrivals + 8 * lane);", job.point.stages, start)
-    end)
+            local arguments = {
+                "own_maps + " .. offset,
+                "pool + " .. pool.drafts + offset,
+                matrix.pointer,
+                matrix.length,
+                matrix.lines,
+                layout.points.batch,
+                matrix.pitch,
+                matrix.stride,
+                box_lines(job, operand),
+            }
+            local make = instructions.map_maker(unit, job.product.format, operand)
+            unit:line("%s(%s);", make, table.concat(arguments, ", "))
+        end)
+    end
+    local start = instructions.need(unit, "start_arrival")
+    unit:line("if (warp == 2 && lane < %d) %s(arrivals + 8 * lane);", job.point.stages, start)
     unit:line(Program.BARRIER)
+end
+
+---@param unit Unit
+---@param job TensorJob
+---@param number integer of the operand, from 0
+local function copy_operand(unit, job, number)
+    local operand, copy = job.operands[number + 1], instructions.need(unit, "copy_box")
+    for first = 0, job.point[operand.side] - 1, box_lines(job, operand) do
+        local own = count.add("next_" .. operand.side, first)
+        local place = operand.along_depth and "next_depth, " .. own or own .. ", next_depth"
+        local offset = (number * job.point.rows + first) * Operand.LINE_BYTES
+        local pattern = "%s(to + %d, own_maps + %d, %s, next_batch, arrival);"
+        unit:line(pattern, copy, offset, number * MAP_BYTES, place)
+    end
 end
 
 ---Asks for the work-group's next slab, if any is left. The variables `next_...` keep the place.
@@ -108,35 +127,23 @@ local function fetch(unit, job, layout, work_groups, stage)
                 unit:line("next_%s = %s;", field, tile[field])
             end
         end)
+        unit:line("const u32 to = origin + %s * %d;", stage, job.stage_bytes)
+        unit:line("const u32 arrival = arrivals + 8 * %s;", stage)
         unit:block("if (item == 0)", function()
-            local copy, offset = instructions.need(unit, "copy_box"), 0
-            unit:line("const u32 to = origin + %s * %d;", stage, job.stage_bytes)
-            unit:line("const u32 arrival = arrivals + 8 * %s;", stage)
             unit:line("%s(arrival, %d);", instructions.need(unit, "expect_bytes"), job.stage_bytes)
-            for i, operand in ipairs(job.operands) do
-                local length = job.point[operand.side]
-                local box = operand.along_depth and length or BLOCK
-                for first = 0, length - 1, box do
-                    local own = count.add("next_" .. operand.side, first)
-                    local place = operand.along_depth and "next_depth, " .. own
-                        or own .. ", next_depth"
-                    local pattern = "%s(to + %d, own_maps + %d, %s, next_batch, arrival);"
-                    unit:line(pattern, copy, offset, (i - 1) * MAP_BYTES, place)
-                    offset = offset + box * Operand.LINE_BYTES
-                end
-            end
+            copy_operand(unit, job, 0)
+        end)
+        unit:block("if (item == 32)", function()
+            copy_operand(unit, job, 1)
         end)
         unit:line("next_depth += %d;", job.operands[1].per_line)
-        unit:line(
-            "if (++next_slab == %s) next_slab = 0, next_tile += %d;",
-            layout.slabs,
-            work_groups
-        )
+        local pattern = "if (++next_slab == %s) next_slab = 0, next_tile += %d;"
+        unit:line(pattern, layout.slabs, work_groups)
     end)
 end
 
 ---The descriptor of a quarter of a slab's depth. In units of 16 bytes, it holds the address, the
----distance between blocks (unused along the depth) and that between eights of lines; and the swizzle.
+---distance between blocks (unused along the depth) and between eights of lines; and the swizzle.
 ---@param operand TensorOperand
 ---@param address string of the slab, in those units
 ---@param offset integer bytes

@@ -19,10 +19,14 @@ local PRELUDE = [[
 #define get_local_id(dimension) (u32)__nvvm_read_ptx_sreg_tid_x()
 #define barrier(fence) __syncthreads()
 #define VECTOR(name, type, n) typedef type name##n __attribute__((ext_vector_type(n)));
-#define VECTORS(name, t) VECTOR(name, t, 2) VECTOR(name, t, 4) VECTOR(name, t, 8) VECTOR(name, t, 16)
+#define VECTORS(v, t) VECTOR(v, t, 2) VECTOR(v, t, 4) VECTOR(v, t, 8) VECTOR(v, t, 16)
 VECTORS(char, i8) VECTORS(short, i16) VECTORS(int, i32) VECTORS(long, i64) VECTORS(float, f32)
 VECTORS(uchar, u8) VECTORS(ushort, u16) VECTORS(uint, u32) VECTORS(ulong, u64) VECTORS(double, f64)
 ]]
+
+local WIDEN = [[f32 wide;
+    __asm__("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(a));
+    return wide;]]
 
 -- The conversion of a pair is the faster instruction.
 local NARROW = [[u32 pair;
@@ -50,7 +54,7 @@ return {
     apply = apply,
     vector_literal = "(%s){%s}",
     widen = {
-        f16 = 'f32 wide;\n    __asm__("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(a));\n    return wide;',
+        f16 = WIDEN,
     },
     narrow = { f16 = NARROW:format("f16"), bf16 = NARROW:format("bf16") },
 

@@ -70,7 +70,8 @@ local FUNCTIONS = {
     },
     expect_bytes = {
         "u32 arrival, u32 bytes",
-        [[ASM("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" :: "r"(arrival), "r"(bytes) : "memory");]],
+        [[ASM("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;"
+        :: "r"(arrival), "r"(bytes) : "memory");]],
     },
     await_arrival = {
         "u32 arrival, u32 phase",
@@ -187,8 +188,8 @@ function instructions.group_product(unit, format, columns, operands)
 end
 
 -- The host has no way to encode a tensor map without CUDA, so a warp fills in a draft.
-local MAP =
-    [[#define SET(field, value) ASM("tensormap.replace.tile." field ";" :: "r"(at), value : "memory")
+local MAP = [[
+#define SET(field, value) ASM("tensormap.replace.tile." field ";" :: "r"(at), value : "memory")
 #define SET32(field, rest, value) SET(field ".shared::cta.b1024.b32 [%0], " rest, "r"(value))
 #define SET64(field, rest, value) SET(field ".shared::cta.b1024.b64 [%0], " rest, "l"(value))
     const u32 at = (u32)(u64)draft, lane = get_local_id(0) % 32;

@@ -148,7 +148,9 @@ end
 
 ---@private
 ---@param scope Scope
----@return Count chunks of a packed line, Count lines, Count matrices
+---@return Count chunks of a packed line
+---@return Count lines
+---@return Count matrices
 function Operand:packed_shape(scope)
     return scope.unit:count(
         "chunks",

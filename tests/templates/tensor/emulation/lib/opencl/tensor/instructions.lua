@@ -60,7 +60,9 @@ local FUNCTIONS = {
         "u32 *m, u32 row",
         [[SHARED(LANE, 0) = row;
     MEET;
-    for (int i = 0; i < 4; i++) m[i] = ((__local u32 *)(pool + SHARED(8 * i + LANE / 4, 0)))[LANE % 4];
+    for (int i = 0; i < 4; i++) {
+        m[i] = ((__local u32 *)(pool + SHARED(8 * i + LANE / 4, 0)))[LANE % 4];
+    }
     MEET;]],
     },
     load_matrices_trans = {
@@ -158,7 +160,8 @@ end
 local GROUP_PRODUCT = [[
 #define FIELD(d, shift) ((u32)(d >> shift) % 0x4000 * 16)
 #define ALONG(d, r) FIELD(d, 0) + r / 8 * FIELD(d, 32) + r % 8 * 128 + k * sizeof($bits)
-#define ACROSS(d, r) FIELD(d, 0) + r / 64 * FIELD(d, 16) + r % 64 * 2 + k / 8 * FIELD(d, 32) + k % 8 * 128
+#define ACROSS(d, r) FIELD(d, 0) + r / 64 * FIELD(d, 16) + r % 64 * 2 \
+    + k / 8 * FIELD(d, 32) + k % 8 * 128
     for (u32 i = 0; i < $sums; i++) {
         const u32 row = get_local_id(0) / 32 % 4 * 16 + i / 2 % 2 * 8 + LANE / 4;
         const u32 column = i / 4 * 8 + LANE % 4 * 2 + i % 2;
