@@ -38,10 +38,10 @@ Program.BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
 ---@return Program
 function Program.new(group, target, scratch, own_dialect)
     local machine = own_dialect and own_dialect.machine
-    local unit = Unit.new(
-        machine and setmetatable(choices.with(machine, {}), { __index = target }) or target,
-        own_dialect or dialect
-    )
+    if machine then
+        target = setmetatable(choices.with(machine, {}), { __index = target })
+    end
+    local unit = Unit.new(target, own_dialect or dialect)
     unit.counter = narrow.suffices(group) and "i32" or "i64"
     return setmetatable(
         { group = group, unit = unit, kernels = {}, hopes = {}, scratch = scratch },
