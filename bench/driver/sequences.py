@@ -65,7 +65,7 @@ def _section(name: str, title: str, cases: list[partial[Kernel]], second: str) -
     modules = {"Numba": "sequences_numba", second: "sequences_numpy"}
     labels = [f"{case.func.__name__[1:]}-{'x'.join(map(str, case.args))}" for case in cases]
     rows = [Row(a, partial(_race, b, modules)) for a, b in zip(labels, cases, strict=True)]
-    return Section(name, title, rows, tuple(modules), ("Numba",))
+    return Section(name, title, rows, tuple(modules))
 
 
 def sections() -> list[Section]:

@@ -27,9 +27,11 @@ const op_info op_table[OP_COUNT] = {
     [OP_SHL] = {.name = "shl", .symbol = "<<", .arity = 2, .integers_only = true, .cost = 1},
     [OP_SHR] = {.name = "shr", .symbol = ">>", .arity = 2, .integers_only = true, .cost = 1},
 
-    [OP_DRAW] = {.name = "draw", .arity = 2, .draws = true, .cost = 50},
-    [OP_DRAW_EVEN] = {.name = "draw_even", .arity = 2, .draws = true, .cost = 50},
-    [OP_DRAW_ODD] = {.name = "draw_odd", .arity = 2, .draws = true, .cost = 1},
+    [OP_DRAW] = {.name = "draw", .arity = 2, .draws = true, .integers_only = true, .cost = 50},
+    [OP_DRAW_EVEN] =
+        {.name = "draw_even", .arity = 2, .draws = true, .integers_only = true, .cost = 50},
+    [OP_DRAW_ODD] =
+        {.name = "draw_odd", .arity = 2, .draws = true, .integers_only = true, .cost = 1},
 
     [OP_LT] = {.name = "lt", .symbol = "<", .arity = 2, .gives_bool = true, .cost = 1},
     [OP_LE] = {.name = "le", .symbol = "<=", .arity = 2, .gives_bool = true, .cost = 1},

@@ -111,9 +111,11 @@ return {
         local most = has_lanes and across.extent and (across.extent + lanes - 1) // lanes
         local contiguous = has_lanes
             and expr.step(group.statements[#group.statements].target, across) == 1
-        local guesses = {}
+        -- The hardware follows long lines by itself.
+        local steps, guesses = form.along(group, group.statements[1]).typical, {}
+        local prefetch = steps > 32 and steps <= 1024 and "strip" or 0
         for i, vectors in ipairs(contiguous and { 8, 4, 16 } or { 2, 4, 1 }) do
-            guesses[i] = { vectors = vectors, block = 32, prefetch = 0, grain = GRAIN }
+            guesses[i] = { vectors = vectors, block = 32, prefetch = prefetch, grain = GRAIN }
         end
         guesses[#guesses + 1] = choices.with(guesses[1], { prefetch = 2 })
         guesses[#guesses + 1] = choices.with(guesses[1], { block = 128 })
@@ -125,7 +127,7 @@ return {
                         or { 1 },
                 },
                 { name = "block", values = { 16, 32, 64, 128 } },
-                { name = "prefetch", values = { 0, 1, 2, 4 } },
+                { name = "prefetch", values = { 0, 1, 2, 4, "strip" } },
                 { name = "grain", values = choices.grains(machine, GRAIN) },
             },
             guesses = guesses,

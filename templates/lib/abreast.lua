@@ -4,6 +4,7 @@
 local expr = require("lib.expr")
 local maths = require("lib.maths.init")
 local operations = require("lib.operations")
+local philox = require("lib.philox")
 local shuffle = require("lib.shuffle")
 
 local abreast = {}
@@ -31,6 +32,8 @@ function abreast.maths(scopes, roots)
     expr.walk(roots, function(e)
         if maths.widest(scopes[1].unit, e.op, e.type) then
             calls[#calls + 1] = e
+        elseif philox.OPS[e.op] then
+            philox.prepare(scopes, e)
         end
         return e.op ~= "load" and e.op ~= "reduce"
     end)

@@ -100,7 +100,8 @@ end
 function cost.lanes(target, roots)
     local widest, ranges = 1, Ranges.new()
     expr.walk(roots, function(e)
-        if e.op == "load" and #e.args > 0 or e.type ~= "i64" and e.op ~= "const" then
+        local is_count = e.type == "i64" or e.type == "u64" and e.op == "load"
+        if e.op == "load" and #e.args > 0 or not is_count and e.op ~= "const" then
             local name = (e.op ~= "reduce" or reduce.unrolled_terms(e)) and narrow.type(ranges, e)
             local own = e.op == "reduce" and element.computed(e.type) or e.type
             own = e.op == "cast" and element.is_half(own) and "f32" or own

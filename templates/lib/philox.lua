@@ -24,9 +24,9 @@ local EACH_LANE = [[$KIND $V philox_$V($V seed, $V place, u64 keep, u64 set) {
 }]]
 
 -- A block's four words lie side by side, so one multiplication serves both of a round's products.
-local IN_ORDER = [[INLINE $V philox_blocks_$V(u64 seed, u64 block) {
-    const $W counters = (block + $STEPS) & $FIRSTS, factors = $FACTORS;
-    $V words = ($V)counters, keys = ($V)($FIRSTS & (u32)seed | ~$FIRSTS & seed >> 32);
+local IN_ORDER = [[INLINE $V philox_blocks_$V(u64 seed, $W counters) {
+    const $W factors = $FACTORS;
+    $V words = ($V)(counters & $FIRSTS), keys = ($V)($FIRSTS & (u32)seed | ~$FIRSTS & seed >> 32);
 #pragma unroll
     for (int turn = 0; turn < 10; turn++) {
         const $V products = ($V)((($W)words & 0xFFFFFFFF) * factors);
@@ -51,7 +51,7 @@ end
 
 ---@param unit Unit
 ---@param lanes integer a multiple of 4
----@return string # a function that gives the words of consecutive blocks
+---@return string # a function that gives the words of the blocks with these counters
 local function in_order(unit, lanes)
     local function alternating(name, count, pattern)
         return literal(unit, name, count, function(lane)
@@ -64,9 +64,6 @@ local function in_order(unit, lanes)
         FIRSTS = alternating("u64", lanes // 2, { "~0ull", 0 }),
         FACTORS = alternating("u64", lanes // 2, { "0xD2511F53", "0xCD9E8D57" }),
         GROWTH = alternating("u32", lanes, { "0x9E3779B9", 0, "0xBB67AE85", 0 }),
-        STEPS = literal(unit, "u64", lanes // 2, function(lane)
-            return lane // 2
-        end),
         REVERSED = shuffle.pick("products", "products", lanes, function(lane)
             return lane ~ 3
         end),
@@ -99,37 +96,82 @@ local function each_lane(scope, e, lanes, kind)
     return operations.convert(unit, "u32", lanes, call)
 end
 
+---Whether the lanes take consecutive draws of one stream.
+---@param scope Scope
+---@param e Expr
+---@return boolean
+local function is_consecutive(scope, e)
+    local step = scope:varies(e)
+        and not scope:varies(e.args[1])
+        and e.args[2].steps[scope.lane.index.id]
+    return step and step.value == 1 and scope.lane.lanes % 4 == 0 or false
+end
+
+---The two words of a pair are nodes of their own, so their blocks are kept under this stand-in.
+---@param e Expr
+---@return any
+local function blocks_of(e)
+    local id = ("blocks %d %d"):format(e.args[1].id, e.args[2].id)
+    return { id = id, op = "blocks", args = e.args, uses = e.uses }
+end
+
+---@param scopes Scope[] a power of two of them, with one seed
+---@param e Expr
+local function compute_blocks(scopes, e)
+    local unit, lanes, counters = scopes[1].unit, scopes[1].lane.lanes, {}
+    for i, scope in ipairs(scopes) do
+        local block = ("(u64)(%s) / 4"):format(scope:lane_at(0):count(e.args[2]))
+        local steps = literal(unit, "u64", lanes // 2, function(lane)
+            return lane // 2
+        end)
+        counters[i] = ("(%s + %s)"):format(block, steps)
+    end
+    local helper, seed = in_order(unit, #scopes * lanes), scopes[1]:value(e.args[1])
+    local call = ("%s(%s, %s)"):format(helper, seed, shuffle.join(counters, lanes // 2))
+    local words = unit:constant(unit:type("u32", #scopes * lanes), "words", call)
+    for i, scope in ipairs(scopes) do
+        local own = shuffle.slice(words, (i - 1) * lanes, lanes)
+        scope:define(blocks_of(e), unit:constant(unit:type("u32", lanes), "words", own))
+    end
+end
+
+---Computes the blocks that a draw needs in these scopes, a few in each call: a block is one long
+---chain of dependent steps.
+---@param scopes Scope[] with the same number of lanes
+---@param e Expr
+function philox.prepare(scopes, e)
+    local waiting = {}
+    for _, scope in ipairs(scopes) do
+        if is_consecutive(scope, e) and not scope:lookup(blocks_of(e)) then
+            local same_seed = scope:key(e.args[1]) == (waiting[1] or scope):key(e.args[1])
+            waiting[#waiting + 1] = same_seed and scope or nil
+        end
+    end
+    for _, size in ipairs({ 4, 2, 1 }) do
+        while #waiting >= size do
+            compute_blocks({ table.unpack(waiting, 1, size) }, e)
+            waiting = { table.unpack(waiting, size + 1) }
+        end
+    end
+end
+
 ---The value of a draw. Lanes that take consecutive draws from the start of a block share blocks.
 ---@param scope Scope
 ---@param e Expr
 ---@return string
 function philox.node(scope, e)
-    local unit, seed, place = scope.unit, e.args[1], e.args[2]
     local lanes = scope:varies(e) and scope.lane.lanes or nil
-    local step = lanes and not scope:varies(seed) and place.steps[scope.lane.index.id]
-    if not (lanes and step and step.value == 1 and lanes % 4 == 0) then
+    if not (lanes and is_consecutive(scope, e)) then
         return each_lane(scope, e, lanes, "INLINE")
     end
-    -- The two words of a pair are nodes of their own, so the blocks are kept under another name.
-    ---@type any
-    local blocks = {
-        id = ("blocks %d %d"):format(seed.id, place.id),
-        op = "blocks",
-        args = e.args,
-        uses = e.uses,
-    }
-    local first = unit:count("draw", scope:lane_at(0):count(place))
-    if not scope:lookup(blocks) then
-        local call = ("%s(%s, (u64)%s / 4)"):format(in_order(unit, lanes), scope:value(seed), first)
-        scope:define(blocks, unit:constant(unit:type("u32", lanes), "words", call))
-    end
-    local words, bits = assert(scope:lookup(blocks)), philox.OPS[e.op]
+    philox.prepare({ scope }, e)
+    local words, bits = assert(scope:lookup(blocks_of(e))), philox.OPS[e.op]
     local direct = shuffle.pick(words, words, lanes, function(lane)
         return lane - lane % 4 + (lane & bits[1] | bits[2])
     end)
     -- The last blocks before the counter wraps are left to the general way too.
-    local aligned = ("%s >= 0 && (%s & 3) == 0"):format(first, first)
-    return scope:usually(e, aligned, direct, function()
+    local first = scope.unit:count("draw", scope:lane_at(0):count(e.args[2]))
+    return scope:usually(e, ("%s >= 0 && (%s & 3) == 0"):format(first, first), direct, function()
         return each_lane(scope, e, lanes, "OUTLINE")
     end)
 end

@@ -7,8 +7,10 @@ local maths = {}
 
 ---@type table<string, MathsRoutine>
 local ROUTINES = {}
-for family in ([[primitives arithmetic remainder exponential logarithm power
-    trigonometry]]):gmatch("%S+") do
+for family in
+    ([[primitives arithmetic remainder exponential logarithm power
+    trigonometry]]):gmatch("%S+")
+do
     for word, routine in pairs((require("lib.maths." .. family))) do
         ROUTINES[word] = routine
     end
@@ -17,8 +19,10 @@ end
 ---The routines that are operations of the language.
 ---@type table<string, true>
 local OPERATIONS = {}
-for op in ([[floor ceil round sqrt rsqrt min max floordiv mod exp expm1 log log1p pow
-    sin cos tan atan2 tanh sigmoid erf]]):gmatch("%S+") do
+for op in
+    ([[floor ceil round sqrt rsqrt min max floordiv mod exp expm1 log log1p pow
+    sin cos tan atan2 tanh sigmoid erf]]):gmatch("%S+")
+do
     OPERATIONS[op] = true
 end
 
@@ -84,6 +88,7 @@ end
 
 -- These use no builtin of a fixed width before AVX-512.
 local WIDENED = { exp = true, expm1 = true, tanh = true, sigmoid = true, erf = true, log = true }
+WIDENED.sin, WIDENED.cos = true, true
 
 ---The most lanes for which `op` takes several registers in step, rather than one after another.
 ---@param unit Unit

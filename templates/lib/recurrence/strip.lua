@@ -97,6 +97,28 @@ local function by_squares(unit, steps, side, square, single)
     unit:loop("step", whole, steps, 1, single)
 end
 
+---Asks for what a later block moves: one further along the lines, or this one of the next strip.
+---@private
+---@param scope Scope at the block's lowest step
+---@param load Expr
+function Strip:prefetch(scope, load)
+    local ahead, block, lane = self.point.prefetch, self.point.block, scope.lane
+    if ahead == 0 or not lane then
+        return
+    elseif ahead == "strip" then
+        scope = scope:shift(lane.index, #self.vectors * lane.lanes)
+    else
+        local backward = self.statement.recurrence and self.statement.recurrence.backward
+        scope = scope:shift(self.along, (backward and -ahead or ahead) * block)
+    end
+    scope.unit:loop("line", 0, lane.lanes, 1, function(line)
+        for offset = 0, block - 1, 64 // element.bytes(load.type) do
+            local at = scope:lane_at(line):shift(self.along, offset)
+            memory.prefetch(at.unit, access.pointer(at, load), 2)
+        end
+    end)
+end
+
 ---@private
 ---@param scope Scope at the block's lowest step
 ---@param v integer which vector
@@ -107,15 +129,8 @@ function Strip:fill(scope, v, load, steps)
     local side, lines = shuffle.square(load.type, lanes), {}
     for lane = 0, lanes - 1 do
         lines[lane] = line_at(scope, scope.lane.live or lanes, lane)
-        if self.point.prefetch > 0 then
-            local sign = self.statement.recurrence and self.statement.recurrence.backward and -1
-                or 1
-            local ahead = lines[lane]:shift(along, sign * self.point.prefetch * self.point.block)
-            for offset = 0, self.point.block - 1, 64 // element.bytes(load.type) do
-                memory.prefetch(unit, access.pointer(ahead:shift(along, offset), load), 2)
-            end
-        end
     end
+    self:prefetch(scope, load)
     by_squares(unit, steps, side, function(step)
         local vectors = shuffle.read_transposed(unit, load.type, lanes, function(lane)
             return lines[lane]:shift(along, step):across(along, side):value(load)
@@ -135,6 +150,7 @@ end
 function Strip:drain(scope, v, steps)
     local unit, target, lanes = scope.unit, self.statement.target, scope.lane.lanes
     local side = shuffle.square(target.type, lanes)
+    self:prefetch(scope, target)
     local function result(step)
         return ("%s[%s][%d]"):format(self.results, step, v - 1)
     end

@@ -126,12 +126,8 @@ Test(typing, misuse_names_its_cure) {
     expect_error("y[i] = flga[i]", "did you mean 'flag'?");
 }
 
-Test(typing, later_features_say_so) {
-    static const char *const formulas[] = {
-        "y[i] = uniform(1, i)",
-        "y[i] = x[i] + y[i - 1] for i in 1..N forward",
-    };
-    for (int i = 0; i < COUNT_OF(formulas); i++) {
-        expect_error(formulas[i], "not supported yet");
-    }
+Test(typing, a_draw_takes_integers_and_the_float_type_that_it_meets) {
+    expect_lowered("y[i] = x[i] * uniform(pos, i)", "f32(bitcast(i32, draw(i64(pos), i) >> 8))");
+    expect_error("y[i] = uniform(0.5, 2)", "a seed and the number of a draw");
+    expect_error("y[i] = normal(i)", "takes 2 arguments");
 }

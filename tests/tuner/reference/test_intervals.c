@@ -15,9 +15,12 @@ static interval pick(rng *r, value_type type) {
     return interval_cast(type, TYPE_F64, interval_real(rng_below(r, 2) ? value : -value));
 }
 
+static value_type result_of(op o, value_type type) {
+    return op_table[o].gives_bool ? TYPE_BOOL : op_table[o].draws ? TYPE_U32 : type;
+}
+
 static interval apply(op o, value_type type, interval x, interval y) {
-    const operation step = {
-        .op = o, .type = op_table[o].gives_bool ? TYPE_BOOL : type, .operand_type = type};
+    const operation step = {.op = o, .type = result_of(o, type), .operand_type = type};
     interval result;
     interval_map(&step, (column[]){{.values = &x}, {.values = &y}}, 1, &result);
     return result;
@@ -40,9 +43,9 @@ static void expect_inclusion(op o, value_type type, rng *r) {
     const interval narrow = apply(o, type, x, is_unary ? x : y);
     const interval wide = apply(o, type, wide_x, is_unary ? wide_x : wide_y);
     const bool is_nan = narrow.maybe_nan && isnan(narrow.low);
-    if (is_nan ? !wide.maybe_nan
-               : (wide.maybe_nan && isnan(wide.low)) ||
-                     !overlap(op_table[o].gives_bool ? TYPE_BOOL : type, wide, narrow)) {
+    if (is_nan
+            ? !wide.maybe_nan
+            : (wide.maybe_nan && isnan(wide.low)) || !overlap(result_of(o, type), wide, narrow)) {
         text all = text_new(arena_create());
         const interval shown[] = {x, y, wide_x, wide_y, narrow, wide};
         for (int i = 0; i < COUNT_OF(shown); i++) {

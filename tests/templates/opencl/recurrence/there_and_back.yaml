@@ -1,3 +1,4 @@
+# parameters: size=16 width=4
 name: there_and_back
 sizes: {B: any, N: any}
 inputs:

@@ -1,3 +1,4 @@
+# parameters: size=16
 name: heat
 sizes: {B: 2, T: any, N: any}
 outputs:
