@@ -20,17 +20,12 @@ return {
     space = function(group, target, machine)
         local ways = space.ways(group, target, true)
         return {
-            parameters = {
-                { name = "overlap", values = { 0, 1 } },
+            parameters = space.parameters(ways, machine, GRAIN, {
+                { name = "slack", values = { 1, 2, 4, 8 } },
                 { name = "lookahead", values = { 0, 1, 2, 4, 8 } },
-                { name = "stream", values = { 0, 1 } },
-                space.parameters(ways, machine, GRAIN),
-            },
+            }),
             guesses = space.guesses(ways, machine, GRAIN, function()
-                return {
-                    { overlap = 1, lookahead = 2, stream = 1 },
-                    { overlap = 0, lookahead = 0, stream = 0 },
-                }
+                return { { slack = 1, lookahead = 2 }, { slack = 4, lookahead = 4 } }
             end),
         }
     end,

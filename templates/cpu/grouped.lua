@@ -7,6 +7,7 @@ local Nest = require("lib.grouped.nest")
 local choices = require("lib.choices")
 local count = require("lib.count")
 local epilogue = require("lib.grouped.epilogue")
+local exponents = require("lib.grouped.exponents")
 local form = require("lib.grouped.form")
 local space = require("lib.grouped.space")
 local vectors = require("lib.grouped.vectors")
@@ -60,38 +61,72 @@ local function good_tiles(g, target)
     return { table.unpack(tiles, 1, math.min(#tiles, GUESSED_TILES)) }
 end
 
+---@param g Grouped
+---@return boolean # whether its instruction flushes subnormals
+local function flushes(g)
+    return g.type == "f32" and g.engine == "dot"
+end
+
 ---@param nest GroupedNest
----@param band GroupedBand
-local function run_band(nest, band)
+---@param operands WordOperands
+---@param height Count
+---@param width Count
+local function multiply(nest, operands, height, width)
     local unit, g, route, stride = nest.unit, nest.g, nest.route, nest.tile_width
     local product =
         { engine = g.engine, rows = g.rows.type, columns = g.columns.type, type = g.type }
-    unit:loop("offset", 0, band.width, stride, function(offset)
-        local width = nest:left(nest.columns.own.points, stride, band.width, offset)
+    Axis.of_points(nest.rows.own.points, route.rows):pieces(unit, height, function(row, rows)
+        nest:each_width(width, function(column, panels)
+            local tile = { rows = rows, panels = panels, unroll = route.unroll, stride = stride }
+            local sums = "sums + " .. count.add(count.mul(row, stride), column)
+            vectors.multiply(unit, product, tile, Nest.moved(operands, row, column), sums)
+        end)
+    end)
+end
+
+---@param nest GroupedNest
+---@param block GroupedBand
+---@param body fun()
+local function run_block(nest, block, body)
+    if flushes(nest.g) then
+        nest:each_tile(block, function(offset, width)
+            local tile, panels =
+                Nest.moved(block.operands, 0, offset), count.ceil_div(width, form.PANEL)
+            local length = count.mul(tile.steps, nest.columns.line)
+            local least =
+                exponents.of_runs(nest.unit, tile.columns, panels, tile.panel_stride, length)
+            nest.unit:line("column_least[%s] = %s;", count.div(offset, nest.tile_width), least)
+        end)
+    end
+    body()
+end
+
+---@param nest GroupedNest
+---@param band GroupedBand
+local function run_band(nest, band)
+    local unit, rows, terms = nest.unit, band.operands, nest.rows.depth.points
+    local least = flushes(nest.g)
+        and unit:constant(
+            "i32",
+            "least",
+            exponents.of_runs(unit, rows.rows, band.height, rows.row_stride, terms)
+        )
+    nest:each_tile(band, function(offset, width)
         local operands = Nest.moved(band.operands, 0, offset)
-        local function multiply()
-            Axis.of_points(nest.rows.own.points, route.rows)
-                :pieces(unit, band.height, function(row, rows)
-                    nest:each_width(width, function(column, panels)
-                        local tile =
-                            { rows = rows, panels = panels, unroll = route.unroll, stride = stride }
-                        local sums = "sums + " .. count.add(count.mul(row, stride), column)
-                        vectors.multiply(
-                            unit,
-                            product,
-                            tile,
-                            Nest.moved(operands, row, column),
-                            sums
-                        )
-                    end)
-                end)
+        local columns = ("column_least[%s]"):format(count.div(offset, nest.tile_width))
+        local function usual()
+            multiply(nest, operands, band.height, width)
         end
         local function keep_subnormals()
-            nest:multiply_widened(operands, band.height, width)
+            nest:multiply_widened(operands, band.height, width, "sums")
         end
-        unit:choose({ nest:is_exact(band, offset), multiply }, { true, keep_subnormals })
+        unit:choose(
+            { not least or exponents.stay_normal(least, columns), usual },
+            { true, keep_subnormals }
+        )
+        local tile = { offset = offset, width = width, sums = "sums", row_sums = "row_sums" }
         unit:loop("row", 0, band.height, 1, function(row)
-            epilogue.row(nest, band, row, offset, width)
+            epilogue.row(nest, choices.with(band --[[@as GroupedSums]], tile), row)
         end)
     end)
 end
@@ -101,9 +136,10 @@ local MULTIPLIER = {
     row_step = 1,
     word_step = 1,
     buffers = {},
-    around = function(_, body)
+    task = function(_, body)
         body()
     end,
+    block = run_block,
     band = run_band,
 }
 
@@ -119,12 +155,11 @@ return {
     space = function(group, target, machine)
         local ways = space.ways(group, target, false)
         return {
-            parameters = {
+            parameters = space.parameters(ways, machine, GRAIN, {
                 { name = "rows", values = choices.range(1, MOST_ROWS) },
                 { name = "panels", values = choices.range(1, MOST_PANELS) },
                 { name = "unroll", values = { 1, 2, 4 } },
-                space.parameters(ways, machine, GRAIN),
-            },
+            }),
             guesses = space.guesses(ways, machine, GRAIN, function(g)
                 return good_tiles(g, target)
             end),

@@ -21,39 +21,41 @@ local function offset_of(scope, side)
     return ("(%s %s %s)"):format(bias, side.adds and "-" or "+", zero)
 end
 
----Takes one row of `sums` through the epilogue.
+---@class GroupedSums a tile's sums in memory
+---@field scope Scope in which the batch is bound
+---@field row Count the number of its first row
+---@field column Count that of its block's first column
+---@field offset Count of its first column in the block
+---@field width Count
+---@field sums string
+---@field row_sums string
+
+---Takes one row of a tile through the epilogue.
 ---@param nest GroupedNest
----@param band GroupedBand
----@param row Count within the band
----@param offset Count of the tile's first column in the band
----@param width Count
-function epilogue.row(nest, band, row, offset, width)
+---@param tile GroupedSums
+---@param row Count within the tile
+function epilogue.row(nest, tile, row)
     local unit, g = nest.unit, nest.g
-    local line = nest.results.rows:enter(band.scope, count.add(band.row, row))
-    local first = unit:count("first", count.add(band.column, offset))
-    nest.results.columns:vectors(
-        line,
-        first,
-        width,
-        unit.target.vector_bytes // 4,
-        function(at, before)
-            local lanes, place = at.lane.lanes, count.add(count.mul(row, nest.tile_width), before)
-            local sum, other = memory.load(unit, g.type, lanes, "sums + " .. place), ""
-            if form.is_offset(g.columns) then
-                local by = offset_of(at, g.columns)
-                sum = ("%s - %s * row_sums[%s]"):format(sum, by, row)
-                other = (" - %s * (i32)(%s)"):format(by, nest.rows.depth.points)
-            end
-            if form.is_offset(g.rows) then
-                local total =
-                    memory.load(unit, "i32", lanes, "column_sums + " .. count.add(offset, before))
-                sum = ("%s - %s * (%s%s)"):format(sum, offset_of(at, g.rows), total, other)
-            end
-            local c_type = unit:type(g.sum.type, lanes)
-            at:define(g.sum, unit:constant(c_type, "sum", ("(%s)(%s)"):format(c_type, sum)))
-            at:store(g.statement)
+    local function finish(at, before)
+        local lanes, place = at.lane.lanes, count.add(count.mul(row, nest.tile_width), before)
+        local sum, other = memory.load(unit, g.type, lanes, tile.sums .. " + " .. place), ""
+        if form.is_offset(g.columns) then
+            local by = offset_of(at, g.columns)
+            sum = ("%s - %s * %s[%s]"):format(sum, by, tile.row_sums, row)
+            other = (" - %s * (i32)(%s)"):format(by, nest.rows.depth.points)
         end
-    )
+        if form.is_offset(g.rows) then
+            local pointer = "column_sums + " .. count.add(tile.offset, before)
+            local total = memory.load(unit, "i32", lanes, pointer)
+            sum = ("%s - %s * (%s%s)"):format(sum, offset_of(at, g.rows), total, other)
+        end
+        local c_type = unit:type(g.sum.type, lanes)
+        at:define(g.sum, unit:constant(c_type, "sum", ("(%s)(%s)"):format(c_type, sum)))
+        at:store(g.statement)
+    end
+    local line = nest.results.rows:enter(tile.scope, count.add(tile.row, row))
+    local first = unit:count("first", count.add(tile.column, tile.offset))
+    nest.results.columns:vectors(line, first, tile.width, unit.target.vector_bytes // 4, finish)
 end
 
 return epilogue

@@ -10,13 +10,13 @@ local grid = require("lib.opencl.grid")
 ---@field points Count
 ---@field index Index? the one that runs along a line
 ---@field is_line boolean whether there is just one
----@field private length Count of a line
+---@field length Count of a line
 ---@field private outer Index[] they number the lines
 ---@field private merged Index[] they stay at 0
 local Flat = {}
 Flat.__index = Flat
 
-local MOST_UNROLLED = 4
+local MOST_UNROLLED, MOST_UNROLLED_LINES = 4, 7
 
 ---@param ... Expr
 ---@return string # the same for equal products, however their factors are ordered
@@ -157,7 +157,11 @@ function Flat:vectors(scope, from, length, lanes, body, overlaps)
     if self.is_line then
         return piece(0, from, length, 0)
     elseif from == 0 and length == self.points then
-        return unit:loop("line", 0, grid.points(scope, self.outer), 1, function(line)
+        local all = grid.points(scope, self.outer)
+        if count.known(all) and all > 1 and all <= MOST_UNROLLED_LINES then
+            unit:line("#pragma unroll")
+        end
+        return unit:loop("line", 0, all, 1, function(line)
             piece(line, 0, self.length, count.mul(line, self.length))
         end)
     end
@@ -168,7 +172,14 @@ function Flat:vectors(scope, from, length, lanes, body, overlaps)
         local start = unit:count("start", count.max(origin, from))
         local stop = count.min(count.add(origin, self.length), to)
         local size = unit:count("size", count.sub(stop, start))
-        piece(line, count.sub(start, origin), size, count.sub(start, from))
+        local function whole()
+            piece(line, 0, self.length, count.sub(start, from))
+        end
+        local function part()
+            piece(line, count.sub(start, origin), size, count.sub(start, from))
+        end
+        local is_whole = count.known(self.length) ~= nil and count.at_least(size, self.length)
+        unit:choose({ is_whole, whole }, { true, part })
     end)
 end
 

@@ -6,6 +6,7 @@
 -- which is exact since integers wrap.
 
 local Ranges = require("lib.range")
+local choices = require("lib.choices")
 local contraction = require("lib.contraction.form")
 local element = require("lib.element")
 local grid = require("lib.opencl.grid")
@@ -241,7 +242,10 @@ local function offer_floats(f, target, may_round, offer)
     if target.features["amx-bf16"] then
         offer("tiles", as_bf16(f.rows, may_round), as_bf16(f.columns, may_round))
     end
+    -- On the CPUs that have tiles too, `vdpbf16ps` is slower than two multiply-adds.
     local dot = target.features.avx512bf16
+        and not target.features["amx-bf16"]
+        and (choices.fixed(f.rows.indices) or math.huge) > 2
         and offer("dot", as_bf16(f.rows, may_round), as_bf16(f.columns, may_round))
     if not dot then
         offer("widened", stored_as(f.rows, f.rows.factors[1], "f32"), as_bf16(f.columns, false))

@@ -3,14 +3,17 @@
 -- epilogue, so the loops that multiply have no edges of their own.
 
 local Axis = require("lib.axis")
+local Division = require("lib.grouped.division")
 local Flat = require("lib.grouped.flat")
-local Source = require("lib.grouped.pack")
+local Source = require("lib.grouped.source")
 local Unit = require("lib.unit")
+local choices = require("lib.choices")
 local count = require("lib.count")
 local element = require("lib.element")
 local form = require("lib.grouped.form")
 local frame = require("lib.frame")
 local grid = require("lib.opencl.grid")
+local pack = require("lib.grouped.pack")
 local vectors = require("lib.grouped.vectors")
 
 ---@class GroupedRoute
@@ -20,23 +23,26 @@ local vectors = require("lib.grouped.vectors")
 ---@field block integer KiB of packed columns
 ---@field pack_rows "no"|"yes"
 ---@field split "rows"|"both"|"columns"
+---@field threads "all"|"half" two threads of a core share its multipliers and its caches
 ---@field tasks integer for each thread
 ---@field grain integer
 
 ---@class GroupedBand a tile's rows by a block's columns
 ---@field scope Scope in which the batch is bound
 ---@field row Count the number of its first row
+---@field number Count of the bands before it in the block
 ---@field height Count
 ---@field column Count
 ---@field width Count
 ---@field operands WordOperands at its first column
----@field least string? the rows' least exponent, if subnormals would be flushed
 
 ---@class GroupedMultiplier
 ---@field row_step integer rows that are read together, whether or not they exist
 ---@field word_step integer words likewise
 ---@field buffers Buffer[]
----@field around fun(nest: GroupedNest, body: fun()) encloses a task's work
+---@field task fun(nest: GroupedNest, body: fun()) encloses a task's work
+---@field block fun(nest: GroupedNest, block: GroupedBand, body: fun()) encloses the bands of a block,
+--- which has no rows of its own
 ---@field band fun(nest: GroupedNest, band: GroupedBand) multiplies and finishes it
 
 ---@class GroupedNest
@@ -49,46 +55,13 @@ local vectors = require("lib.grouped.vectors")
 ---@field private multiplier GroupedMultiplier
 ---@field private strip integer rows that are packed at once
 ---@field private block Count the most columns that are
----@field private flushes boolean
 ---@field results table<string, Flat> of the "rows" and "columns"
----@field private tiles table<string, Count> of those and the "batch"
----@field private parts table<string, Count> likewise
----@field package threads Count
----@field package tasks Count
+---@field package division GroupedDivision
 local Nest = {}
 Nest.__index = Nest
 
 local PANEL = form.PANEL
 local TURNED_ROWS = 64
-local PACKING_ROWS = 16 -- packing a column costs about as much as multiplying it by so many rows
-
----@private
-function Nest:divide()
-    local unit, route, tiles = self.unit, self.route, self.tiles
-    local rows, columns = self.rows.own.points, self.columns.own.points
-    local work = { tiles.batch, count.add(rows, PACKING_ROWS), columns, self.rows.depth.points }
-    self.threads = frame.threads(unit, work, route.grain)
-    local wanted = self.threads == 1 and 1
-        or unit:count(
-            "wanted",
-            ("%s > 1 ? %s * %d : 1"):format(self.threads, self.threads, route.tasks)
-        )
-    self.parts, self.tasks = {}, 1
-    local function take(name, most)
-        local parts = wanted == 1 and 1
-            or unit:count("parts", count.max(1, count.min(tiles[name], most or wanted)))
-        self.parts[name], self.tasks = parts, count.mul(self.tasks, parts)
-        wanted = unit:count("wanted", count.ceil_div(wanted, parts))
-    end
-    take("batch")
-    if route.split == "columns" then
-        take("columns")
-        take("rows")
-    else
-        take("rows", route.split == "both" and frame.row_parts(unit, wanted, rows, columns) or nil)
-        take("columns")
-    end
-end
 
 ---@param scope Scope
 ---@param g Grouped
@@ -101,7 +74,6 @@ local function new(scope, g, route, multiplier)
     self.rows, self.columns = Source.new(scope, g, g.rows), Source.new(scope, g, g.columns)
     self.tile_width = route.panels * PANEL
     self.strip = self.rows.by_depth and route.rows or count.round_up(TURNED_ROWS, route.rows)
-    self.flushes = g.type == "f32" and g.engine ~= "widened"
     local used = { g.statement.target, g.statement.value }
     for _, side in ipairs({ g.rows, g.columns }) do
         used[#used + 1] = side.zero
@@ -110,14 +82,11 @@ local function new(scope, g, route, multiplier)
         rows = Flat.new(scope, g.rows.indices, used),
         columns = Flat.new(scope, g.columns.indices, used),
     }
-    self.tiles = {
-        batch = grid.points(scope, g.batch),
-        rows = unit:count("tiles", count.ceil_div(self.rows.own.points, route.rows)),
-        columns = unit:count("tiles", count.ceil_div(self.columns.own.points, self.tile_width)),
-    }
-    self:divide()
+    local points = { batch = grid.points(scope, g.batch), depth = self.rows.depth.points }
+    points.rows, points.columns = self.rows.own.points, self.columns.own.points
+    self.division = Division.new(unit, route, points)
     local fitting = count.div(route.block * 256 // self.tile_width, count.max(self.columns.words, 1))
-    local tiles = count.max(1, count.min(fitting, self.tiles.columns))
+    local tiles = count.max(1, count.min(fitting, self.division.tiles.columns))
     self.block = unit:count("block", count.mul(tiles, self.tile_width))
     return self
 end
@@ -128,7 +97,7 @@ function Nest:buffers()
     local g, rows, columns, list = self.g, self.rows, self.columns, {}
     local function add(needed, name, type, ...)
         list[#list + 1] = needed
-                and { name = name, type = type, shape = { ... }, copies = self.threads }
+                and { name = name, type = type, shape = { ... }, copies = self.division.threads }
             or nil
     end
     local strip = rows.by_depth and self.strip or count.round_up(self.strip, PANEL)
@@ -137,7 +106,7 @@ function Nest:buffers()
             or count.mul(columns:staging(self.block), element.bytes(g.columns.type)),
         rows.by_depth and 0 or count.mul(rows:staging(strip), element.bytes(g.rows.type))
     )
-    add(true, "sums", g.type, self.route.rows * self.tile_width + PANEL)
+    add(true, "sums", g.type, 2, self.route.rows * self.tile_width + PANEL)
     add(true, "packed_rows", g.rows.type, strip, rows.row_stride)
     add(not rows.by_depth, "turned", g.rows.type, strip // PANEL, rows.panel_stride)
     add(
@@ -150,8 +119,13 @@ function Nest:buffers()
     add(staged ~= 0, "staged", "u8", staged)
     add(form.is_offset(g.rows), "ones", "u8", columns.row_stride)
     add(form.is_offset(g.rows), "column_sums", "i32", count.add(self.block, PANEL))
-    add(form.is_offset(g.columns), "row_sums", "i32", self.route.rows)
-    add(self.flushes, "column_least", "i32", count.div(self.block, self.tile_width))
+    add(form.is_offset(g.columns), "row_sums", "i32", 2, self.route.rows)
+    add(
+        g.type == "f32" and g.engine ~= "widened",
+        "column_least",
+        "i32",
+        count.div(self.block, self.tile_width)
+    )
     for _, buffer in ipairs(self.multiplier.buffers) do
         add(true, buffer.name, buffer.type, table.unpack(buffer.shape))
     end
@@ -187,20 +161,12 @@ function Nest.moved(operands, rows, columns)
     }
 end
 
----Whether the product's own instructions give the tile at `offset` in a band as IEEE would.
----@param band GroupedBand
----@param offset Count
----@return Condition
-function Nest:is_exact(band, offset)
-    local columns = ("column_least[%s]"):format(count.div(offset, self.tile_width))
-    return not band.least or vectors.stays_normal(band.least, columns)
-end
-
 ---Multiplies a tile by the instructions that every CPU has.
 ---@param operands WordOperands
 ---@param height Count
 ---@param width Count
-function Nest:multiply_widened(operands, height, width)
+---@param sums string
+function Nest:multiply_widened(operands, height, width, sums)
     local unit, g = self.unit, self.g
     local product =
         { engine = "widened", rows = g.rows.type, columns = g.columns.type, type = g.type }
@@ -210,44 +176,36 @@ function Nest:multiply_widened(operands, height, width)
         for _, run in ipairs({ { 0, whole, tall }, { whole, height, 1 } }) do
             unit:loop("row", run[1], run[2], run[3], function(row)
                 local tile = { rows = run[3], panels = 1, unroll = 1, stride = self.tile_width }
-                local sums = "sums + " .. count.add(count.mul(row, self.tile_width), column)
-                vectors.multiply(unit, product, tile, Nest.moved(operands, row, column), sums)
+                local place = sums .. " + " .. count.add(count.mul(row, self.tile_width), column)
+                vectors.multiply(unit, product, tile, Nest.moved(operands, row, column), place)
             end)
         end
     end)
 end
 
----Finds what the epilogue and `is_exact` need to know of a block's columns.
+---Fills `column_sums` for a block, by multiplying it with a row of ones.
 ---@private
----@param operands WordOperands
----@param width Count
-function Nest:survey_columns(operands, width)
-    local unit, g, columns = self.unit, self.g, self.columns
-    if not (self.flushes or form.is_offset(g.rows)) then
-        return
-    end
-    unit:loop("offset", 0, width, self.tile_width, function(offset)
-        local left = self:left(columns.own.points, self.tile_width, width, offset)
-        local tile = Nest.moved(operands, 0, offset)
-        if self.flushes then
-            local length, panels = count.mul(tile.steps, columns.line), count.ceil_div(left, PANEL)
-            local least =
-                vectors.least_exponent(unit, tile.columns, panels, tile.panel_stride, length)
-            return unit:line("column_least[%s] = %s;", count.div(offset, self.tile_width), least)
-        end
+---@param block GroupedBand
+function Nest:sum_columns(block)
+    local unit = self.unit
+    local product = vectors.with_ones(unit.target, self.g.columns.type)
+    self:each_tile(block, function(offset, left)
         self:each_width(left, function(column, panels)
-            local ones = Nest.moved(tile, 0, column)
-            ones.rows = "(const void *)ones"
-            local shape = { rows = 1, panels = panels, unroll = self.route.unroll, stride = 0 }
-            local sums = "column_sums + " .. count.add(offset, column)
-            vectors.multiply(
-                unit,
-                vectors.with_ones(unit.target, g.columns.type),
-                shape,
-                ones,
-                sums
-            )
+            local place = count.add(offset, column)
+            local operands = Nest.moved(block.operands, 0, place)
+            local tile = { rows = 1, panels = panels, unroll = self.route.unroll, stride = 0 }
+            operands.rows = "(const void *)ones"
+            vectors.multiply(unit, product, tile, operands, "column_sums + " .. place)
         end)
+    end)
+end
+
+---Writes a loop over the tiles of a band's columns.
+---@param band GroupedBand
+---@param body fun(offset: Count, width: Count)
+function Nest:each_tile(band, body)
+    self.unit:loop("offset", 0, band.width, self.tile_width, function(offset)
+        body(offset, self:left(self.columns.own.points, self.tile_width, band.width, offset))
     end)
 end
 
@@ -277,9 +235,9 @@ function Nest:place_rows(scope, first, height)
         in_place = count.both(in_place, count.negate(count.at_least(spare, 1)))
     end
     grid.when(unit, { count.negate(in_place) }, function()
-        rows:rows(scope, first, height, "packed_rows")
+        pack.rows(rows, scope, first, height, "packed_rows")
         if spreads then
-            rows:spread(height, "packed_rows")
+            pack.spread(rows, height, "packed_rows")
         end
     end)
     local own = in_place and rows:pointer(scope, assert(load), first) or ""
@@ -295,11 +253,7 @@ end
 ---@param band GroupedBand
 function Nest:run_band(band)
     local unit, g, operands, terms = self.unit, self.g, band.operands, self.rows.depth.points
-    if self.flushes then
-        local least =
-            vectors.least_exponent(unit, operands.rows, band.height, operands.row_stride, terms)
-        band.least = unit:constant("i32", "least", least)
-    elseif form.is_offset(g.columns) then
+    if form.is_offset(g.columns) then
         -- Spreading moves the last terms among the zeros.
         local length = g.engine == "widened" and count.round_up(terms, 4) or terms
         unit:loop("row", 0, band.height, 1, function(row)
@@ -312,12 +266,33 @@ function Nest:run_band(band)
 end
 
 ---@private
+---@param block GroupedBand
+---@param first Count
+---@param range Count[] of rows
+function Nest:run_strip(block, first, range)
+    local unit, points, tile = self.unit, self.rows.own.points, self.route.rows
+    local length = self.strip == tile and self:left(points, tile, range[2], first)
+        or unit:count("length", count.min(self.strip, count.sub(range[2], first)))
+    local rows, stride = self:place_rows(block.scope, first, length)
+    local operands = choices.with(block.operands, { rows = rows, row_stride = stride })
+    unit:loop("row", 0, self.strip == tile and 1 or length, tile, function(row)
+        local top = unit:count("top", count.add(first, row))
+        self:run_band(choices.with(block, {
+            row = top,
+            number = count.div(count.sub(top, range[1]), tile),
+            height = self:left(points, tile, length, row),
+            operands = Nest.moved(operands, row, 0),
+        }))
+    end)
+end
+
+---@private
 ---@param scope Scope
 ---@param column Count
 ---@param width Count
 ---@param range Count[] of rows
 function Nest:run_block(scope, column, width, range)
-    local unit, g, columns, points = self.unit, self.g, self.columns, self.rows.own.points
+    local unit, g, columns = self.unit, self.g, self.columns
     local given = g.columns.given
     local operands =
         { rows = "", row_stride = 0, columns = "panels", panel_stride = columns.panel_stride }
@@ -327,46 +302,23 @@ function Nest:run_block(scope, column, width, range)
         local pointer = columns:pointer(scope, given.load, column)
         operands.columns = unit:constant(("const %s *"):format(g.columns.type), "panels", pointer)
     else
-        columns:panels(scope, column, width, "panels")
+        pack.panels(columns, scope, column, width, "panels")
     end
-    self:survey_columns(operands, width)
-    unit:loop("strip", range[1], range[2], self.strip, function(first)
-        local length = self.strip == self.route.rows
-                and self:left(points, self.strip, range[2], first)
-            or unit:count("length", count.min(self.strip, count.sub(range[2], first)))
-        operands.rows, operands.row_stride = self:place_rows(scope, first, length)
-        unit:loop(
-            "row",
-            0,
-            self.strip == self.route.rows and 1 or length,
-            self.route.rows,
-            function(row)
-                self:run_band({
-                    scope = scope,
-                    row = unit:count("top", count.add(first, row)),
-                    height = self:left(points, self.route.rows, length, row),
-                    column = column,
-                    width = width,
-                    operands = Nest.moved(operands, row, 0),
-                })
-            end
-        )
+    local block = { scope = scope, column = column, width = width, operands = operands }
+    if form.is_offset(g.rows) then
+        self:sum_columns(block)
+    end
+    self.multiplier.block(self, block, function()
+        unit:loop("strip", range[1], range[2], self.strip, function(first)
+            self:run_strip(block, first, range)
+        end)
     end)
 end
 
 ---@package
 ---@param scope Scope
 function Nest:run_task(scope)
-    local unit, ranges, rest = self.unit, {}, "task" ---@type Unit, table, Count
-    local sizes = { batch = 1, rows = self.route.rows, columns = self.tile_width }
-    for _, name in ipairs({ "columns", "rows", "batch" }) do
-        local part
-        rest, part = grid.divide(unit, rest, self.parts[name])
-        local from, to = frame.share(unit, self.tiles[name], self.parts[name], part)
-        local points = name == "batch" and to or self[name].own.points
-        to = count.min(count.mul(to, sizes[name]), points)
-        ranges[name] = { unit:count("from", count.mul(from, sizes[name])), unit:count("to", to) }
-    end
+    local unit, ranges = self.unit, self.division:ranges()
     frame.carve(unit, self:buffers())
     if form.is_offset(self.g.rows) then
         unit:line("__builtin_memset(ones, 1, %s);", self.rows.depth.points)
@@ -378,7 +330,7 @@ function Nest:run_task(scope)
         "even",
         count.round_up(count.ceil_div(count.sub(to, from), blocks), self.tile_width)
     )
-    self.multiplier.around(self, function()
+    self.multiplier.task(self, function()
         unit:loop("batch", ranges.batch[1], ranges.batch[2], 1, function(batch)
             local at = grid.enter(scope, self.g.batch, batch)
             unit:loop("column", from, to, even, function(column)
@@ -404,7 +356,7 @@ function Nest.emit(group, target, g, route, multiplier)
     frame.entry(unit, group, function(scope)
         frame.return_if_empty(scope, g.statement.indices)
         local nest = new(scope, g, route, multiplier)
-        frame.run(unit, "product", nest.tasks, nest.threads)
+        frame.run(unit, "product", nest.division.tasks, nest.division.threads)
     end)
     frame.scratch(unit, group, function(scope)
         frame.return_bytes(unit, new(scope, g, route, multiplier):buffers())

@@ -1,15 +1,14 @@
 -- What the templates for products of narrow groups share of their spaces.
 
 local choices = require("lib.choices")
-local element = require("lib.element")
 local expr = require("lib.expr")
 local form = require("lib.grouped.form")
-local grid = require("lib.opencl.grid")
 
 local space = {}
 
 local BLOCKS = { 16, 32, 64, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 4096 }
-local FEWEST_TERMS, FEWEST_ROWS, FEWEST_COLUMNS = 8, 3, 4
+local FEWEST_TERMS, FEWEST_COLUMNS = 8, 4
+local FEWEST_ROWS = { i32 = 3, f32 = 6 } -- by the type of the sums, whose other templates are slower for i32
 
 ---@param indices Index[]
 ---@return number
@@ -38,7 +37,7 @@ function space.ways(group, target, tiles)
     for _, g in ipairs(all) do
         local pays = fixed(g.depth) >= FEWEST_TERMS
             and fixed(g.columns.indices) >= FEWEST_COLUMNS
-            and (fixed(g.rows.indices) >= FEWEST_ROWS or g.columns.given and not tiles)
+            and (fixed(g.rows.indices) >= FEWEST_ROWS[g.type] or g.columns.given and not tiles)
         ways[#ways + 1] = pays and g or nil
     end
     return ways, reason or #ways == 0 and "it is too thin or short to repay packing" or nil
@@ -48,24 +47,27 @@ end
 ---@param ways Grouped[]
 ---@param machine Machine
 ---@param grain integer the multiply-adds of a few microseconds
----@return Parameter ...
-function space.parameters(ways, machine, grain)
+---@param own Parameter[] the template's, to which they are added
+---@return Parameter[]
+function space.parameters(ways, machine, grain, own)
     local work, stored = 0.0, false
     for _, g in ipairs(ways) do
         work = math.max(work, fixed(g.columns.indices) * fixed(g.depth))
         stored = stored or form.rows_are_stored(g)
     end
     local threaded = machine.threads > 1
-    return { name = "lanes_along", values = choices.range(1, #ways) }, {
-        name = "block",
-        values = choices.up_to(BLOCKS, work / 256),
-    }, { name = "pack_rows", values = stored and { "no", "yes" } or { "yes" } }, {
-        name = "split",
-        values = threaded and { "rows", "both", "columns" } or { "both" },
-    }, { name = "tasks", values = threaded and { 1, 2, 4 } or { 1 } }, {
-        name = "grain",
-        values = choices.grains(machine, grain),
-    }
+    for _, parameter in ipairs({
+        { name = "lanes_along", values = choices.range(1, #ways) },
+        { name = "block", values = choices.up_to(BLOCKS, work / 256) },
+        { name = "pack_rows", values = stored and { "no", "yes" } or { "yes" } },
+        { name = "split", values = threaded and { "rows", "both", "columns" } or { "both" } },
+        { name = "threads", values = machine.threads > 2 and { "all", "half" } or { "all" } },
+        { name = "tasks", values = threaded and { 1, 2, 4 } or { 1 } },
+        { name = "grain", values = choices.grains(machine, grain) },
+    }) do
+        own[#own + 1] = parameter
+    end
+    return own
 end
 
 ---Good points, the best first.
@@ -81,16 +83,15 @@ function space.guesses(ways, machine, grain, tiles)
     end)
     local function base(place)
         local g = ways[place]
-        local is_thin = choices.typical(g.rows.indices) <= 8
-        local aliases = choices.typical(g.depth) * element.bytes(g.rows.type) % 1024 == 0
-        local in_place = form.rows_are_stored(g) and not (g.engine == "tiles" and aliases)
-        local reads = expr.find({ g.columns.value }, "load")
-        local is_turned = grid.least_step(reads, g.depth[#g.depth]) == 1
+        local rows = choices.typical(g.rows.indices)
+        -- The rows are read again for each block, which matters only if they are many.
+        local share = rows <= 32 and 8 or (rows <= 128 or machine.threads > 1) and 4 or 2
         return choices.with(tiles(g)[1], {
             lanes_along = place,
-            block = is_thin and is_turned and 32 or machine.l2 // 2048,
-            pack_rows = in_place and "no" or "yes",
+            block = machine.l2 // 1024 // share,
+            pack_rows = form.rows_are_stored(g) and "no" or "yes",
             split = "both",
+            threads = "all",
             tasks = 1,
             grain = grain,
         })
@@ -100,8 +101,9 @@ function space.guesses(ways, machine, grain, tiles)
         guesses[#guesses + 1] = choices.with(best, tile)
     end
     for _, change in ipairs({
-        { block = machine.l2 // 8192 },
-        { block = machine.l2 // 1024 },
+        { threads = "half", tasks = 2, block = machine.l2 // 2048 },
+        { block = best.block // 4 },
+        { block = best.block * 2 },
         { pack_rows = best.pack_rows == "no" and "yes" or "no" },
         { split = "columns", grain = grain // 4 },
         { split = "rows", tasks = 2 },

@@ -1,19 +1,23 @@
 -- Products of words on AMX. Tiles 0 to 3 hold up to 32 x 32 sums, 4 and 5 the rows, and 6 and 7
--- two panels. Where the system withholds the tiles, or they would flush a subnormal, vectors do.
+-- two panels, which pass by L1 so that the rows stay there. Where the system withholds the tiles,
+-- or they would flush a subnormal, vectors give the same sums.
+--
+-- The vector units are idle while tiles multiply. So each step also finishes a few rows of the
+-- tile before, whose sums wait in the other half of `sums`, and looks over its operands.
 
 local Nest = require("lib.grouped.nest")
 local choices = require("lib.choices")
 local count = require("lib.count")
 local element = require("lib.element")
 local epilogue = require("lib.grouped.epilogue")
+local exponents = require("lib.grouped.exponents")
 local form = require("lib.grouped.form")
 local grid = require("lib.opencl.grid")
 local memory = require("lib.memory")
 
 ---@class TileRoute : GroupedRoute
----@field overlap integer whether a tile's epilogue runs among the next one's steps
+---@field slack integer shares of the epilogue that are left for the time when sums are being stored
 ---@field lookahead integer rows of the next band that each tile brings into L2
----@field stream integer whether panels pass by L1
 
 local tiles = {}
 
@@ -46,7 +50,7 @@ end
 
 ---@param nest GroupedNest
 ---@param body fun()
-local function around(nest, body)
+local function run_task(nest, body)
     local unit = nest.unit
     unit:need("tile_instructions", function()
         local rows = (", " .. height_of(nest.g)):rep(6)
@@ -102,7 +106,7 @@ local function panel_reader(nest, operands, width)
         return count.add(operands.columns, offset)
     end
     grid.when(unit, { count.at_least(spare, 1) }, function()
-        unit:loop("panel", 0, count.ceil_div(count.max(width, 0), PANEL), 1, function(panel)
+        unit:loop("panel", 0, count.ceil_div(width, PANEL), 1, function(panel)
             local to = count.add("last_step", count.mul(panel, SIDE * line))
             unit:line(
                 "__builtin_memcpy(%s, %s, %s);",
@@ -122,146 +126,185 @@ end
 ---@param nest GroupedNest
 ---@param band GroupedBand
 ---@param offset Count
----@param step Count
-local function look_ahead(nest, band, offset, step)
+local function ask_for_rows(nest, band, offset)
     local unit, route = nest.unit, nest.route --[[@as TileRoute]]
+    local ahead, line = route.lookahead, nest.rows.line
     local load, stride = nest.rows:contiguous(band.scope)
-    if not load or route.lookahead == 0 then
-        return
-    end
-    local first =
-        unit:count("first", count.mul(count.div(offset, nest.tile_width), route.lookahead))
-    grid.when(unit, { grid.below(first, route.rows) }, function()
-        local row = count.add(count.add(band.row, route.rows), first)
-        local pointer = nest.rows:pointer(band.scope, load, row)
-        for i = 0, route.lookahead - 1 do
-            for term = 0, nest.rows.line - 1, 64 // element.bytes(load.type) do
-                local place = count.add(count.mul(step, nest.rows.line), term)
-                memory.prefetch(
-                    unit,
-                    ("%s + %s"):format(pointer, count.add(place, count.mul(i, stride))),
-                    2
-                )
+    local first = count.mul(count.div(offset, nest.tile_width), ahead)
+    grid.when(unit, { load ~= nil and ahead > 0, grid.below(first, nest.route.rows) }, function()
+        local row = count.add(count.add(band.row, nest.route.rows), first)
+        local pointer = nest.rows:pointer(band.scope, assert(load), row)
+        for i = 0, ahead - 1 do
+            for term = 0, line - 1, 64 // element.bytes(assert(load).type) do
+                local place = count.add(count.mul(i, stride), term)
+                memory.prefetch(unit, ("%s + step * %d + %s"):format(pointer, line, place), 2)
             end
         end
     end)
 end
 
+---@class TileAt one tile of a band
+---@field offset Count
+---@field width Count
+---@field panel_at fun(step: Count, panel: integer): Count
+
 ---@param nest GroupedNest
 ---@param band GroupedBand
----@param width Count
----@param step Count
----@param panel_at fun(step: Count, panel: integer): Count
-local function multiply_step(nest, band, width, step, panel_at)
-    local unit, operands, route = nest.unit, band.operands, nest.route --[[@as TileRoute]]
+---@param tile TileAt
+local function multiply_step(nest, band, tile)
+    local unit, operands = nest.unit, band.operands
     local row_bytes = count.mul(operands.row_stride, element.bytes(nest.g.rows.type))
-    each_tile(unit, band.height, width, function(i, j)
+    local function rows_at(first)
+        return ("%s + step * %d"):format(Nest.moved(operands, first, 0).rows, nest.rows.line)
+    end
+    each_tile(unit, band.height, tile.width, function(i, j)
         if j == 0 then
-            local rows =
-                count.add(Nest.moved(operands, i * SIDE, 0).rows, count.mul(step, nest.rows.line))
-            unit:line("TILE_LOAD(%d, %s, %s);", 4 + i, rows, row_bytes)
+            unit:line("TILE_LOAD(%d, %s, %s);", 4 + i, rows_at(i * SIDE), row_bytes)
         end
         if i == 0 then
-            unit:line(
-                "TILE_%s(%d, %s, 64);",
-                route.stream == 1 and "STREAM" or "LOAD",
-                6 + j,
-                panel_at(step, j)
-            )
+            unit:line("TILE_STREAM(%d, %s, 64);", 6 + j, tile.panel_at("step", j))
         end
         unit:line("TILE_DOT(%s, %d, %d, %d);", kind_of(nest.g), 2 * i + j, 4 + i, 6 + j)
     end)
+    local flushes = nest.g.type == "f32"
+    grid.when(unit, { flushes, grid.below(tile.offset, 1) }, function()
+        exponents.take_lines(unit, "of_rows", rows_at(0), band.height, operands.row_stride)
+    end)
+    for j = 0, flushes and 1 or -1 do
+        grid.when(
+            unit,
+            { grid.below(band.number, 1), grid.below(j * PANEL, tile.width) },
+            function()
+                exponents.take_lines(
+                    unit,
+                    "of_columns",
+                    tile.panel_at("step", j),
+                    SIDE,
+                    nest.columns.line
+                )
+            end
+        )
+    end
+    ask_for_rows(nest, band, tile.offset)
 end
 
----Multiplies the tile at `offset`, if the band has one, into `sums`. With `overlap`, it finishes
----the tile before meanwhile.
+---Puts a tile's sums in `filling`, once all its steps are taken.
+---@param nest GroupedNest
+---@param band GroupedBand
+---@param tile TileAt
+local function deliver(nest, band, tile)
+    local unit, stride, is_sound = nest.unit, nest.tile_width, "has_tiles"
+    if nest.g.type == "f32" then
+        local columns = ("column_least[%s]"):format(count.div(tile.offset, stride))
+        unit:line("if (%s == 0) row_least = %s;", tile.offset, exponents.least("of_rows"))
+        unit:line("if (%s == 0) %s = %s;", band.number, columns, exponents.least("of_columns"))
+        is_sound = "has_tiles && " .. exponents.stay_normal("row_least", columns)
+    end
+    unit:block(("if (__builtin_expect(%s, 1))"):format(is_sound), function()
+        each_tile(unit, band.height, tile.width, function(i, j)
+            local place = i * SIDE * stride + j * PANEL
+            unit:line("TILE_STORE(%d, filling + %d, %d);", 2 * i + j, place, 4 * stride)
+        end)
+    end)
+    unit:block("else", function()
+        local operands = Nest.moved(band.operands, 0, tile.offset)
+        nest:multiply_widened(operands, band.height, tile.width, "filling")
+    end)
+end
+
+---Finishes some rows of the tile that waits.
+---@param nest GroupedNest
+---@param block GroupedBand
+---@param from Count
+---@param to Count
+local function finish_waiting(nest, block, from, to)
+    local tile = {
+        scope = block.scope,
+        row = "waiting.row",
+        column = block.column,
+        offset = "waiting.offset",
+        width = nest:left(nest.columns.own.points, nest.tile_width, block.width, "waiting.offset"),
+        sums = "waiting.sums",
+        row_sums = ("(row_sums + %d)"):format(nest.route.rows),
+    }
+    nest.unit:loop("row", from, nest.unit:count("stop", to), 1, function(row)
+        epilogue.row(nest, tile, row)
+    end)
+end
+
+---Multiplies a tile while the one before is finished, and leaves it waiting in turn.
 ---@param nest GroupedNest
 ---@param band GroupedBand
 ---@param offset Count
 ---@param width Count
 local function run_tile(nest, band, offset, width)
-    local unit, route, tile_width =
-        nest.unit,
-        nest.route, --[[@as TileRoute]]
-        nest.tile_width
-    local operands, exists = Nest.moved(band.operands, 0, offset), grid.below(offset, band.width)
-    local fast =
-        unit:count("fast", count.both(count.both("has_tiles", exists), nest:is_exact(band, offset)))
-    local all = count.ceil_div(operands.steps, SIDE)
-    local steps = unit:count("steps", count.pick(fast, all, 0))
-    local panel_at = panel_reader(nest, operands, count.pick(fast, width, 0))
-    unit:block(("if (%s)"):format(fast), function()
+    local unit, type, route = nest.unit, nest.g.type, nest.route --[[@as TileRoute]]
+    local panel_at = panel_reader(nest, Nest.moved(band.operands, 0, offset), width)
+    local tile = { offset = offset, width = width, panel_at = panel_at }
+    local steps = unit:count("steps", count.ceil_div(band.operands.steps, SIDE))
+    local turns = unit:count("turns", count.add(steps, route.slack))
+    local pace = unit:count("pace", count.ceil_div(route.rows, turns))
+    if type == "f32" then
+        exponents.declare(unit, "of_rows")
+        exponents.declare(unit, "of_columns")
+    end
+    unit:block("if (has_tiles)", function()
         each_tile(unit, band.height, width, function(i, j)
             unit:line("TILE_ZERO(%d);", 2 * i + j)
         end)
     end)
-    local waiting = route.overlap == 1 and count.pick(count.at_least(offset, 1), band.height, 0)
-        or 0
-    local pace = unit:count("pace", count.ceil_div(route.rows, count.max(all, 1)))
     unit:line("#pragma nounroll")
-    local head = "for (i64 step = 0; step < %s || step * %s < %s; step++)"
-    unit:block(head:format(steps, pace, waiting), function()
-        unit:block(("if (step < %s)"):format(steps), function()
-            multiply_step(nest, band, width, "step", panel_at)
-            look_ahead(nest, band, offset, "step")
+    unit:block(("for (i64 step = 0; step < %s; step++)"):format(turns), function()
+        unit:block(("if (step < %s && has_tiles)"):format(steps), function()
+            multiply_step(nest, band, tile)
         end)
-        if route.overlap == 1 then
-            local before = unit:count("before", count.sub(offset, tile_width))
-            local left = nest:left(nest.columns.own.points, tile_width, band.width, before)
-            local stop = unit:count("stop", count.min(count.mul("step + 1", pace), waiting))
-            unit:loop("row", count.mul("step", pace), stop, 1, function(row)
-                epilogue.row(nest, band, row, before, left)
-            end)
-        end
+        unit:block(("else if (step == %s)"):format(steps), function()
+            deliver(nest, band, tile)
+        end)
+        local to = count.min(count.mul("step + 1", pace), "waiting.height")
+        finish_waiting(nest, band, count.mul("step", pace), to)
     end)
-    local function store()
-        each_tile(unit, band.height, width, function(i, j)
-            local place = i * SIDE * tile_width + j * PANEL
-            unit:line("TILE_STORE(%d, sums + %d, %d);", 2 * i + j, place, 4 * tile_width)
-        end)
+    unit:line("%s *const spent = waiting.sums;", type)
+    unit:line("waiting = (struct waiting){%s, %s, %s, filling};", band.row, band.height, offset)
+    unit:line("filling = spent;")
+    if form.is_offset(nest.g.columns) then
+        unit:line("__builtin_memcpy(row_sums + %d, row_sums, %d);", route.rows, 4 * route.rows)
     end
-    local function without_tiles()
-        nest:multiply_widened(operands, band.height, width)
-    end
-    unit:choose({ fast, store }, { exists, without_tiles })
 end
 
 ---@param nest GroupedNest
----@param band GroupedBand
-local function run_band(nest, band)
-    local unit, route, tile_width =
-        nest.unit,
-        nest.route, --[[@as TileRoute]]
-        nest.tile_width
-    unit:loop(
-        "offset",
-        0,
-        count.add(band.width, route.overlap * tile_width),
-        tile_width,
-        function(offset)
-            local width = nest:left(nest.columns.own.points, tile_width, band.width, offset)
-            run_tile(nest, band, offset, width)
-            if route.overlap == 0 then
-                unit:loop("row", 0, band.height, 1, function(row)
-                    epilogue.row(nest, band, row, offset, width)
-                end)
-            end
-        end
+---@param block GroupedBand
+---@param body fun()
+local function run_block(nest, block, body)
+    local unit, type = nest.unit, nest.g.type
+    unit:line(
+        "struct waiting { i64 row, height, offset; %s *sums; } waiting = {.sums = sums};",
+        type
     )
+    unit:line("%s *filling = sums + %d;", type, nest.route.rows * nest.tile_width + PANEL)
+    if type == "f32" then
+        unit:line("i32 row_least = 0;")
+    end
+    body()
+    finish_waiting(nest, block, 0, "waiting.height")
 end
 
 ---@param g Grouped
 ---@return GroupedMultiplier
 function tiles.multiplier(g)
     local shape = { 2 * TILE_BYTES // element.bytes(g.columns.type) }
+    local last_step = { name = "last_step", type = g.columns.type, shape = shape }
     return {
         row_step = height_of(g),
         word_step = SIDE,
-        buffers = g.columns.given and {
-            { name = "last_step", type = g.columns.type, shape = shape },
-        } or {},
-        around = around,
-        band = run_band,
+        buffers = { g.columns.given and last_step },
+        task = run_task,
+        block = run_block,
+        band = function(nest, band)
+            nest:each_tile(band, function(offset, width)
+                run_tile(nest, band, offset, width)
+            end)
+        end,
     }
 end
 

@@ -266,35 +266,6 @@ local TOTAL = [[INLINE i32 total_$T(const $T *p, i64 length) {
     return __builtin_reduce_add(sum);
 }]]
 
--- Doubling drops the sign, and subtracting 1 puts zeros last.
-local LEAST = [[OUTLINE i32 least_exponent(const u16 *first, i64 runs, i64 stride, i64 run_length) {
-    $V least = 0xffff;
-    for (i64 run = 0; run < runs; run++) {
-        const u16 *p = first + run * stride;
-        i64 length = run_length;
-#pragma unroll 4
-        for (; length >= $lanes; length -= $lanes, p += $lanes) {
-            least = __builtin_elementwise_min(least, $whole * 2 - 1);
-        }
-        if (length > 0) least = __builtin_elementwise_min(least, $part * 2 - 1);
-    }
-    return (__builtin_reduce_min(least) + 1) >> 8;
-}]]
-
----@param unit Unit
----@param name TypeName
----@return table<string, string|integer>
-local function run_reads(unit, name)
-    local lanes = unit.target.vector_bytes // element.bytes(name)
-    return {
-        T = name,
-        V = unit:type(name, lanes),
-        lanes = lanes,
-        whole = memory.load(unit, name, lanes, "p"),
-        part = memory.load(unit, name, lanes, "p", "length"),
-    }
-end
-
 ---The sum of contiguous integers.
 ---@param unit Unit
 ---@param name TypeName
@@ -303,36 +274,15 @@ end
 ---@return string
 function vectors.total(unit, name, pointer, length)
     local helper = unit:need("total_" .. name, function()
-        local values = run_reads(unit, name)
+        local lanes = unit.target.vector_bytes // element.bytes(name)
+        local values = { T = name, V = unit:type(name, lanes), lanes = lanes }
+        values.whole = memory.load(unit, name, lanes, "p")
+        values.part = memory.load(unit, name, lanes, "p", "length")
         values.W = unit:type("i32", unit.target.vector_bytes // 4)
         values.add = accumulate(unit, vectors.with_ones(unit.target, name))
         return Unit.fill(TOTAL, values)
     end)
     return ("%s(%s, %s)"):format(helper, pointer, length)
-end
-
----The least biased exponent of the bf16 values in some runs, leaving out zeros.
----@param unit Unit
----@param pointer string
----@param runs Count
----@param stride Count
----@param length Count of a run
----@return string
-function vectors.least_exponent(unit, pointer, runs, stride, length)
-    local helper = unit:need("least_exponent", function()
-        return Unit.fill(LEAST, run_reads(unit, "u16"))
-    end)
-    return ("%s(%s, %s, %s, %s)"):format(helper, pointer, runs, stride, length)
-end
-
----Whether instructions that flush subnormals can meet none, given the operands' least exponents.
----A bf16 of exponent e is a multiple of 2^(e - 134). So every product, and every rounded sum of
----them, is a multiple of 2^(a + b - 268), and thus 0 or normal if that is at least 2^-126.
----@param a string
----@param b string
----@return string
-function vectors.stays_normal(a, b)
-    return Unit.fill("$a > 0 && $b > 0 && $a + $b >= 142", { a = a, b = b })
 end
 
 return vectors
