@@ -146,6 +146,9 @@ def _narrow_sections() -> list[Section]:
     ]
     return [
         _narrow_section("tensor", "On tensor cores", products, CUBLAS),
+        _narrow_section(
+            "bytes", "Products of bytes", [narrow.byte_product(4096, 4096, 4096)], CUBLAS
+        ),
         _narrow_section("halves", "Bound by memory, in 16 bits", rows, PYTORCH),
     ]
 

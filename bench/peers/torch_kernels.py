@@ -18,6 +18,10 @@ def matmul_nt(A: Tensor, W: Tensor, C: Tensor) -> Tensor:
     return torch.mm(A, W.T, out=C)
 
 
+def matmul_bytes(A: Tensor, W: Tensor, C: Tensor) -> Tensor:
+    return torch._int_mm(A, W.T, out=C)
+
+
 def matmul_batch(A: Tensor, B: Tensor, C: Tensor) -> Tensor:
     return torch.bmm(A, B, out=C)
 

@@ -14,6 +14,13 @@ foreach(spec ${specs})
     PASS_REGULAR_EXPRESSION " 0 failed.*with ${template}: [1-9]")
 endforeach()
 
+add_test(NAME template_grouped_on_neon
+  COMMAND copt-gen ${CMAKE_CURRENT_SOURCE_DIR}/grouped/packed.yaml --target neoverse-n1 --no-tune
+          -o neon)
+set_tests_properties(template_grouped_on_neon PROPERTIES
+  PASS_REGULAR_EXPRESSION "verified under qemu.\n  grouped" FAIL_REGULAR_EXPRESSION "warning|error"
+  SKIP_REGULAR_EXPRESSION "UNVERIFIED" ENVIRONMENT COPT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+
 add_subdirectory(opencl)
 add_subdirectory(tensor)
 

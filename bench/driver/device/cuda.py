@@ -54,11 +54,11 @@ class Cuda(Device):
     def narrow_entrant(
         self, name: str, kernel: str, value_type: str, arrays: list[Array]
     ) -> Entrant:
-        """The arrays hold the bits of f16 or bf16, or f32 for "tf32"."""
+        """The arrays hold the bits of f16 or bf16, or else plain values."""
         function: Callable[..., torch.Tensor] = getattr(torch_kernels, kernel)
-        dtype = {"f16": torch.float16, "bf16": torch.bfloat16, "tf32": torch.float32}[value_type]
+        dtype = {"f16": torch.float16, "bf16": torch.bfloat16}.get(value_type)
         buffers = [self.place(array) for array in arrays]
-        views = [buffer.view(dtype) for buffer in buffers]
+        views = [buffer.view(dtype or buffer.dtype) for buffer in buffers]
 
         def call() -> None:
             torch.set_float32_matmul_precision("high")

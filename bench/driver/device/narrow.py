@@ -1,8 +1,8 @@
-"""Rows in f16, bf16 and tf32. NumPy and PyTorch get the 16-bit floats as their bits."""
+"""Rows in f16, bf16, tf32 and i8. NumPy and PyTorch get the 16-bit floats as their bits."""
 
 import ctypes
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,12 @@ from bench.driver.workshop import Workshop
 from bench.peers.python_peer import Array
 
 # Of an element's size plus the output's root mean square: a few roundings in the type.
-TOLERANCES = {"bf16": 2**-6, "f16": 2**-9, "tf32": 2**-7}
+TOLERANCES = {"bf16": 2**-6, "f16": 2**-9, "tf32": 2**-7, "i8": 0}
 
 
 def _encoded(values: Array, value_type: str) -> Array:
+    if value_type == "i8":
+        return (128 * values).astype(np.int8)
     if value_type == "bf16":
         return (values.view(np.int32) >> 16).astype(np.int16)
     return values.astype(np.float16).view(np.int16) if value_type == "f16" else values
@@ -78,6 +80,17 @@ def product(value_type: str, m: int, n: int, k: int, kind: str = "") -> Case:
     )
 
 
+def byte_product(m: int, n: int, k: int) -> Case:
+    """With B transposed and i32 results, the form that cuBLAS is fastest at."""
+    case = product("i8", m, n, k, "nt")
+
+    def formula(left: Array, weights: Array) -> Array:
+        return (left.astype(np.float64) @ weights.T.astype(np.float64)).astype(np.int32)
+
+    spec = case.spec.replace("C: i8", "C: i32")
+    return replace(case, spec=spec, formula=formula, peer="matmul_bytes")
+
+
 def rows_of(name: str, value_type: str, vectors: int, formula: Callable[..., None]) -> Case:
     """A shipped spec of a matrix and so many vectors, with `value_type` for f32."""
     m, n = 16384, 4096
@@ -103,7 +116,8 @@ class NarrowContest(Field):
         draws = [2 * random.random(shape, np.float32) - 1 for shape in case.shapes]
         inputs = [_encoded(values, case.type) for values in draws]
         self._expected = case.formula(*(_decoded(bits, case.type) for bits in inputs))
-        self.arrays = [*inputs, np.empty(self._expected.shape, inputs[0].dtype)]
+        stored = np.int32 if case.type == "i8" else inputs[0].dtype
+        self.arrays = [*inputs, np.empty(self._expected.shape, stored)]
 
     def copt(self, threads: int) -> Entrant:
         options = [*self.case.options, "--target", "opencl", "--shared"]
@@ -119,7 +133,9 @@ class NarrowContest(Field):
         entrant.side.write(entrant.buffers[-1], output)
         entrant.call()
         entrant.side.read(entrant.buffers[-1], output)
-        scale = np.abs(self._expected) + np.sqrt(np.mean(np.square(self._expected)))
+        scale = np.abs(self._expected) + np.sqrt(
+            np.mean(np.square(self._expected, dtype=np.float64))
+        )
         error = np.abs(_decoded(output, self.case.type) - self._expected)
         if not np.all(error <= TOLERANCES[self.case.type] * scale):
             raise BenchError("gave another answer")
