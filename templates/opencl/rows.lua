@@ -144,6 +144,7 @@ return {
                 guess(f, target, 32, 256),
                 guess(f, target, 8, 512),
                 guess(f, target, 16, 1024),
+                choices.with(first, { width = 16, unroll = 2, team = math.min(first.team, 32) }),
                 choices.with(first, { width = 1, unroll = 1 }),
                 { size = 32, team = math.min(first.team, 32), width = 1, unroll = 1 },
                 { team = 1, width = 1, unroll = 1, split = 0, finish = "apart" },

@@ -214,6 +214,35 @@ local function mover(scope, load, value)
     return found
 end
 
+---How many neighbours along `index` share each element of `load`, if it ends in `index // n` and
+---one aligned access moves all that a packet needs of it.
+---@param load Expr
+---@param index Index
+---@param width integer
+---@param hopes Hopes?
+---@return integer?
+local function sharing(load, index, width, hopes)
+    local last, strides = load.args[#load.args], load.array.strides
+    local divides = last.op == "floordiv" and last.args[1].index == index and last.args[2].value
+    local run = divides and math.tointeger(divides) or 0
+    if run < 2 or width % run ~= 0 and run % width ~= 0 or expr.may_leave(load) then
+        return nil
+    end
+    local elements, hoped = math.max(1, width // run), {}
+    for d = 1, #load.args - 1 do
+        local known = elements == 1 and 0 or residue(strides[d], elements, function() end)
+        local testable = not known and hopes and Hopes.can_test(strides[d])
+        if load.args[d].uses[index.id] or known ~= 0 and not testable then
+            return nil
+        end
+        hoped[#hoped + 1] = testable and strides[d] or nil
+    end
+    for _, stride in ipairs(hoped) do
+        assert(hopes):add(stride, elements)
+    end
+    return (elements == 1 or strides[#strides].value == 1) and run or nil
+end
+
 ---@package
 ---@param position integer
 ---@param scope Scope
@@ -224,8 +253,13 @@ function Packet:serve(position, scope, load)
         return nil
     end
     local width, index = #self.scopes, mover(scope, load, count.add(self.first, position - 1))
+    local run = index and self.residue == 0 and sharing(load, index, width, scope.unit.hopes)
     local value
-    if
+    if index and run then
+        local elements = math.max(1, width // run)
+        local packet = fetch(scope:at(index, self.first), load, elements)
+        value = Packet.component(packet, elements, (position - 1) // run + 1)
+    elseif
         index
         and self.residue
         and is_aligned(load, index, width, scope.unit.hopes, self.residue)
