@@ -117,7 +117,8 @@ local function guesses_for(results, machine)
     local form, split = results.form, 0
     local bytes = choices.typical(form.rest) * element.bytes(results.fields[1].type)
     local sparse = choices.typical(form.reduction.indices) < 16 * choices.typical(form.keyed)
-    sparse = sparse and machine.threads > 1
+    -- Threads that share the keys mispredict which terms are theirs, so each term must be worth it.
+    sparse = sparse and machine.threads > 1 and choices.typical(form.inner) >= 16
     for d, index in ipairs(form:by_dimension()) do
         local own_work = index == form.outer[1] and index.typical >= 4 * machine.threads
         split = split == 0 and (own_work or sparse and index == form.keyed[1]) and d or split
@@ -125,7 +126,7 @@ local function guesses_for(results, machine)
     local single = #form.inner == 0
     local first = { split = split, ways = 1, unroll = single and 8 or 1, grain = GRAIN }
     first.lead, first.block = 2048, single and 0 or BLOCK
-    first.batch = single and bytes <= machine.l2 and split == 0 and 64 or 0
+    first.batch = single and split == 0 and 64 or 0
     first.prefetch = not single and bytes > machine.l2 and 8 or 0
     local guesses = {}
     for i, changes in ipairs({
@@ -135,7 +136,7 @@ local function guesses_for(results, machine)
         { batch = 256, unroll = 8, prefetch = 0, split = 0 },
         { ways = bytes <= machine.l1 / 4 and 4 or 1, unroll = 8 },
         { prefetch = 16, batch = 0, unroll = 1 },
-        { split = split == 0 and 1 or 0, batch = 0, unroll = 1 },
+        { split = split == 0 and 1 or 0, batch = 0, block = 0, prefetch = 0, lazy = 1 },
     }) do
         guesses[i] = choices.with(first, changes)
     end
