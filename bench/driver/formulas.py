@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from bench.driver import blas, command, kernel_peers, kernels, sequences, sparse
+from bench.driver import blas, command, fourier, kernel_peers, kernels, sequences, sparse
 from bench.driver.kernels import Kernel
 from bench.driver.problem import Contestant
 from bench.driver.section import Measurement, Row, Section, Setting
@@ -57,6 +57,7 @@ def sections() -> list[Section]:
         _convolutions("nhwc"),
         _quantised(),
         *sparse.sections(),
+        *fourier.sections(),
         *sequences.sections(),
         Section("attention", "Attention beside separate calls", [attention], tuple(blas.LIBRARIES)),
     ]

@@ -137,6 +137,22 @@ Test(data, a_float16_file_is_rounded_to_the_array_type) {
     verifier_destroy(v);
 }
 
+Test(data, a_complex_file_fills_a_complex_array_and_no_other) {
+    const double stored[] = {1, 2, 5, 6, 3, 4, 7, 8};
+    const char *path = write_npy("{'descr': '<c16', 'fortran_order': True, 'shape': (2, 2)}",
+                                 stored, sizeof stored);
+    diag d = diag_new(test_arena());
+    verifier *v = verifier_for(arena_format(test_arena(),
+                                            "name: t\ninputs: {x: 'c64[2, 2]'}\noutputs: {y: c64}\n"
+                                            "compute: y = x[0, 1]\ntune: {data: {x: %s}}\n",
+                                            path),
+                               (shape){{0}}, &d);
+    const float expected[] = {1, 2, 3, 4, 5, 6, 7, 8};
+    cr_assert_arr_eq(verifier_timing_arrays(v)[0], expected, sizeof expected);
+    verifier_destroy(v);
+    cr_expect_not_null(strstr(refusal_of(copy_of("f32", path), (shape){{2, 2}}), "but x is real"));
+}
+
 Test(data, a_value_that_the_type_cannot_hold_is_refused) {
     const char *yaml = with_file("u8", big_fortran, (bytes){columns, sizeof columns});
     cr_assert_not_null(strstr(refusal_of(yaml, (shape){{2, 3}}), "element 5"));
