@@ -238,6 +238,8 @@ void warn_of_hazards(checker *c, const expr *e, position at) {
         const char *message = hazards[i](&l, e);
         if (message && l.budget > 0) {
             diag_warn_at(c->diag, at, "%s", message);
+            ARENA_PUSH(c->arena, c->kernel->hazards, c->kernel->hazard_count,
+                       (hazard){message, at});
         }
     }
 }

@@ -10,11 +10,13 @@ static void register_back_ends(void) {
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
     LLVMInitializeX86AsmParser();
+    LLVMInitializeX86Disassembler();
     LLVMInitializeAArch64TargetInfo();
     LLVMInitializeAArch64Target();
     LLVMInitializeAArch64TargetMC();
     LLVMInitializeAArch64AsmPrinter();
     LLVMInitializeAArch64AsmParser();
+    LLVMInitializeAArch64Disassembler();
     /* What the C API cannot say: a named pipeline overrides its switches for the vectorisers, and
      * it has none that starts innermost loops on a 32-byte fetch block. */
     const char *const options[] = {"copt", "-vectorize-loops=false", "-vectorize-slp=false",

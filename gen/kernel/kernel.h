@@ -91,6 +91,12 @@ typedef struct {
     enum { MULTIPLY_EXACT, MULTIPLY_TF32, MULTIPLY_BF16 } multiply;
 } numerics;
 
+/* A place where a formula overflows or cancels though an equal one would not. */
+typedef struct {
+    const char *message;
+    position at;
+} hazard;
+
 /* Fixed and derived sizes are folded into the expressions; only the `any` sizes remain. */
 typedef struct {
     const char *name;
@@ -106,6 +112,8 @@ typedef struct {
     requirement *requirements;
     numerics numerics;
     position at;
+    int hazard_count; /* that the checker warned of; like positions, they are not encoded */
+    hazard *hazards;
 } kernel;
 
 /* A value for each `any` size. */

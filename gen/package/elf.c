@@ -48,6 +48,18 @@ static uint64_t symbol_offset(const symbol_table *t, int number) {
     return t->symbols.sh_offset + number * sizeof(Elf64_Sym);
 }
 
+static bytes instructions_of(bytes code, const Elf64_Sym *s) {
+    Elf64_Ehdr file;
+    Elf64_Shdr section;
+    bool found =
+        ELF64_ST_TYPE(s->st_info) == STT_FUNC && s->st_shndx != SHN_UNDEF &&
+        read_at(code, 0, &file, sizeof file) &&
+        read_at(code, file.e_shoff + s->st_shndx * sizeof section, &section, sizeof section) &&
+        lies_in(code, section.sh_offset + s->st_value, s->st_size);
+    return found ? (bytes){(const char *)code.data + section.sh_offset + s->st_value, s->st_size}
+                 : (bytes){0};
+}
+
 int elf_symbols(arena *a, bytes code, elf_symbol **symbols) {
     symbol_table t;
     if (!find_table(code, &t)) {
@@ -63,7 +75,7 @@ int elf_symbols(arena *a, bytes code, elf_symbol **symbols) {
         (*symbols)[i] =
             (elf_symbol){arena_strndup(a, name, strnlen(name, t.strings.sh_size - s.st_name)),
                          ELF64_ST_BIND(s.st_info) == STB_LOCAL, s.st_shndx != SHN_UNDEF,
-                         ELF64_ST_TYPE(s.st_info) == STT_FUNC};
+                         ELF64_ST_TYPE(s.st_info) == STT_FUNC, instructions_of(code, &s)};
     }
     return t.count;
 }

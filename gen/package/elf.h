@@ -6,6 +6,7 @@
 typedef struct {
     const char *name;
     bool is_local, is_defined, is_function;
+    bytes instructions; /* of a defined function, within the object; else empty */
 } elf_symbol;
 
 /* In the order of the object's table. Gives their count, or -1 if `code` is no such object. */

@@ -13,6 +13,7 @@ typedef struct {
     check *check;
     digest key;  /* of all that the verdict depends on */
     digest data; /* of the kernel and first shape: one worker can reuse its data */
+    bytes found; /* in its lane's arena, if the check wants findings */
     atomic_bool taken;
 } task;
 
@@ -52,11 +53,10 @@ static bool is_large(const problem *p) {
     return false;
 }
 
-static bool run_check(lane *l, crew *workers, check *c) {
-    return c->emulator ? crew_verify_emulated(workers, l->arena, &c->problem, &c->code, c->emulator,
-                                              c->depth, &c->verdict, &l->diag)
-                       : crew_verify(workers, l->arena, &c->problem, &c->code, c->depth, 0,
-                                     INFINITY, &c->verdict, &l->diag);
+static bool run_check(lane *l, crew *workers, task *t) {
+    check *c = t->check;
+    return crew_examine(workers, l->arena, &c->problem, &c->code, c->emulator, c->depth,
+                        &c->verdict, c->findings ? &t->found : NULL, &l->diag);
 }
 
 /* Whoever takes the first task with some data runs them all. */
@@ -77,7 +77,7 @@ static void work(lane *l, crew *workers) {
             }
             if (c->code.is_driver && !all_passed) {
                 c->verdict = (verdict){OUTCOME_ABANDONED, "an earlier check failed"};
-            } else if (!run_check(l, workers, c)) {
+            } else if (!run_check(l, workers, t)) {
                 return;
             }
             all_passed = all_passed && c->verdict.outcome == OUTCOME_OK;
@@ -118,6 +118,8 @@ static void run_tasks(session *s, task *tasks, int count, int lane_count) {
     for (int i = 0; i < count; i++) {
         verdict *v = &tasks[i].check->verdict;
         v->detail = v->detail ? arena_strdup(s->arena, v->detail) : NULL;
+        bytes *found = &tasks[i].found;
+        found->data = found->size ? arena_copy(s->arena, found->data, found->size) : NULL;
     }
     for (int i = 0; i < lane_count; i++) {
         if (lanes[i].diag.fault && !s->diag->fault) {
@@ -125,6 +127,26 @@ static void run_tasks(session *s, task *tasks, int count, int lane_count) {
             text_add(&s->diag->error, lanes[i].diag.error.data);
         }
         arena_destroy(lanes[i].arena);
+    }
+}
+
+/* Findings are kept in an object's place, since they are bytes that want a checksum too. */
+static bool has_passed(session *s, const task *t) {
+    double passed = 0;
+    object kept;
+    if (!t->check->findings) {
+        return store_number(s->store, t->key, &passed);
+    }
+    bool is_kept = store_object(s->store, s->arena, t->key, &kept);
+    *t->check->findings = is_kept ? findings_decode(s->arena, kept.code) : (findings){0};
+    return t->check->findings->is_known;
+}
+
+static void note_pass(session *s, const task *t) {
+    store_put_number(s->store, t->key, 1);
+    if (t->found.data) {
+        store_put_object(s->store, t->key, &(object){.code = t->found, .entry = "findings"});
+        *t->check->findings = findings_decode(s->arena, t->found);
     }
 }
 
@@ -137,8 +159,7 @@ bool checks_run(session *s, check *checks, int count) {
         c->verdict = (verdict){OUTCOME_OK, NULL};
         tasks[task_count].check = c;
         describe(s, scratch, &tasks[task_count]);
-        double passed = 0;
-        if (!store_number(s->store, tasks[task_count].key, &passed)) {
+        if (!has_passed(s, &tasks[task_count])) {
             task_count++;
             lane_count = is_large(&c->problem) ? 1 : lane_count;
         }
@@ -146,7 +167,7 @@ bool checks_run(session *s, check *checks, int count) {
     run_tasks(s, tasks, task_count, lane_count > 1 && task_count > 1 ? lane_count : 1);
     for (int i = 0; i < task_count && !s->diag->fault; i++) {
         if (tasks[i].check->verdict.outcome == OUTCOME_OK) {
-            store_put_number(s->store, tasks[i].key, 1);
+            note_pass(s, &tasks[i]);
         }
     }
     arena_destroy(scratch);

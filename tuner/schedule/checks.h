@@ -10,6 +10,7 @@ typedef struct {
     void *owner;              /* the caller's */
     verdict verdict;          /* the result, in the session's arena */
     const emulator *emulator; /* NULL for code that runs here */
+    findings *findings;       /* NULL, or where to leave those of a check that passes */
 } check;
 
 /* There is no deadline. What has passed before, by the store, is not run again. A driver is

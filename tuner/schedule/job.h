@@ -41,6 +41,8 @@ typedef struct {
     bool from_lock, is_timed, is_verified;
     const emulator *emulator; /* that verifies it, or NULL */
     offload offload;
+    /* From shipping's checks at the first timing shape: for each group, then for the driver. */
+    findings *findings;
 } job;
 
 /* All the jobs of a command, each kernel's in the order of dispatch. Equal groups share a unit. */

@@ -71,8 +71,9 @@ static bool checks_timing_shape(const job *j) {
     return !j->emulator || !leaves_sizes_free(&j->work);
 }
 
-static void list_pick(checklist *list, const job *j, trial *t) {
+static void list_pick(checklist *list, const job *j, int which) {
     session *s = list->session;
+    trial *t = j->picks[which];
     const workload *work = &t->unit->work;
     check c = {.problem = {.kernel = kernel_to_check(j, t)},
                .code = {1, &t->object, false},
@@ -91,6 +92,7 @@ static void list_pick(checklist *list, const job *j, trial *t) {
         c.problem.shape_count = 1;
         c.problem.shapes = &work->shapes[i];
         c.depth = depth_at(s, work, i);
+        c.findings = i == 0 ? &j->findings[which] : NULL;
         add_check(list, j, c);
     }
 }
@@ -156,7 +158,9 @@ static void list_driver(checklist *list, job *jobs, const tuned_kernel *k, objec
         program code = driver_program(a, k, driver, on_device);
         check c = {{k->kernel, 1, j->work.shapes, 0}, code, CHECK_QUICK, .owner = j};
         if (checks_timing_shape(j)) {
+            c.findings = &j->findings[j->chosen->plan->group_count];
             add_check(list, j, c);
+            c.findings = NULL;
         }
         if (leaves_sizes_free(&j->work)) {
             c.problem.shape_count =
@@ -193,9 +197,10 @@ static bool judge(session *s, const roster *r, const checklist *list) {
 /* Groups and drivers are checked in one run, groups first, so that they can share data. */
 static bool verify_all(session *s, const roster *r, const library *l) {
     checklist list = {.session = s};
-    for (const job *j = r->jobs; j < r->jobs + r->job_count; j++) {
+    for (job *j = r->jobs; j < r->jobs + r->job_count; j++) {
+        j->findings = ARENA_NEW(s->arena, findings, j->chosen->plan->group_count + 1);
         for (int g = 0; (j->runs_here || j->emulator) && g < j->chosen->plan->group_count; g++) {
-            list_pick(&list, j, j->picks[g]);
+            list_pick(&list, j, g);
         }
     }
     job *jobs = r->jobs;

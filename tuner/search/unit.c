@@ -1,5 +1,7 @@
 #include "tuner/search/unit.h"
 
+#include "base/clock.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -33,6 +35,8 @@ static bool ask_template(session *s, unit *u, const template_info *info) {
         bool in_reserve = info->fallback && u->offer_count > 0 && !u->offers[0].info->fallback;
         ARENA_PUSH(s->arena, u->offers, u->offer_count,
                    (offer){.info = info, .space = offered, .in_reserve = in_reserve});
+    } else if (declined && info->for_opencl == (u->work.target->device != NULL)) {
+        ARENA_PUSH(s->arena, u->declines, u->decline_count, (decline){info, declined});
     } else if (own.fault) {
         session_tell(s, MESSAGE_WARNING,
                      "warning: BUG IN COPT, please report it: built-in template %s fails on %s: %s",
@@ -157,7 +161,8 @@ bool trial_failed(const trial *t) {
     return t->verdict.outcome != OUTCOME_OK;
 }
 
-void trial_save(session *s, const trial *t) {
+void trial_save(session *s, trial *t) {
+    t->timed_at = t->timed_at > 0 ? t->timed_at : clock_seconds();
     const template_info *info = t->offer->info;
     stored_trial row = {info->name, info->text.hex, t->parameters, t->verdict, t->seconds};
     store_put_trial(s->store, t->unit->key, &row);

@@ -28,7 +28,14 @@ typedef struct {
     object object;   /* no code until it is built */
     verdict verdict; /* OUTCOME_OK until it fails */
     double seconds;  /* on the scale of the unit's other trials; INFINITY until it is timed */
+    double timed_at; /* on clock_seconds(), when this run first saved it; else 0 */
 } trial;
+
+/* A template of the target's kind that does not accept the unit. */
+typedef struct {
+    const template_info *info;
+    const char *reason;
+} decline;
 
 /* What a unit is made for. */
 typedef struct {
@@ -48,6 +55,8 @@ struct unit {
     expansion *expansion;
     int offer_count; /* by falling priority, those in reserve last */
     offer *offers;
+    int decline_count;
+    decline *declines;
     int trial_count;
     trial **trials;
     trial *best;  /* NULL until one is timed */
@@ -86,7 +95,7 @@ double unit_seconds(const unit *u);
 const char *trial_text(arena *a, const trial *t);
 
 bool trial_failed(const trial *t);
-void trial_save(session *s, const trial *t);
+void trial_save(session *s, trial *t);
 
 /* Takes the trial out of the running, and counts the failure against its template. */
 void trial_mark_failed(arena *a, trial *t, verdict failure);

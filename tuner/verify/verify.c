@@ -38,7 +38,8 @@ struct verifier {
     stage stages[QUICK_SETS];
     trial trials[DATASET_COUNT];
     void **timing;
-    bool *is_read; /* by array: an output whose old values count */
+    bool *is_read;        /* by array: an output whose old values count */
+    output_error *errors; /* where the next check leaves them, or NULL */
 };
 
 static bool is_large(const verifier *v) {
@@ -265,7 +266,21 @@ static bool load(verifier *v, dataset_kind kind) {
     return prepare(v, kind, at, budget, &dropped);
 }
 
+void verifier_measure_next(verifier *v, output_error *errors) {
+    v->errors = errors;
+}
+
+static void measure_errors(const verifier *v, const stage *s, output_error *errors) {
+    for (int i = 0; i < v->kernel->array_count; i++) {
+        if (v->kernel->arrays[i].role == ROLE_OUTPUT) {
+            *errors++ = error_measure(&v->trials[DATASET_TYPICAL].outputs[i], s->arrays[i]);
+        }
+    }
+}
+
 static const char *check_on(verifier *v, arena *a, dataset_kind kind, subject run, void *context) {
+    output_error *errors = v->errors;
+    v->errors = NULL;
     if (!load(v, kind)) {
         v->lacked_memory = true;
         return "there is not enough memory to verify the kernel";
@@ -279,6 +294,9 @@ static const char *check_on(verifier *v, arena *a, dataset_kind kind, subject ru
     }
     if (status != 0) {
         return arena_format(a, "it refused a valid call with status %d", status);
+    }
+    if (errors && kind == DATASET_TYPICAL) {
+        measure_errors(v, s, errors);
     }
     return wrong ? wrong : trial_judge(&v->trials[kind], a, s);
 }

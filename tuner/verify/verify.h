@@ -1,7 +1,7 @@
 /* The verifier: runs code between guard pages and compares what it wrote with the reference. */
 #pragma once
 
-#include "gen/kernel/kernel.h"
+#include "tuner/verify/error.h"
 
 /* Runs the code under test once on the kernel's inputs and outputs (scalars by address). A result
  * other than 0 is a refusal. */
@@ -24,6 +24,10 @@ void verifier_destroy(verifier *v);
 /* NULL if the code is right, else what was wrong and where. A stray access raises a signal, so this
  * runs in a worker. */
 const char *verifier_check(verifier *v, arena *a, check_depth depth, subject run, void *context);
+
+/* Makes the next check also measure the errors on typical data, into `errors`, which has room for
+ * each output. */
+void verifier_measure_next(verifier *v, output_error *errors);
 
 /* Whether the last check failed for want of memory, which says nothing of the code. */
 bool verifier_lacked_memory(const verifier *v);

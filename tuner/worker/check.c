@@ -22,6 +22,7 @@ typedef struct {
     int runs;
     bool has_portable, is_portable; /* kernels for other devices, and whether they are to run */
     guarded scratch;
+    findings *wanted;  /* until the first call has added to them */
     verdict complaint; /* about scratch or the device, which the verifier does not see */
 } checked;
 
@@ -74,12 +75,24 @@ static int call_anywhere(checked *c, copt_call *call) {
                                                   : call_with_scratch(c, call);
 }
 
+static void note_needs(checked *c, const copt_call *call) {
+    const runnable *code = c->code;
+    if (c->wanted && code->group) {
+        c->wanted->scratch_bytes = code->scratch_size ? code->scratch_size(call) : 0;
+    }
+    if (c->wanted && code->group && code->uses_device) {
+        findings_add_launches(c->arena, c->wanted, code->device_index, code->group, *call);
+    }
+    c->wanted = NULL;
+}
+
 /* The watchdog runs only here, so a slow reference is never taken for a hang. */
 static int run_checked(void *context, const int64_t *sizes, void *const *arrays) {
     checked *c = context;
     copt_call call = call_prepare(sizes, arrays, c->threads);
     watchdog_arm(c->patience * (c->code->threaded ? c->threads : 1) + runnable_grace(c->code));
     int status = call_anywhere(c, &call);
+    note_needs(c, &call);
     watchdog_disarm();
     return status;
 }
@@ -138,8 +151,14 @@ static const char *verify_other_counts(arena *a, const shelved *problem, checked
     return NULL;
 }
 
-verdict check_program(arena *a, const request *r, const shelved *problem, const runnable *code) {
-    checked c = {a, problem->kernel, .code = code, .patience = r->patience, .threads = r->threads};
+static verdict check(arena *a, const request *r, const shelved *problem, const runnable *code,
+                     findings *wanted) {
+    checked c = {a,
+                 problem->kernel,
+                 .code = code,
+                 .patience = r->patience,
+                 .threads = r->threads,
+                 .wanted = wanted};
     const char *wrong = verify(a, problem, r->depth, &c);
     if (!wrong && r->depth == CHECK_THOROUGH && code->threaded) {
         wrong = verify_other_counts(a, problem, &c);
@@ -155,4 +174,18 @@ verdict check_program(arena *a, const request *r, const shelved *problem, const 
     }
     outcome failure = c.complaint.outcome ? c.complaint.outcome : OUTCOME_WRONG;
     return (verdict){wrong ? failure : OUTCOME_OK, wrong};
+}
+
+reply check_program(arena *a, const request *r, const shelved *problem, const runnable *code) {
+    if (!r->wants_findings) {
+        return (reply){.verdict = check(a, r, problem, code, NULL)};
+    }
+    findings found = {.scratch_bytes = -1};
+    for (int i = 0; i < problem->kernel->array_count; i++) {
+        found.error_count += problem->kernel->arrays[i].role == ROLE_OUTPUT;
+    }
+    found.errors = ARENA_NEW(a, output_error, found.error_count);
+    verifier_measure_next(problem->verifier, found.errors);
+    verdict result = check(a, r, problem, code, &found);
+    return (reply){.verdict = result, .findings = findings_encode(a, &found)};
 }

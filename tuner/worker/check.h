@@ -6,4 +6,4 @@
 #include "tuner/worker/shelf.h"
 
 /* OUTCOME_ABANDONED stands for a fault of the environment. */
-verdict check_program(arena *a, const request *r, const shelved *problem, const runnable *code);
+reply check_program(arena *a, const request *r, const shelved *problem, const runnable *code);

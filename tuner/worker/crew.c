@@ -89,10 +89,11 @@ static const char *with_shape(arena *a, const char *detail, const kernel *k, con
     return strstr(detail, sizes) ? detail : arena_format(a, "%s (at %s)", detail, sizes);
 }
 
-/* Asks `model` at one shape after another, until one fails. `give_up` and `timings` may be NULL. */
+/* Asks `model` at one shape after another, until one fails. `give_up`, `timings` and `found` may be
+ * NULL. */
 static bool run_shapes(crew *c, arena *scratch, const problem *p, request model,
-                       const double *give_up, double deadline, timing *timings, verdict *result,
-                       diag *d) {
+                       const double *give_up, double deadline, timing *timings, bytes *found,
+                       verdict *result, diag *d) {
     text encoded = text_new(scratch);
     kernel_encode(p->kernel, &encoded);
     model.kernel = (bytes){encoded.data, encoded.size};
@@ -112,6 +113,9 @@ static bool run_shapes(crew *c, arena *scratch, const problem *p, request model,
             return false;
         }
         *result = answer.verdict;
+        if (found) {
+            *found = answer.findings;
+        }
         if (result->outcome != OUTCOME_OK && p->kernel->size_count > 0) {
             result->detail = with_shape(scratch, result->detail, p->kernel, &r.shape);
         }
@@ -136,19 +140,23 @@ bool crew_verify(crew *c, arena *a, const problem *p, const program *code, check
                      .patience = patience,
                      .programs = programs_encode(scratch, code, 1),
                      .depth = depth};
-    bool sound = run_shapes(c, scratch, p, model, NULL, deadline, NULL, result, d);
+    bool sound = run_shapes(c, scratch, p, model, NULL, deadline, NULL, NULL, result, d);
     return keep_verdict(a, scratch, sound, result);
 }
 
-bool crew_verify_emulated(crew *c, arena *a, const problem *p, const program *code,
-                          const emulator *tools, check_depth depth, verdict *result, diag *d) {
+bool crew_examine(crew *c, arena *a, const problem *p, const program *code, const emulator *tools,
+                  check_depth depth, verdict *result, bytes *found, diag *d) {
     arena *scratch = arena_create();
     request model = {.kind = REQUEST_VERIFY,
                      .programs = programs_encode(scratch, code, 1),
-                     .emulator = *tools,
-                     .depth = depth};
-    bool sound = run_shapes(c, scratch, p, model, NULL, INFINITY, NULL, result, d);
-    if (sound && result->outcome != OUTCOME_OK) {
+                     .emulator = tools ? *tools : (emulator){0},
+                     .depth = depth,
+                     .wants_findings = found != NULL};
+    bool sound = run_shapes(c, scratch, p, model, NULL, INFINITY, NULL, found, result, d);
+    if (found && found->size > 0) {
+        found->data = arena_copy(a, found->data, found->size);
+    }
+    if (sound && tools && result->outcome != OUTCOME_OK) {
         result->detail = arena_format(scratch, "under %s: %s", tools->qemu, result->detail);
     }
     return keep_verdict(a, scratch, sound, result);
@@ -160,6 +168,23 @@ bool crew_time(crew *c, arena *a, const problem *p, const program *codes, int co
     request model = {.kind = REQUEST_TIME,
                      .programs = programs_encode(scratch, codes, count),
                      .seconds = seconds};
-    bool sound = run_shapes(c, scratch, p, model, give_up, deadline, timings, result, d);
+    bool sound = run_shapes(c, scratch, p, model, give_up, deadline, timings, NULL, result, d);
     return keep_verdict(a, scratch, sound, result);
+}
+
+double crew_time_skewed(crew *c, const problem *p, const program *code, int skew, double seconds,
+                        double deadline) {
+    arena *scratch = arena_create();
+    diag ignored = diag_new(scratch);
+    request model = {.kind = REQUEST_TIME,
+                     .programs = programs_encode(scratch, code, 1),
+                     .seconds = seconds,
+                     .skew = skew};
+    problem first = {p->kernel, 1, p->shapes, p->threads};
+    timing measured = {0};
+    verdict result;
+    bool sound =
+        run_shapes(c, scratch, &first, model, NULL, deadline, &measured, NULL, &result, &ignored);
+    arena_destroy(scratch);
+    return sound && result.outcome == OUTCOME_OK ? measured.typical : 0;
 }

@@ -136,6 +136,23 @@ static reply measure_on_device(arena *a, const request *r, const shelved *proble
     return answer;
 }
 
+/* Copies that lie `skew` bytes past a multiple of 64, as malloc's blocks may. */
+static void *const *skew_arrays(arena *a, const shelved *problem, void *const *arrays, int skew) {
+    const kernel *k = problem->kernel;
+    void **moved =
+        arena_copy(a, (const void *)arrays, sizeof *arrays * (size_t)kernel_argument_count(k));
+    for (int i = 0; i < kernel_argument_count(k); i++) {
+        layout l;
+        if (skew % k->arrays[i].alignment == 0 &&
+            layout_of(&k->arrays[i], &(bindings){.sizes = problem->shape.sizes}, &l)) {
+            char *block = arena_alloc(a, layout_bytes(&l) + 64);
+            char *place = block + (((uintptr_t)skew - (uintptr_t)block) % 64);
+            moved[i] = memcpy(place, arrays[i], layout_bytes(&l));
+        }
+    }
+    return moved;
+}
+
 reply measure_programs(arena *a, const request *r, const shelved *problem, const runnable *codes,
                        int count) {
     void *const *arrays = verifier_timing_arrays(problem->verifier);
@@ -146,6 +163,7 @@ reply measure_programs(arena *a, const request *r, const shelved *problem, const
     if (codes->group && codes->uses_device) {
         return measure_on_device(a, r, problem, codes, count);
     }
+    arrays = r->skew ? skew_arrays(a, problem, arrays, r->skew) : arrays;
     copt_call call = call_prepare(problem->shape.sizes, arrays, r->threads);
     char **scratch = acquire_scratch(codes, count, &call);
     if (!scratch) {

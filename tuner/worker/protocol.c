@@ -99,6 +99,8 @@ static void put_run(text *out, const request *r) {
     wire_put_integer(out, r->depth);
     wire_put_real(out, r->seconds);
     wire_put_real(out, r->give_up);
+    wire_put_integer(out, r->wants_findings);
+    wire_put_integer(out, r->skew);
 }
 
 static void take_run(wire_reader *in, arena *a, request *r) {
@@ -115,6 +117,8 @@ static void take_run(wire_reader *in, arena *a, request *r) {
     r->depth = (check_depth)take_below(in, CHECK_THOROUGH + 1);
     r->seconds = wire_real(in);
     r->give_up = wire_real(in);
+    r->wants_findings = wire_integer(in);
+    r->skew = take_below(in, 64);
 }
 
 bytes request_encode(arena *a, const request *r) {
@@ -148,6 +152,7 @@ bytes reply_encode(arena *a, const reply *r) {
     put_optional(&out, r->verdict.detail);
     wire_put_integer(&out, r->is_last);
     put_object(&out, &r->object);
+    wire_put_bytes(&out, r->findings.data ? r->findings : (bytes){"", 0});
     wire_put_integer(&out, r->timing_count);
     for (int i = 0; i < r->timing_count; i++) {
         wire_put_real(&out, r->timings[i].best);
@@ -165,6 +170,7 @@ bool reply_decode(arena *a, bytes message, reply *r) {
     r->verdict.detail = take_optional(&in, a);
     r->is_last = wire_integer(&in);
     r->object = take_object(&in, a);
+    r->findings = wire_bytes(&in);
     r->timing_count = take_count(&in);
     r->timings = ARENA_NEW(a, timing, r->timing_count);
     for (int i = 0; i < r->timing_count; i++) {

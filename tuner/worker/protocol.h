@@ -18,7 +18,9 @@ typedef struct {
     shape shape;
     int threads;
     check_depth depth;
+    bool wants_findings;
     double seconds, give_up;
+    int skew; /* bytes past a multiple of 64 at which arrays are timed */
 } request;
 
 typedef struct {
@@ -28,6 +30,7 @@ typedef struct {
     object object;
     int timing_count;
     timing *timings;
+    bytes findings; /* encoded, if they were wanted */
 } reply;
 
 /* Decoding is false for a damaged message, or one from another version of copt. What it gives may

@@ -100,7 +100,7 @@ static reply answer_run(arena *a, const request *r, shelf *problems, loaded_prog
         return fault_reply(d);
     }
     reply answer = r->kind == REQUEST_VERIFY
-                       ? (reply){.verdict = check_program(a, r, problem, &loaded->codes[0])}
+                       ? check_program(a, r, problem, &loaded->codes[0])
                        : measure_programs(a, r, problem, loaded->codes, loaded->count);
     /* A fault on a device spoils its context for good. */
     answer.is_last = answer.verdict.outcome == OUTCOME_CRASHED;

@@ -6,6 +6,7 @@
 #include "tuner/emulate/emulator.h"
 #include "tuner/timer/timer.h"
 #include "tuner/verify/verify.h"
+#include "tuner/worker/findings.h"
 
 typedef enum {
     OUTCOME_OK,
@@ -60,12 +61,18 @@ typedef struct {
 bool crew_verify(crew *c, arena *a, const problem *p, const program *code, check_depth depth,
                  double patience, double deadline, verdict *result, diag *d);
 
-/* The same for another CPU's code, with no deadline. */
-bool crew_verify_emulated(crew *c, arena *a, const problem *p, const program *code,
-                          const emulator *tools, check_depth depth, verdict *result, diag *d);
+/* The same with no deadline, and under `tools` unless that is NULL. `found` is NULL, or gets the
+ * encoded findings at the last shape. */
+bool crew_examine(crew *c, arena *a, const problem *p, const program *code, const emulator *tools,
+                  check_depth depth, verdict *result, bytes *found, diag *d);
 
 /* Times `count` programs, interleaved if several, for about `seconds` a shape. The result for
  * program i at shape s is timings[i * shape_count + s]. `give_up` is NULL, or for each shape as in
  * time_one. */
 bool crew_time(crew *c, arena *a, const problem *p, const program *codes, int count, double seconds,
                const double *give_up, double deadline, timing *timings, verdict *result, diag *d);
+
+/* Times one CPU program at the first shape, on arrays that lie `skew` bytes past a multiple of 64
+ * unless their alignment forbids it. Gives its typical seconds, or 0 if anything failed. */
+double crew_time_skewed(crew *c, const problem *p, const program *code, int skew, double seconds,
+                        double deadline);
