@@ -12,7 +12,7 @@
 /* Values for every free size. The first is more than a step of the widest vectors, and no multiple
  * of the narrowest. At the second, a formula that is never finite may be so. The third is enough
  * for the shared code to use several threads. */
-enum { CHECKED_ROWS = 67, FEW_ROWS = 5, MANY_ROWS = 33001 };
+enum { CHECKED_ROWS = 67, FEW_ROWS = 5, MANY_ROWS = 8219 };
 static const double MOST_CHECKED_BYTES = 4e6;
 
 /* Only work with a deadline can be cancelled. */

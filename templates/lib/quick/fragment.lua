@@ -5,6 +5,9 @@ local element = require("lib.element")
 
 local fragment = {}
 
+-- It runs once in a call, so optimising it would only take time.
+fragment.ENTRY = "__attribute__((optnone)) void copt_run@(const copt_call *call)"
+
 ---Defines a function in which `call` is a parameter, and the group's sizes and scalar inputs have
 ---their names.
 ---@param unit Unit
@@ -27,6 +30,14 @@ function fragment.define(unit, group, head, needs, body)
         end
         body(Scope.new(unit, group))
     end)
+end
+
+---The helpers of a host's unit, as one helper for another. A batch drops those that repeat.
+---@param unit Unit
+---@return string
+function fragment.helpers(unit)
+    local pieces = unit:pieces()
+    return table.concat(pieces, "\fh", 2, #pieces - 1)
 end
 
 ---@param host Unit

@@ -5,6 +5,7 @@ local Accumulator = require("lib.accumulator")
 local Unit = require("lib.unit")
 local element = require("lib.element")
 local form = require("lib.quick.form")
+local fragment = require("lib.quick.fragment")
 local maths = require("lib.maths.init")
 local operations = require("lib.operations")
 
@@ -13,6 +14,28 @@ local shared = {}
 local CHEAP = { floor = true, ceil = true, round = true, sqrt = true, min = true, max = true }
 local BINARY = { pow = true, atan2 = true, floordiv = true, mod = true }
 
+---By target and key. Writing these anew for each group would take most of a template's time.
+---@type table<string, { name: string, text: string }>
+local written = {}
+
+---Adds the helpers that `define` asks of a unit, and gives the name that it gives.
+---@param unit Unit
+---@param key string
+---@param define fun(blank: Unit): string
+---@return string
+local function remembered(unit, key, define)
+    local place = unit.target.name .. " " .. key
+    if not written[place] then
+        local blank = Unit.new(unit.target)
+        local name = define(blank)
+        written[place] = { name = name, text = fragment.helpers(blank) }
+    end
+    unit:need(key, function()
+        return written[place].text
+    end)
+    return written[place].name
+end
+
 ---As `maths.call`, but all except the cheapest functions stay out of line.
 ---@param unit Unit
 ---@param op string
@@ -20,16 +43,16 @@ local BINARY = { pow = true, atan2 = true, floordiv = true, mod = true }
 ---@param lanes integer?
 ---@return string
 function shared.maths(unit, op, name, lanes)
-    if CHEAP[op] then
-        return maths.call(unit, op, name, lanes)
-    end
-    local c_type = unit:type(name, lanes)
-    local own = ("shared_%s_%s"):format(op, c_type)
-    return unit:need(own, function()
-        local pattern = BINARY[op] and "OUTLINE $T $own($T x, $T y) { return $inner(x, y); }"
-            or "OUTLINE $T $own($T x) { return $inner(x); }"
-        local inner = maths.call(unit, op, name, lanes)
-        return Unit.fill(pattern, { T = c_type, own = own, inner = inner })
+    local own = ("shared_%s_%s"):format(op, unit:type(name, lanes))
+    return remembered(unit, own, function(blank)
+        local inner = maths.call(blank, op, name, lanes)
+        return CHEAP[op] and inner
+            or blank:need(own, function()
+                local pattern = BINARY[op]
+                        and "OUTLINE $T $own($T x, $T y) { return $inner(x, y); }"
+                    or "OUTLINE $T $own($T x) { return $inner(x); }"
+                return Unit.fill(pattern, { T = blank:type(name, lanes), own = own, inner = inner })
+            end)
     end)
 end
 
@@ -37,7 +60,7 @@ end
 -- block go through buffers, where the last row fills the spare lanes. The last stream is written.
 -- How rows are cut into parts depends on their number alone, so sums do not vary with the threads.
 local SWEEP = [[
-enum { MOST_LANES = 64, MOST_ROWS = 512, BUFFER_WORDS = 7936, MOST_PARTS = 256, PART_ROWS = 8192 };
+enum { MOST_LANES = 64, MOST_ROWS = 512, BUFFER_WORDS = 7936, MOST_PARTS = 256, PART_ROWS = 4096 };
 typedef struct {
     void *start;
     i64 step, width;
@@ -99,7 +122,7 @@ OUTLINE u64 run_sweep(const copt_call *call, row_function rows, const stream *st
     const i64 part_rows = (greater(count, 0) / (MOST_PARTS * PART_ROWS) + 1) * PART_ROWS;
     const i64 parts = (greater(count, 0) + part_rows - 1) / part_rows;
     const sweep s = {call, rows, streams, fold, stream_count, count, part_rows, totals};
-    const i64 threads = lesser(call->threads, parts / 2);
+    const i64 threads = lesser(call->threads, count / PART_ROWS);
     if (threads > 1) call->parallel(threads, parts, sweep_part, &s);
     for (i64 part = 0; part < parts; part++) {
         if (threads <= 1) sweep_part(&s, part, 0);
@@ -143,45 +166,58 @@ static u64 ${name}_add(u64 total, const void *terms, i64 count) {
 static const $W ${name}_identity = $neutral;
 static const fold $name = {&${name}_identity, ${name}_add, ${name}_merge};]]
 
----Defines the fold of a reduction: blocks in the terms' type, and their total in 64 bits.
+---@param unit Unit
+---@param name string
+---@param kind string
+---@param term TypeName
+---@return string
+local function fold_text(unit, name, kind, term)
+    local wide, lanes = shared.total_type(term), 4 * unit.target.vector_bytes // element.bytes(term)
+    local function combine(type_name, width, x, y)
+        return operations.apply(unit, form.COMBINE[kind], type_name, width, { x, y })
+    end
+    local halving, last, width = {}, "a", lanes
+    while width > 2 do
+        width = width // 2
+        local value = combine(term, width, last .. ".lo", last .. ".hi")
+        last = "half" .. width
+        halving[#halving + 1] = ("const %s %s = %s;"):format(unit:type(term, width), last, value)
+    end
+    local identity = Accumulator.identity(kind, term)
+    return Unit.fill(FOLD, {
+        name = name,
+        T = term,
+        W = wide,
+        V = unit:type(term, lanes),
+        lanes = lanes,
+        identity = operations.constant(unit, term, lanes, identity),
+        neutral = operations.constant(unit, term, nil, identity),
+        merged = combine(wide, nil, "a", "b"),
+        stepped = combine(term, lanes, "a", "b"),
+        halving = table.concat(halving, "\n    "),
+        result = ("(%s)"):format(combine(term, nil, last .. ".x", last .. ".y")),
+    })
+end
+
+---A fold takes each block in its terms' type, and the blocks' total in this one.
+---@param term TypeName
+---@return TypeName
+function shared.total_type(term)
+    return term:sub(1, 1) .. "64"
+end
+
+---Defines the `fold` of a reduction, and gives its name.
 ---@param unit Unit
 ---@param reduction Expr
----@return string name, TypeName total
+---@return string
 function shared.fold(unit, reduction)
     local kind, term = reduction.reduction, reduction.args[1].type
-    local wide, lanes = term:sub(1, 1) .. "64", 4 * unit.target.vector_bytes // element.bytes(term)
     local name = ("fold_%s_%s"):format(kind, term)
-    unit:need(name, function()
-        local function combine(type_name, width, x, y)
-            return operations.apply(unit, form.COMBINE[kind], type_name, width, { x, y })
-        end
-        local halving, last, width = {}, "a", lanes
-        while width > 2 do
-            width = width // 2
-            local value = combine(term, width, last .. ".lo", last .. ".hi")
-            last = "half" .. width
-            halving[#halving + 1] = ("const %s %s = %s;"):format(
-                unit:type(term, width),
-                last,
-                value
-            )
-        end
-        local identity = Accumulator.identity(kind, term)
-        return Unit.fill(FOLD, {
-            name = name,
-            T = term,
-            W = wide,
-            V = unit:type(term, lanes),
-            lanes = lanes,
-            identity = operations.constant(unit, term, lanes, identity),
-            neutral = operations.constant(unit, term, nil, identity),
-            merged = combine(wide, nil, "a", "b"),
-            stepped = combine(term, lanes, "a", "b"),
-            halving = table.concat(halving, "\n    "),
-            result = ("(%s)"):format(combine(term, nil, last .. ".x", last .. ".y")),
-        })
+    return remembered(unit, name, function(blank)
+        return blank:need(name, function()
+            return fold_text(blank, name, kind, term)
+        end)
     end)
-    return name, wide --[[@as TypeName]]
 end
 
 return shared

@@ -11,7 +11,11 @@ local fragment = require("lib.quick.fragment")
 local memory = require("lib.memory")
 local shared = require("lib.quick.shared")
 
-local VECTORS = 4 -- in a step, which spreads the cost of a call to the maths
+local VECTORS = 2 -- in a step, which spreads the cost of a call to the maths
+
+-- Scheduling for the very CPU takes longer, and gains nothing in such loops.
+local ROWS = [[__attribute__((target("tune=generic")))
+static void %s(const copt_call *call, void *const *at, i64 first, i64 count)]]
 
 ---@param target Target
 ---@param sweep QuickSweep
@@ -48,8 +52,7 @@ local function define_rows(unit, group, sweep)
     for _, load in ipairs(expr.find(fixed, "load")) do
         is_read[load.array.id] = true
     end
-    local head = "static void %s(const copt_call *call, void *const *at, i64 first, i64 count)"
-    fragment.define(unit, group, head:format(name), function(array)
+    fragment.define(unit, group, ROWS:format(name), function(array)
         return is_read[array.id]
     end, function(scope)
         for _, e in ipairs(fixed) do
@@ -100,7 +103,7 @@ local function run(scope, sweep, rows)
     if not sweep.reduction then
         return unit:line("%s, 0);", call)
     end
-    local fold, wide = shared.fold(unit, sweep.reduction)
+    local fold, wide = shared.fold(unit, sweep.reduction), shared.total_type(sweep.value.type)
     local total = ("__builtin_bit_cast(%s, %s, &%s))"):format(wide, call, fold)
     scope:define(sweep.reduction, unit:constant(sweep.reduction.type, "total", total))
 end
@@ -119,7 +122,7 @@ return {
                 rows[i][n] = define_rows(unit, group, sweep)
             end
         end
-        fragment.define(unit, group, "void copt_run@(const copt_call *call)", function()
+        fragment.define(unit, group, fragment.ENTRY, function()
             return true
         end, function(scope)
             for i, statement in ipairs(group.statements) do

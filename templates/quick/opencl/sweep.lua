@@ -186,7 +186,7 @@ return {
         local kernels = kernels_of(group, size)
         program.unit.counter = "i64"
         define_program(unit, group)
-        fragment.define(unit, group, "void copt_run@(const copt_call *call)", function()
+        fragment.define(unit, group, fragment.ENTRY, function()
             return false
         end, function(scope)
             for _, kernel in ipairs(kernels) do
