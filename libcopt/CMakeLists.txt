@@ -9,11 +9,11 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/include/copt.h CONTENT "@header@" @O
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS copt.h)
 install(FILES ${PROJECT_BINARY_DIR}/include/copt.h DESTINATION include)
 
-# libcopt.so exports the functions of that header, and the two tables by which all copies of the
-# runtime in a program agree on one pool and one set of counters.
+# libcopt.so exports the functions of that header, and the tables by which all copies of the
+# runtime in a program agree on one pool, one allocator and one set of counters.
 string(REGEX MATCHALL "\n[a-z][a-z0-9_ ]*[ *]copt_[a-z_]+\\(" exports "${header}")
 list(TRANSFORM exports REPLACE ".*[ *](copt_[a-z_]+)\\(" "\\1")
-list(APPEND exports copt_shared copt_profiler)
+list(APPEND exports copt_shared copt_profiler copt_arrays)
 set(script ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 file(CONFIGURE OUTPUT ${script} CONTENT "{ global: @exports@; local: *; };\n" @ONLY)
 list(TRANSFORM exports PREPEND "LINKER:--undefined=")

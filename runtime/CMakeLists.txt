@@ -28,8 +28,8 @@ set(flags -std=c17 -O2 -fPIC -fno-ident -fno-addrsig -fno-stack-protector
           -Wall -Wextra -I. -D_GNU_SOURCE "-DCOPT_VERSION=\"${PROJECT_VERSION}\"")
 set(flags_aarch64 -mno-outline-atomics)
 set(flags_guest -ffreestanding)
-foreach(name cores cpu profile status) # no ordinary call spends time in these
-  set(flags_${name} -Oz)
+foreach(name arrays cores cpu pinning profile status) # no ordinary call spends time in these
+  set(flags_${name} -Oz -fno-asynchronous-unwind-tables)
 endforeach()
 
 set(objects)

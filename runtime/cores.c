@@ -1,5 +1,6 @@
 /* How many threads a call gets. Nothing here allocates. */
 #include "runtime/runtime.h"
+#include "runtime/system.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -17,9 +18,7 @@ static int smaller(int x, int y) {
     return x < y ? x : y;
 }
 
-/* The number that `*cursor` starts with, after blanks, or 0. It saturates at INT_MAX. strtol would
- * tie the library to the C library's version. */
-static int64_t take_number(const char **cursor) {
+COPT_WEAK int64_t copt_take_number(const char **cursor) {
     int64_t value = 0;
     for (*cursor += strspn(*cursor, " "); **cursor >= '0' && **cursor <= '9'; ++*cursor) {
         value = 10 * value + (**cursor - '0');
@@ -28,8 +27,7 @@ static int64_t take_number(const char **cursor) {
     return value;
 }
 
-/* The start of a file, or "" if it cannot be read. */
-static char *read_start(const char *folder, const char *name, char *buffer, size_t size) {
+COPT_WEAK char *copt_read_start(const char *folder, const char *name, char *buffer, size_t size) {
     char path[PATH_MAX];
     bool fits = snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path;
     int file = fits ? open(path, O_RDONLY | O_CLOEXEC) : -1;
@@ -45,14 +43,14 @@ static char *read_start(const char *folder, const char *name, char *buffer, size
 /* Version 2 of control groups has "QUOTA PERIOD" in one file, and version 1 a file for each. */
 static int quota_of_group(const char *folder) {
     char buffer[64];
-    const char *cursor = read_start(folder, "cpu.max", buffer, sizeof buffer);
-    int64_t quota = take_number(&cursor);
+    const char *cursor = copt_read_start(folder, "cpu.max", buffer, sizeof buffer);
+    int64_t quota = copt_take_number(&cursor);
     if (quota == 0) {
-        cursor = read_start(folder, "cpu.cfs_quota_us", buffer, sizeof buffer);
-        quota = take_number(&cursor);
-        cursor = read_start(folder, "cpu.cfs_period_us", buffer, sizeof buffer);
+        cursor = copt_read_start(folder, "cpu.cfs_quota_us", buffer, sizeof buffer);
+        quota = copt_take_number(&cursor);
+        cursor = copt_read_start(folder, "cpu.cfs_period_us", buffer, sizeof buffer);
     }
-    int64_t period = take_number(&cursor);
+    int64_t period = copt_take_number(&cursor);
     return quota > 0 && period > 0 ? (int)((quota + period - 1) / period) : INT_MAX;
 }
 
@@ -81,7 +79,7 @@ static bool lists_cpu(char *controllers) {
 
 COPT_WEAK int copt_quota_cores(const char *root) {
     char buffer[4096];
-    char *lines = read_start(root, "proc/self/cgroup", buffer, sizeof buffer);
+    char *lines = copt_read_start(root, "proc/self/cgroup", buffer, sizeof buffer);
     int cores = INT_MAX;
     while (lines) {
         char *rest = strsep(&lines, "\n"); /* NUMBER:CONTROLLERS:PATH */
@@ -107,7 +105,7 @@ COPT_WEAK int copt_core_count(void) {
 
 static int default_setting(void) {
     const char *cursor = getenv("COPT_NUM_THREADS");
-    int asked = cursor ? (int)take_number(&cursor) : 0;
+    int asked = cursor ? (int)copt_take_number(&cursor) : 0;
     return asked > 0 && *cursor == '\0' ? smaller(asked, COPT_MAX_THREADS)
                                         : -smaller(copt_core_count(), COPT_MAX_THREADS);
 }

@@ -4,6 +4,7 @@
  * waits only for pieces that were claimed, so a worker that is slow to wake costs nothing. */
 #include "runtime/pool.h"
 
+#include "runtime/pinning.h"
 #include "runtime/processor.h"
 
 #include <linux/futex.h>
@@ -53,6 +54,7 @@ static struct {
     int workers; /* they own shares 1 to `workers`, and the caller share 0 */
     pid_t process;
     alignas(128) atomic_bool stopping;
+    const copt_seating *_Atomic seating;
     share shares[COPT_MAX_THREADS];
 } pool;
 
@@ -177,19 +179,35 @@ static void leave_core(int core, int threads) {
     }
 }
 
-static void *work(void *own_share) {
-    share *s = own_share;
-    /* The thread that started this one may have been pinned to a single core. */
+COPT_WEAK void copt_choose_seating(const copt_seating *seating) {
+    atomic_store(&pool.seating, seating);
+}
+
+__attribute__((noinline)) static void take_seat(const copt_seating *seating, int self) {
     cpu_set_t mask;
-    if (sched_getaffinity(getpid(), sizeof mask, &mask) == 0) {
+    if (seating) {
+        (void)sched_setaffinity(0, sizeof mask, &seating->masks[self % seating->count]);
+    } else if (sched_getaffinity(getpid(), sizeof mask, &mask) == 0) {
         (void)sched_setaffinity(0, sizeof mask, &mask);
     }
+}
+
+static void *work(void *own_share) {
+    share *s = own_share;
+    int self = (int)(s - pool.shares);
+    /* The thread that started this one may have been pinned to a single core. */
+    const copt_seating *seating = NULL;
+    take_seat(seating, self);
     (void)pthread_setname_np(pthread_self(), "copt");
     for (uint32_t loop = 0; await_loop_after(s, loop);) {
         loop = posted_loop(s);
         int threads = atomic_load(&s->threads);
+        if (seating != atomic_load(&pool.seating)) {
+            seating = atomic_load(&pool.seating);
+            take_seat(seating, self);
+        }
         leave_core(atomic_load(&s->caller_core), threads);
-        take_part(loop, (int)(s - pool.shares), threads);
+        take_part(loop, self, threads);
     }
     return NULL;
 }

@@ -2,6 +2,7 @@
 #ifndef COPT_INTERFACE_1
 #define COPT_INTERFACE_1
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* A kernel returns 0 or one of these. A refused call touches no output. */
@@ -31,6 +32,21 @@ typedef void (*copt_executor)(void * /* pool */, int /* count */, copt_work, voi
 /* Hands all parallel work to an executor, which gets `pool` back as its first argument. A null
  * executor restores copt's own threads. Calls already under way may still use the old one. */
 void copt_set_executor(copt_executor, void * /* pool */);
+
+/* Keeps each of copt's threads within one NUMA node, or with 0 lets them go anywhere, as they do at
+ * first. Call it after copt_set_threads. Returns the number of nodes that they are pinned to. */
+int copt_set_pinning(int /* on */);
+
+/* Memory aligned to 64 bytes, or null. Its content is undefined. A large block has huge pages,
+ * first touched by copt's threads. A freed one is kept for a later request. */
+void *copt_alloc_array(size_t /* bytes */);
+void copt_free_array(void *);
+
+/* Sets the most bytes that those blocks may take, in use or kept. 0, as at first, means no cap. */
+void copt_set_memory_cap(size_t /* bytes */);
+
+/* Gives the kept blocks back to the system, and returns the bytes still in use. */
+size_t copt_trim_memory(void);
 
 /* The calls of one kernel at one shape. Its pointers stay valid while copt's runtime is loaded. */
 typedef struct {

@@ -12,6 +12,8 @@
 
 enum { COPT_MAX_THREADS = 512 };
 
+struct copt_seating; /* see pinning.h */
+
 /* Other versions of copt read this table, so entries are only ever added at its end, and code that
  * uses a later one checks `size` first. gen/package/driver.c spells its start. */
 typedef struct {
@@ -23,9 +25,22 @@ typedef struct {
     void (*scratch_release)(char **memory);
     void (*choose_threads)(int count);
     void (*choose_executor)(copt_executor executor, void *pool);
+    void (*choose_seating)(const struct copt_seating *seating);
 } copt_table;
 
 extern const copt_table copt_shared;
+
+/* The allocator of the user's arrays is shared in the same way. Its table is apart so that only a
+ * program that calls it links it. */
+typedef struct {
+    size_t size; /* of the table, in bytes */
+    void *(*allocate)(size_t bytes);
+    void (*release)(void *memory);
+    void (*choose_cap)(size_t bytes);
+    size_t (*trim)(void);
+} copt_array_table;
+
+extern const copt_array_table copt_arrays;
 
 /* A copt_parallel, on the application's executor if it set one and else on the pool. Tasks run in
  * the caller's rounding and flush-to-zero modes. Safe from many threads, from a task, and after
@@ -33,6 +48,9 @@ extern const copt_table copt_shared;
 void copt_parallel_for(int threads, int64_t count, copt_task task, const void *context)
     COPT_INNER(copt_parallel_for);
 void copt_choose_executor(copt_executor run, void *pool) COPT_INNER(copt_choose_executor);
+
+/* Each worker moves before its next loop. With NULL, it may again run wherever the process may. */
+void copt_choose_seating(const struct copt_seating *seating) COPT_INNER(copt_choose_seating);
 
 /* An exact thread count if positive, and minus a cap on the tuned count if negative. Drivers read
  * it to save a call. While it is 0, they must ask copt_thread_count. */

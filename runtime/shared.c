@@ -10,6 +10,7 @@ COPT_WEAK const copt_table copt_shared = {
     .scratch_release = copt_scratch_release,
     .choose_threads = copt_choose_threads,
     .choose_executor = copt_choose_executor,
+    .choose_seating = copt_choose_seating,
 };
 
 /* Another copy's table may replace the one above, so the compiler must not read through to it. */

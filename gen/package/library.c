@@ -1,14 +1,11 @@
 /* Gathers a library's objects into an archive, and links that into a shared library. */
 #include "base/file.h"
-#include "base/process.h"
 #include "gen/package/archive.h"
 #include "gen/package/device.h"
 #include "gen/package/labels.h"
+#include "gen/package/link.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char *const runtime_objects[] = {
 #include "runtime/objects.inc"
@@ -87,47 +84,7 @@ bool library_archive(arena *a, const library *l, bytes *archive, diag *d) {
     return add_runtime(&c, l, d) && archive_write(a, c.members, c.count, archive, d);
 }
 
-static bool link_shared(arena *a, const library *l, const char *clang, const char *input,
-                        const char *output, diag *d) {
-    const char *const command[] = {clang,
-                                   arena_format(a, "--target=%s", portable_target(l)->triple),
-                                   "--no-default-config",
-                                   "-shared",
-                                   "-Xlinker",
-                                   arena_format(a, "-soname=lib%s.so", l->name),
-                                   "-Wl,-z,defs,-z,noexecstack,--as-needed,--whole-archive",
-                                   input,
-                                   "-Wl,--no-whole-archive",
-                                   "-lpthread",
-                                   "-o",
-                                   output,
-                                   NULL};
-    process_result run;
-    if (!process_run(a, command, (bytes){"", 0}, &run, d)) {
-        return false;
-    }
-    return run.status == 0 || diag_fail(d, FAULT_ENVIRONMENT, "cannot link lib%s.so:\n%s", l->name,
-                                        (const char *)run.errors.data);
-}
-
 bool library_shared(arena *a, const library *l, const char *clang, bytes *shared, diag *d) {
-    file_update input;
-    if (!library_archive(a, l, &input.content, d)) {
-        return false;
-    }
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent == '/' ? parent : "/tmp";
-    char *folder = arena_format(a, "%s/copt-link-XXXXXX", parent);
-    if (!mkdtemp(folder)) {
-        return diag_fail(d, FAULT_ENVIRONMENT, "cannot make a folder in %s: %s", parent,
-                         strerror(errno));
-    }
-    input.path = arena_format(a, "%s/input.a", folder);
-    const char *output = arena_format(a, "%s/output.so", folder);
-    bool linked = files_replace(&input, 1, d) && link_shared(a, l, clang, input.path, output, d) &&
-                  file_read(a, output, shared, FAULT_ENVIRONMENT, d);
-    unlink(input.path);
-    unlink(output);
-    rmdir(folder);
-    return linked;
+    link_job job = {.clang = clang, .triple = portable_target(l)->triple, .name = l->name};
+    return library_archive(a, l, &job.archive, d) && link_shared(a, &job, shared, d);
 }

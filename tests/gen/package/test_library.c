@@ -78,6 +78,20 @@ Test(library, copies_of_the_runtime_from_other_versions_share_the_pool) {
                      "success 18 11 3");
 }
 
+Test(library, only_a_program_that_calls_the_allocator_or_pins_threads_links_them) {
+    library l = threaded_library("one", portable());
+    install(&l);
+    write_text("main.c",
+               "#include \"one.h\"\nint main(void) { int32_t room[8], *y = room;\n"
+               "#ifdef USES\n  copt_set_pinning(1); y = copt_alloc_array(1 << 22);\n#endif\n"
+               "  return one(8, y); }\n");
+    const char *list = "libone.a -lpthread && ./a.out && nm a.out | "
+                       "awk '/ copt_(arrays|set_pinning)$/ { print $3 }'";
+    cr_expect_str_eq(shell(arena_format(a, "cc main.c %s", list)), "");
+    cr_expect_str_eq(shell(arena_format(a, "cc -DUSES main.c %s", list)),
+                     "copt_arrays\ncopt_set_pinning\n");
+}
+
 Test(library, closing_a_shared_library_ends_its_workers) {
     library l = threaded_library("one", portable());
     install_shared(&l);
@@ -88,10 +102,12 @@ Test(library, closing_a_shared_library_ends_its_workers) {
                          "  printf(\"%d \", threads()); dlclose(library);\n"
                          "  while (threads() > 1) usleep(1000); } }\n");
     cr_expect_str_eq(shell("cc main.c -ldl && COPT_NUM_THREADS=4 timeout 20 ./a.out"), "4 4 4 ");
-    cr_expect_str_eq(shell("nm -D --defined-only libone.so | cut -d' ' -f3 | LC_ALL=C sort"),
-                     "copt_profiler\ncopt_read_counters\ncopt_reset_counters\ncopt_set_counting\n"
-                     "copt_set_executor\ncopt_set_threads\ncopt_shared\ncopt_strerror\none\n"
-                     "one_variant\n");
+    cr_expect_str_eq(
+        shell("nm -D --defined-only libone.so | cut -d' ' -f3 | LC_ALL=C sort"),
+        "copt_alloc_array\ncopt_arrays\ncopt_free_array\ncopt_profiler\ncopt_read_counters\n"
+        "copt_reset_counters\ncopt_set_counting\ncopt_set_executor\ncopt_set_memory_cap\n"
+        "copt_set_pinning\ncopt_set_threads\ncopt_shared\ncopt_strerror\ncopt_trim_memory\n"
+        "one\none_variant\n");
 }
 
 Test(library, the_same_objects_give_the_same_bytes_with_each_object_once) {
