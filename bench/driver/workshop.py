@@ -29,11 +29,14 @@ def dependency_folder() -> Path:
     return Path(os.environ.get("COPT_DEPS_DIR") or cache / "copt-deps")
 
 
-def run(command: Sequence[Word], environment: dict[str, str] | None = None) -> str:
+def run(
+    command: Sequence[Word], environment: dict[str, str] | None = None, given: str | None = None
+) -> str:
+    """Gives the standard output. `given` is the standard input."""
     words = [str(word) for word in command]
     try:
         done = subprocess.run(
-            words, capture_output=True, text=True, env=os.environ | (environment or {})
+            words, input=given, capture_output=True, text=True, env=os.environ | (environment or {})
         )
     except OSError as error:
         raise BenchError(f"cannot run {words[0]}: {error.strerror}") from None

@@ -44,6 +44,8 @@ typedef struct {
     double *reads;   /* elements, by array */
     double operations;
     memo counted;
+    int depth;
+    loop *around; /* the loops around the node that is being counted, outermost first */
 } estimator;
 
 static void count_work(estimator *c, const expr *e, double times, bool in_address);
@@ -55,6 +57,7 @@ static double enter_loops(estimator *c, const loop *loops, int count, double tim
         count_work(c, loops[i].end, times, true);
         c->extents[loops[i].index] = (double)loop_typical_extent(&loops[i], c->shape, c->indices);
         times *= c->extents[loops[i].index];
+        ARENA_PUSH(c->arena, c->around, c->depth, loops[i]);
     }
     return times;
 }
@@ -89,16 +92,45 @@ static double keyed_points(const estimator *c, const expr *e) {
     return points;
 }
 
+static bool bounds_use(const loop *l, int index) {
+    return expr_uses(l->start, OP_INDEX, index) || expr_uses(l->end, OP_INDEX, index);
+}
+
+/* The planner moves a reduction out of the loops that it does not depend on, unless it reads its
+ * own recurrence, or lies in another whose range varies. */
+static double hoisted_times(const estimator *c, const expr *reduce, double times) {
+    const statement *s = c->statement;
+    if (s->direction != DIRECTION_NONE && expr_uses(reduce, OP_LOAD, s->array)) {
+        return times;
+    }
+    bool *is_kept = ARENA_NEW(c->arena, bool, c->depth);
+    double points = 1;
+    for (int level = c->depth - 1; level >= 0; level--) {
+        const loop *l = &c->around[level];
+        is_kept[level] = expr_uses(reduce, OP_INDEX, l->index);
+        for (int inner = level + 1; inner < c->depth; inner++) {
+            is_kept[level] |= is_kept[inner] && bounds_use(&c->around[inner], l->index);
+        }
+        if (is_kept[level] && level >= s->loop_count && bounds_use(l, -1)) {
+            return times;
+        }
+        points *= is_kept[level] ? c->extents[l->index] : 1;
+    }
+    return fmin(points, times);
+}
+
 static void count_work(estimator *c, const expr *e, double times, bool in_address) {
     if (memo_find(&c->counted, e)) {
         return;
     }
     memo_add(&c->counted, (memo_entry){.key = e});
+    const int depth = c->depth;
     if (e->op == OP_LOAD) {
         c->reads[e->id] += times;
     } else if (expr_is_transform(e)) {
         times = enter_transform(c, e);
     } else if (e->op == OP_REDUCE) {
+        times = hoisted_times(c, e, times);
         double terms = enter_loops(c, e->loops, e->loop_count, times) / keyed_points(c, e);
         times = e->reduction == REDUCE_CUMSUM ? times : terms;
         c->operations += times * (e->reduction == REDUCE_VAR ? 4 : 1);
@@ -108,6 +140,7 @@ static void count_work(estimator *c, const expr *e, double times, bool in_addres
     for (int i = 0; i < e->arg_count; i++) {
         count_work(c, e->args[i], times, in_address || e->op == OP_LOAD);
     }
+    c->depth = depth;
 }
 
 static double size_value(const expr *e, const shape *s) {
@@ -146,6 +179,7 @@ kernel_cost kernel_estimate(const kernel *k, const shape *s) {
     for (int i = 0; i < k->statement_count; i++) {
         const statement *current = &k->statements[i];
         c.statement = current;
+        c.depth = 0;
         double points = enter_loops(&c, current->loops, current->loop_count, 1);
         count_work(&c, current->value, points, false);
         writes[current->array] += points;
@@ -155,6 +189,7 @@ kernel_cost kernel_estimate(const kernel *k, const shape *s) {
     for (int i = 0; i < k->array_count; i++) {
         bool from_caller = k->arrays[i].role == ROLE_INPUT || kernel_reads_old_values(k, i);
         count_memory(&k->arrays[i], s, from_caller ? c.reads[i] : 0, writes[i], &cost);
+        cost.results += k->arrays[i].role == ROLE_OUTPUT ? writes[i] : 0;
     }
     arena_destroy(a);
     return cost;

@@ -161,6 +161,7 @@ typedef struct {
     double operations;
     double bytes;     /* inputs read once, outputs written once */
     double footprint; /* bytes that all arrays span, temporaries too */
+    double results;   /* elements of outputs that are written */
 } kernel_cost;
 
 kernel_cost kernel_estimate(const kernel *k, const shape *s);
