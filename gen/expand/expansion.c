@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { SOURCE_MEGABYTES = 4 };
+enum { SOURCE_MEGABYTES = 16 };
 
 typedef struct {
     expansion *expansion;

@@ -79,10 +79,12 @@ static number defining_sum(const number *x, int64_t n, int64_t k) {
 
 Test(complex_values, transforms_match_their_definition_at_any_length) {
     enum { LONGEST = 67 };
-    int (*run)(int64_t, const number *, number *, number *) = NULL;
-    *(void **)&run = generate("sizes: {N: any}\ninputs: {x: 'c128[N]'}\n"
-                              "outputs: {y: 'c128[N]', back: 'c128[N]'}\ntune: {shapes: [{N: 64}]}",
-                              "['y[j] = dft(x[j] for j)', 'back[j] = idft(y[j] for j)']");
+    int (*run)(int64_t, int64_t, const number *, number *, number *) = NULL;
+    *(void **)&run =
+        generate("sizes: {B: any, N: any}\ninputs: {x: 'c128[B, N]'}\n"
+                 "outputs: {y: 'c128[B, N]', back: 'c128[B, N]'}\n"
+                 "tune: {shapes: [{B: 1, N: 64}]}",
+                 "['y[b, j] = dft(x[b, j] for j)', 'back[b, j] = idft(y[b, j] for j)']");
     number x[LONGEST];
     number y[LONGEST];
     number back[LONGEST];
@@ -90,7 +92,7 @@ Test(complex_values, transforms_match_their_definition_at_any_length) {
         x[j] = CMPLX(sin(j * j), cos(3 * j));
     }
     for (int64_t n = 0; n <= LONGEST; n++) {
-        cr_assert_eq(run(n, x, y, back), 0);
+        cr_assert_eq(run(1, n, x, y, back), 0);
         for (int64_t k = 0; k < n; k++) {
             cr_assert(cabs(y[k] - defining_sum(x, n, k)) < 1e-13, "result %ld of %ld", k, n);
             cr_assert(cabs(back[k] - x[k]) < 1e-14, "term %ld of %ld", k, n);

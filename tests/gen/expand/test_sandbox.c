@@ -35,7 +35,7 @@ Test(sandbox, refuses_finalisers_and_globals) {
 
 Test(sandbox, emit_must_give_a_string_of_modest_size) {
     expect_emit_error("return 1", "must return a string");
-    expect_emit_error("return ('x'):rep(5 << 20)", "MB of source");
+    expect_emit_error("return ('x'):rep(17 << 20)", "MB of source");
 }
 
 Test(sandbox, visits_keys_in_sorted_order) {
