@@ -28,6 +28,7 @@ add_subdirectory(bench)
 add_subdirectory(bindings)
 add_subdirectory(maths)
 
+target_link_libraries(test_libcopt PRIVATE libcopt)
 target_link_libraries(test_cli_arguments PRIVATE copt_arguments)
 add_dependencies(test_cli copt-gen)
 add_dependencies(test_templates copt-gen)

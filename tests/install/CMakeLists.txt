@@ -2,6 +2,10 @@ add_test(NAME test_install
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/relocate.sh ${CMAKE_COMMAND} ${CMAKE_C_COMPILER}
           ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 
+add_test(NAME test_install_libcopt
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/libcopt.sh ${CMAKE_COMMAND} ${CMAKE_C_COMPILER}
+          ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+
 find_program(COPT_PATCHELF patchelf)
 if(COPT_PATCHELF)
   add_test(NAME test_bundle
