@@ -33,7 +33,7 @@ typedef struct {
     } else if (y.rows) {                                                                           \
         EACH_ROW(x.constant operator y.rows[i])                                                    \
     } else {                                                                                       \
-        return (operand){NULL, x.constant operator y.constant};                                    \
+        return (operand){NULL, x.constant operator y.constant };                                   \
     }                                                                                              \
     return (operand){out, 0}
 

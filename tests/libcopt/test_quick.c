@@ -125,7 +125,8 @@ Test(quick, a_bad_spec_fails_alone_with_its_place_and_cause) {
 Test(quick, calls_are_refused_as_a_generated_library_refuses_them) {
     copt_kernel *kernel = compile_quickly(
         "name: f\nsizes: {N: any, M: any}\ninputs:\n  x: f32[M] align(64)\noutputs:\n  y: f32[N]\n"
-        "compute: y[i] = x[i] for i in 0..N\n", NULL);
+        "compute: y[i] = x[i] for i in 0..N\n",
+        NULL);
     int (*f)(int64_t, int64_t, const float *, float *) =
         (int (*)(int64_t, int64_t, const float *, float *))copt_function(kernel, "");
     _Alignas(64) float x[4] = {1, 2, 3, 4};
@@ -167,8 +168,8 @@ Test(quick, eight_threads_compile_at_once_and_kernels_outlive_them) {
     for (int i = 0; i < THREADS; i++) {
         /* The first two threads also take the ordinary pipeline, and share its cache. */
         const char *second = i < 2 ? "prod(b[j] for j) + a[i]" : "b[i] + a[i]";
-        tasks[i] = (task){.specs = {row_spec(arena_format(workspace_arena(), "a[i] * %d", i)),
-                                    row_spec(second)}};
+        tasks[i] = (task){
+            .specs = {row_spec(arena_format(workspace_arena(), "a[i] * %d", i)), row_spec(second)}};
     }
     for (int i = 0; i < THREADS; i++) {
         cr_assert_eq(pthread_create(&threads[i], NULL, compile_and_call, &tasks[i]), 0);
