@@ -70,6 +70,10 @@ const family families[] = {
     {"contraction", "$S(1{i|i|i|i|ic})$S(2{j|j|j|j|jd|})$S(3{k|k|k|k|kl})$S(0{|||b})"
                     "h[$N(012)] = sum(" LEFT " * " RIGHT " for $R(3)) for $R(012)\n" EPILOGUE},
     {"integer-contraction", "$Z(ij)sum($G(ik) * $G({kj|jk}) for k){| + $I}\n"},
+    {"bytes",
+     "$D(x: {u8|i8|u8|i16}[I, K]{|| colmajor})$D(w: {i8|i8|u8}[K, J]{|| colmajor| packed})"
+     "$D(p: u8[I])$D(q: i8[J])"
+     "$Z({ij|ji})sum((x[i, k]{|| - p[i]| + 5}) * (w[k, j]{|| - q[j]}) for k){| + $I| * $F}\n"},
     {"layers", "h[i, k] = {max|min}(sum($P(il) * $P(lk) for l), 0)\n"
                "g[i, j] = sum(h[i, k] * $P(kj) for k){| + sum($P(il) * $P(lj) for l)}\n"
                "$Y(ij)g[i, j]{| - mean(g[i, v] for v)| / (1 + max(abs(g[i, v]) for v))}\n"},

@@ -22,15 +22,6 @@ local program = {}
 -- Under `deterministic`, depth is cut this many ways at any thread count.
 local FIXED_DEPTH_PARTS = 16
 
--- The grid of `parts` regions whose edges, and so whose reads of the operands, are the least.
-local GRID = [[INLINE i64 row_parts_of(i64 parts, i64 rows, i64 columns) {
-    i64 best = 1;
-    for (i64 tried = 2; tried <= parts; tried++) {
-        if (parts % tried == 0 && rows * (f64)parts >= columns * (f64)tried * best) best = tried;
-    }
-    return best;
-}]]
-
 ---@class TaskGrid how a call is cut into tasks
 ---@field nest Nest
 ---@field batch Axis
@@ -58,18 +49,11 @@ local function choose_parts(unit, d, wanted)
     if route.split == "depth" then
         take("depth", d.nest.depth.axis.tiles)
     elseif route.split == "both" and wanted ~= 1 then
-        unit:need("row_parts_of", function()
-            return GRID
-        end)
         local sizes = {
             count.mul(axes.rows.tiles, axes.rows.tile),
             count.mul(axes.columns.tiles, axes.columns.tile),
         }
-        take(
-            "rows",
-            axes.rows.tiles,
-            ("row_parts_of(%s, %s, %s)"):format(wanted, sizes[1], sizes[2])
-        )
+        take("rows", axes.rows.tiles, frame.row_parts(unit, wanted, sizes[1], sizes[2]))
     end
     local sides = route.split == "rows" and { "rows", "columns" } or { "columns", "rows" }
     for _, side in ipairs(sides) do
