@@ -210,7 +210,7 @@ return {
         local form, methods = assert(Form.new(group)), { "scalar" }
         local column, lanes = form.others[#form.others], lanes_of(form, target)
         local room = math.max(1, target.vector_registers // 2 // #form.reductions)
-        local needed = column and ((column.extent or 8 * lanes) + lanes - 1) // lanes or 1
+        local needed = column and ((column.extent or (8 * lanes)) + lanes - 1) // lanes or 1
         local vectors = choices.up_to({ 1, 2, 4, 8, 16 }, math.min(room, needed))
         local lookup, along = Lookup.find(form), Row.takes_vectors(form)
         local function switch(name, possible)

@@ -85,7 +85,7 @@ function Form.of_box(group)
             return nil, "the range of " .. index.name .. " is not given by sizes"
         end
     end
-    return Form.new(statement)
+    return Form.new(statement), nil
 end
 
 ---The statement's indices in the order of its array's dimensions.

@@ -159,7 +159,7 @@ function Walk:keys(scope, body)
         local from, to = self:range(scope, index)
         if self.cleared and index == self.form:by_dimension()[1] then
             self:clear_to_key(scope, index)
-            to = self.cleared
+            to = self.cleared or to
         end
         local hit
         scope, hit = self.form:enter_key(scope, index, from, to)

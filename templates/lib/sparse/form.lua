@@ -95,7 +95,8 @@ function Form.new(group)
         row = rows[1],
         others = grid.by_step(others, { group.statements[1].target }),
         packed = is_packed(entry),
-    }, Form)
+    }, Form),
+        nil
 end
 
 ---The scope's row's range of entries, whose end is not below its start.
