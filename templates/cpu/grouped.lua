@@ -51,8 +51,7 @@ local function good_tiles(g, target)
     for height = 1, MOST_ROWS do
         for width = 1, MOST_PANELS do
             local tile = { rows = height, panels = width, unroll = 2 }
-            local general = not choices.fixed(g.rows.indices) and height < 3 and rows > 2
-            tiles[#tiles + 1] = fits(g, target, tile) and not general and tile or nil
+            tiles[#tiles + 1] = fits(g, target, tile) and tile or nil
         end
     end
     table.sort(tiles, function(a, b)

@@ -9,10 +9,10 @@ local grid = require("lib.opencl.grid")
 ---@field threads Count
 ---@field tasks Count
 ---@field tiles table<string, Count> of the "batch", "rows" and "columns"
----@field private unit Unit
----@field private points table<string, Count>
----@field private sizes table<string, integer> of a tile
----@field private parts table<string, Count>
+---@field package unit Unit
+---@field package points table<string, Count>
+---@field package sizes table<string, integer> of a tile
+---@field package parts table<string, Count>
 local Division = {}
 Division.__index = Division
 

@@ -15,7 +15,7 @@ local packed = require("lib.packed")
 
 ---"tiles" is AMX, "dot" takes bytes or bf16, and "pairs" takes i16. "widened" reads narrow columns
 ---as they lie, and widens the even and then the odd elements of their words.
----@alias Engine "tiles"|"dot"|"pairs"|"widened"
+---@alias GroupedEngine "tiles"|"dot"|"pairs"|"widened"
 
 ---@class GroupedSide
 ---@field indices Index[]
@@ -27,7 +27,7 @@ local packed = require("lib.packed")
 ---@field given PanelRead? if the caller has packed it just as the instruction wants
 
 ---@class Grouped
----@field engine Engine
+---@field engine GroupedEngine
 ---@field statement Statement
 ---@field sum Expr
 ---@field type TypeName of the sums
@@ -80,8 +80,8 @@ end
 ---@param e Expr
 ---@return Expr # without the casts that change no value
 local function bare(e)
-    local inner = e.op == "cast" and e.args[1]
-    local keeps = inner and inner.type ~= "bool" and not element.is_float(e.type)
+    local inner = e.args[1]
+    local keeps = e.op == "cast" and inner.type ~= "bool" and not element.is_float(e.type)
     return keeps and fits(inner, e.type) and bare(inner) or e
 end
 
@@ -172,7 +172,7 @@ local function packed_depth(read, depth)
 end
 
 ---@param f Form
----@param engine Engine
+---@param engine GroupedEngine
 ---@param rows GroupedSide?
 ---@param columns GroupedSide?
 ---@return Grouped?
@@ -215,7 +215,7 @@ end
 
 ---@param f Form
 ---@param target Target
----@param offer fun(engine: Engine, rows: GroupedSide?, columns: GroupedSide?): Grouped?
+---@param offer fun(engine: GroupedEngine, rows: GroupedSide?, columns: GroupedSide?): Grouped?
 local function offer_integers(f, target, offer)
     -- The first AVX has no integer instructions as wide as its registers.
     local features = target.features
@@ -237,7 +237,7 @@ end
 ---@param f Form
 ---@param target Target
 ---@param may_round boolean
----@param offer fun(engine: Engine, rows: GroupedSide?, columns: GroupedSide?): Grouped?
+---@param offer fun(engine: GroupedEngine, rows: GroupedSide?, columns: GroupedSide?): Grouped?
 local function offer_floats(f, target, may_round, offer)
     if target.features["amx-bf16"] then
         offer("tiles", as_bf16(f.rows, may_round), as_bf16(f.columns, may_round))

@@ -53,8 +53,8 @@ local vectors = require("lib.grouped.vectors")
 ---@field columns GroupedSource
 ---@field tile_width integer
 ---@field private multiplier GroupedMultiplier
----@field private strip integer rows that are packed at once
----@field private block Count the most columns that are
+---@field package strip integer rows that are packed at once
+---@field package block Count the most columns that are
 ---@field results table<string, Flat> of the "rows" and "columns"
 ---@field package division GroupedDivision
 local Nest = {}
@@ -73,7 +73,7 @@ local function new(scope, g, route, multiplier)
     local self = setmetatable({ unit = unit, g = g, route = route, multiplier = multiplier }, Nest)
     self.rows, self.columns = Source.new(scope, g, g.rows), Source.new(scope, g, g.columns)
     self.tile_width = route.panels * PANEL
-    self.strip = self.rows.by_depth and route.rows or count.round_up(TURNED_ROWS, route.rows)
+    self.strip = route.rows * (self.rows.by_depth and 1 or math.ceil(TURNED_ROWS / route.rows))
     local used = { g.statement.target, g.statement.value }
     for _, side in ipairs({ g.rows, g.columns }) do
         used[#used + 1] = side.zero
@@ -226,6 +226,7 @@ function Nest:place_rows(scope, first, height)
     local unit, g, rows, multiplier = self.unit, self.g, self.rows, self.multiplier
     local load, stride = rows:contiguous(scope)
     local spreads = g.engine == "widened" and g.type == "i32"
+    ---@type Condition
     local in_place = self.route.pack_rows == "no" and form.rows_are_stored(g) and load ~= nil
     local terms = multiplier.word_step * form.group(g.columns)
     for _, spare in ipairs({

@@ -136,7 +136,8 @@ function Source:copy_rows(scope, first, height, to)
     local box = interior.of(scope, roots, self.side.indices)
     unit:line("#pragma nounroll")
     unit:block(("for (i64 row = 0; row < %s; row++)"):format(height), function()
-        local at, is_inside = self.own:enter(scope, count.add(first, "row")), #box.indices > 0
+        local at = self.own:enter(scope, count.add(first, "row"))
+        local is_inside = #box.indices > 0 ---@type Condition
         local place = ("%s + %s"):format(to, count.mul("row", self.row_stride))
         for _, index in ipairs(box.indices) do
             local value = at.bound[index.id]
@@ -161,8 +162,10 @@ end
 ---@param scope Scope
 ---@return Expr? load, Count stride
 function Source:contiguous(scope)
-    local load = #self.loads == 1 and self.loads[1]
-    local stride = load and self.depth:step(scope, load) == 1 and self.own:step(scope, load)
+    local load = self.loads[1]
+    local stride = #self.loads == 1
+        and self.depth:step(scope, load) == 1
+        and self.own:step(scope, load)
     return stride and not expr.may_leave(load) and load or nil, stride or 0
 end
 

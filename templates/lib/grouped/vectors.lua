@@ -7,7 +7,7 @@ local form = require("lib.grouped.form")
 local memory = require("lib.memory")
 
 ---@class WordProduct
----@field engine Engine not "tiles"
+---@field engine GroupedEngine not "tiles"
 ---@field rows TypeName
 ---@field columns TypeName
 ---@field type TypeName of the sums
@@ -121,7 +121,7 @@ end
 
 ---The registers that a tile needs.
 ---@param target Target
----@param engine Engine
+---@param engine GroupedEngine
 ---@param rows integer
 ---@param panels integer
 ---@return integer

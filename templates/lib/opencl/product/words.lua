@@ -199,9 +199,9 @@ end
 function words.correct(product, totals, results, enter, terms)
     local zeros = {}
     for side, length in pairs({ rows = #results, columns = #results[1] }) do
-        local operand = product.words and product.words[side]
+        local operand = assert(product.words)[side]
         zeros[side] = {}
-        for i = 1, operand and operand.zero and length or 0 do
+        for i = 1, operand.zero and length or 0 do
             local value = enter(side, i):value(operand.zero)
             zeros[side][i] = ("%s(u32)%s"):format(operand.adds and "-" or "", value)
         end
