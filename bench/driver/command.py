@@ -123,8 +123,8 @@ def _workshop(options: argparse.Namespace) -> Workshop:
     )
 
 
-def _set_up() -> None:
-    for script, *arguments in (["setup", "bench"], ["build", "copt-gen", "bench-peak"]):
+def set_up(*programs: str) -> None:
+    for script, *arguments in (["setup", "bench"], ["build", "copt-gen", *programs]):
         if subprocess.call([str(ROOT / "scripts" / script), *arguments], stdout=sys.stderr) != 0:
             raise BenchError(f"scripts/{script} failed")
 
@@ -188,7 +188,7 @@ def main(name: str, sections: list[Section], threads: str = "1,all") -> int:
         return 0
     try:
         if not (options.table or options.copt_gen or options.row):
-            _set_up()
+            set_up("bench-peak")
         failed = set() if options.table else _measure_all(name, sections, options)
         if not (options.prepare or options.row):
             _print_tables(sections, options, failed)

@@ -5,6 +5,7 @@
 #include "tuner/lock/merge.h"
 #include "tuner/schedule/baseline.h"
 #include "tuner/schedule/budget.h"
+#include "tuner/schedule/costly.h"
 #include "tuner/schedule/locking.h"
 #include "tuner/schedule/offload.h"
 #include "tuner/schedule/routes.h"
@@ -71,7 +72,7 @@ static void measure_baselines(session *s, const open_job *open, int count, doubl
 }
 
 /* Does first what must be done anyway, and cuts the budget to what shipping will leave. */
-static bool prepare_search(session *s, const roster *r, const open_job *open, int count,
+static bool prepare_search(session *s, const roster *r, open_job *open, int *count,
                            double *budget) {
     if (!s->peers) {
         turn_take(s);
@@ -80,11 +81,14 @@ static bool prepare_search(session *s, const roster *r, const open_job *open, in
     if (peers_leads(s->peers) && !ship_compile_ahead(s, r)) {
         return false;
     }
+    if (!costly_prepare(s, open, count, *budget)) {
+        return false;
+    }
     double end = s->deadline - ship_estimate_seconds(s, r);
     if (peers_leads(s->peers)) {
         peers_take_turn(s->peers, TURN_TIMING);
         double now = clock_seconds();
-        measure_baselines(s, open, count, now + (BASELINE_SHARE * (end - now)));
+        measure_baselines(s, open, *count, now + (BASELINE_SHARE * (end - now)));
     }
     *budget = fmax(end - clock_seconds(), LEAST_SEARCH_SHARE * *budget);
     return true;
@@ -110,7 +114,7 @@ bool choose_all(session *s, roster *r, const lock *known, double budget) {
             return false;
         }
     }
-    if (open_count > 0 && !prepare_search(s, r, open, open_count, &budget)) {
+    if (open_count > 0 && !prepare_search(s, r, open, &open_count, &budget)) {
         return false;
     }
     double deadline = clock_seconds() + budget;

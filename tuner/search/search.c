@@ -99,6 +99,16 @@ static int restore_trials(session *s, unit *u) {
     return count;
 }
 
+static bool is_conclusive(const session *s, const unit *u, const stored_search *stored) {
+    return strcmp(stored->templates, templates_hash(u).hex) == 0 &&
+           s->kernel_budget < stored->budget * CLEARLY_LARGER_BUDGET;
+}
+
+bool search_has_finished(session *s, const unit *u) {
+    stored_search stored;
+    return store_search(s->store, s->arena, u->key, &stored) && is_conclusive(s, u, &stored);
+}
+
 static void restore(session *s, search *h) {
     unit *u = h->unit;
     h->stored_before = restore_trials(s, u);
@@ -110,8 +120,7 @@ static void restore(session *s, search *h) {
         u->best = winner;
         memcpy(u->pace, stored.seconds.values, (size_t)stored.seconds.count * sizeof(double));
     }
-    if (found && strcmp(stored.templates, templates_hash(u).hex) == 0 &&
-        s->kernel_budget < stored.budget * CLEARLY_LARGER_BUDGET) {
+    if (found && is_conclusive(s, u, &stored)) {
         h->finished_with = stored.budget;
     } else if (!u->best) {
         /* Times mean little without the best that they were measured against. */
@@ -127,7 +136,10 @@ search *search_open(session *s, unit *u) {
     h->family = family_of(s, &u->work);
     h->milestone = INFINITY;
     restore(s, h);
-    h->random.state = hash_mix((uint64_t)u->trial_count, (uint64_t)u->key.hex[0]);
+    h->random.state = (uint64_t)u->trial_count;
+    for (const char *digit = u->key.hex; *digit; digit++) {
+        h->random.state = hash_mix(h->random.state, (uint64_t)*digit);
+    }
     if (s->peers) {
         h->random.state = hash_mix(h->random.state, (uint64_t)peers_rank(s->peers));
     }

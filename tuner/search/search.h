@@ -27,6 +27,9 @@ typedef struct {
 /* Takes up whatever the store has. A search that finished with about this budget stays finished. */
 search *search_open(session *s, unit *u);
 
+/* Whether the store holds such a search. */
+bool search_has_finished(session *s, const unit *u);
+
 /* Queues the point nearest to a choice made elsewhere, if its template accepts the unit. */
 void search_seed(session *s, search *h, const char *template_name, const char *parameters);
 
