@@ -50,8 +50,11 @@ copt_kernel *handle_of_cancelling(void) {
 static const kernel *keep_kernel(arena *a, const kernel *k) {
     text encoded = text_new(arena_create());
     kernel_encode(k, &encoded);
-    const kernel *kept = kernel_decode(a, &(wire_reader){.rest = {encoded.data, encoded.size}});
+    kernel *kept = kernel_decode(a, &(wire_reader){.rest = {encoded.data, encoded.size}});
     arena_destroy(encoded.arena);
+    for (int i = 0; i < k->array_count; i++) {
+        kept->arrays[i].is_packed = k->arrays[i].is_packed; /* which the encoding leaves out */
+    }
     return kept;
 }
 

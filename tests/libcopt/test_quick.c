@@ -1,3 +1,4 @@
+#include "runtime/opencl/site.h"
 #include "tests/libcopt/kernels.h"
 #include "tests/support/opencl.h"
 #include "tests/support/workspace.h"
@@ -70,6 +71,24 @@ Test(quick, a_device_gives_the_same_results) {
     check_statistics(kernel, 0);
     check_statistics(kernel, 5002);
     copt_free(kernel);
+}
+
+Test(quick, a_call_on_a_queue_takes_buffers_and_gives_an_event) {
+    opencl_prepare();
+    copt_kernel *kernel = compile_quickly(row_spec("a[i] * b[i]"), "opencl");
+    const copt_cl_site *site = copt_cl_own_site(-1);
+    cl_command_queue queue = copt_cl.CreateCommandQueue(site->context, site->device, 0, NULL);
+    float values[] = {3, 5, 0};
+    void *buffers[3];
+    for (int i = 0; i < 3; i++) {
+        buffers[i] = copt_cl.CreateBuffer(site->context, CL_MEM_COPY_HOST_PTR, sizeof(float),
+                                          &values[i], NULL);
+    }
+    cl_event done = NULL;
+    cr_assert_eq(copt_invoke_cl(kernel, queue, (int64_t[]){1}, buffers, 0, NULL, &done), 0);
+    copt_free(kernel); /* what is enqueued holds on to its program */
+    copt_cl.EnqueueReadBuffer(queue, buffers[2], CL_TRUE, 0, sizeof(float), values, 1, &done, NULL);
+    cr_assert_eq(values[0], 15);
 }
 
 Test(quick, every_kind_of_operation_passes_verification_in_one_batch) {

@@ -48,7 +48,7 @@ def _check(scorers: dict[str, Scorer], errors: dict[str, np.ndarray]) -> None:
     expected = errors[INTERPRETER]
     fit = expected <= np.median(np.nan_to_num(expected, nan=np.inf))
     for name in scorers:
-        if np.isclose(errors[name][fit], expected[fit], rtol=1e-2).mean() < 0.95:
+        if fit.any() and np.isclose(errors[name][fit], expected[fit], rtol=1e-2).mean() < 0.95:
             raise BenchError(f"{name} and the interpreter disagree")
 
 
@@ -98,9 +98,9 @@ def _measure(options: argparse.Namespace, data: Population, side: str) -> None:
         "| formulas | contestant | compiling, ms a formula | s to the first scores "
         "| million rows a second | over the interpreter |\n|---|---|---:|---:|---:|---:|"
     )
-    _race("one", data, data.trees[:1], rivals | numba)
+    _race("one", data, data.trees[1:2], rivals | numba)
     errors = _race(f"all {len(data.trees)}", data, data.trees, rivals)
-    sample = data.trees[1 : 1 + options.sample]
+    sample = data.trees[2 : 2 + options.sample]
     _race(f"{len(sample)} of them", data, sample, rivals | numba)
     if options.budget > 0:
         survivors = [data.trees[place] for place in np.argsort(errors)[:SURVIVORS]]
