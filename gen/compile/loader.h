@@ -5,7 +5,8 @@
 
 typedef struct image image;
 
-/* The address of a symbol of this program that objects may use, or NULL. libc's need none. */
+/* The address of a symbol of this program that objects may use, or NULL. libc's need none. A
+ * hidden one may only be called, since the objects may lie too far off to take its address. */
 typedef const void *(*symbol_resolver)(const char *name);
 
 /* The objects may call each other, and may repeat. NULL, with FAULT_INTERNAL, if one is faulty.

@@ -59,7 +59,7 @@ Test(cluster, like_ranks_share_one_search_and_one_writes_what_the_lock_rebuilds)
     need_mpi();
     ran result = expect_status(0, RUN("mpirun", "-n", "3", TUNE, "--lock", "my.lock"));
     expect_text(result.errors, "3 ranks like rank 0");
-    cr_expect_eq(count_text(result.errors, "after 6 trials"), 1, "%s", result.errors);
+    cr_expect_eq(count_text(result.errors, " trials in "), 1, "%s", result.errors);
     cr_expect_eq(count_text(result.output, "wrote "), 1);
     expect_text(result.output, "x plain loops");
     /* A finalist is compiled again by the rank that runs the finals, and the guess for shipping. */

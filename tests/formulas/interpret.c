@@ -1,4 +1,5 @@
 /* The reference as a subject, for checking plans apart from templates. */
+#include "gen/kernel/half.h"
 #include "tests/formulas/runner.h"
 #include "tuner/reference/reference.h"
 
@@ -26,6 +27,8 @@ static void store(value_type type, interval allowed, void *place) {
         *(float *)place = (float)real;
     } else if (type == TYPE_F64) {
         *(double *)place = real;
+    } else if (type_is_half(type)) {
+        *(uint16_t *)place = half_encode(type, real);
     } else {
         memcpy(place, &allowed.first, type_table[type].bytes); /* both hosts are little-endian */
     }

@@ -33,7 +33,8 @@ Test(loader, links_hidden_symbols_of_objects_and_of_this_program) {
                         arena_format(a,
                                      "#pragma GCC visibility push(hidden)\n"
                                      "int twice(int), %s(int (*)(int), int), calls;\n"
-                                     "int outer(int n) { return %s(twice, n) + calls++; }",
+                                     "static int relay(int n) { return twice(n); }\n"
+                                     "int outer(int n) { return %s(relay, n) + calls++; }",
                                      objects[1].entry, objects[1].entry),
                         &d);
     image *loaded = image_load(objects, 3, resolve, &d);
