@@ -34,6 +34,11 @@ Test(cpu, an_unknown_cap_leaves_what_the_cpu_has) {
     expect_as_the_compiler_finds(COPT_CPU_AVX512VL, __builtin_cpu_supports("avx512vl"));
 }
 
+Test(cpu, tiles_are_refused_where_the_features_lack_them) {
+    setenv("COPT_CPU", "x86-64-v4", 1);
+    cr_expect_not(copt_cpu_claim_tiles());
+}
+
 Test(cpu, the_environment_caps_the_features) {
     setenv("COPT_CPU", "x86-64-v2", 1);
     cr_expect_eq(copt_cpu_features() & ~COPT_CPU_LEVEL_2, 0);

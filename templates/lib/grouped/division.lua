@@ -1,4 +1,4 @@
--- How a product of narrow groups is cut into tasks: by its batch, and then in a grid of whole tiles.
+-- How a product of narrow groups is cut into tasks: by its batch, then in a grid of whole tiles.
 
 local count = require("lib.count")
 local form = require("lib.grouped.form")

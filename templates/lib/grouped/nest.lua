@@ -41,8 +41,8 @@ local vectors = require("lib.grouped.vectors")
 ---@field word_step integer words likewise
 ---@field buffers Buffer[]
 ---@field task fun(nest: GroupedNest, body: fun()) encloses a task's work
----@field block fun(nest: GroupedNest, block: GroupedBand, body: fun()) encloses the bands of a block,
---- which has no rows of its own
+---@field block fun(nest: GroupedNest, block: GroupedBand, body: fun()) encloses the bands of a
+--- block, which has no rows of its own
 ---@field band fun(nest: GroupedNest, band: GroupedBand) multiplies and finishes it
 
 ---@class GroupedNest
@@ -85,7 +85,8 @@ local function new(scope, g, route, multiplier)
     local points = { batch = grid.points(scope, g.batch), depth = self.rows.depth.points }
     points.rows, points.columns = self.rows.own.points, self.columns.own.points
     self.division = Division.new(unit, route, points)
-    local fitting = count.div(route.block * 256 // self.tile_width, count.max(self.columns.words, 1))
+    local most_words = route.block * 256 // self.tile_width
+    local fitting = count.div(most_words, count.max(self.columns.words, 1))
     local tiles = count.max(1, count.min(fitting, self.division.tiles.columns))
     self.block = unit:count("block", count.mul(tiles, self.tile_width))
     return self

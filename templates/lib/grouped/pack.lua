@@ -29,7 +29,7 @@ local function zip(source, to, read)
         local variable = source.unit:fresh(stem)
         source.unit:line("%s %s = %s;", source.unit:type(name, source.line), variable, value)
         if group == 4 and source.unit.target.features.avx512vbmi then
-            memory.settle(source.unit, { variable }) -- or one permutation becomes eleven narrow ones
+            memory.settle(source.unit, { variable }) -- or one permutation becomes eleven
         end
         return variable
     end

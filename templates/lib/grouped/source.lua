@@ -1,5 +1,5 @@
--- One operand of a product of narrow groups, as it lies in the caller's memory: how it is best read,
--- and copies of its lines in the stored type.
+-- One operand of a product of narrow groups, as it lies in the caller's memory: how it is best
+-- read, and copies of its lines in the stored type.
 
 local Flat = require("lib.grouped.flat")
 local access = require("lib.access")

@@ -8,7 +8,7 @@ local space = {}
 
 local BLOCKS = { 16, 32, 64, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 4096 }
 local FEWEST_TERMS, FEWEST_COLUMNS = 8, 4
-local FEWEST_ROWS = { i32 = 3, f32 = 6 } -- by the type of the sums, whose other templates are slower for i32
+local FEWEST_ROWS = { i32 = 3, f32 = 6 } -- the templates for thin products are slower in i32
 
 ---@param indices Index[]
 ---@return number

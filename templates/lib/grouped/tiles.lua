@@ -30,7 +30,7 @@ local INSTRUCTIONS = [[
 #define TILE_ZERO(t) AMX("tilezero %%tmm" #t)
 #define TILE_LOAD(t, p, stride) AMX("tileloadd (%0,%1,1), %%tmm" #t, "r"(p), "r"((i64)(stride)))
 #define TILE_STREAM(t, p, stride) AMX("tileloaddt1 (%0,%1,1), %%tmm" #t, "r"(p), "r"((i64)(stride)))
-#define TILE_STORE(t, p, stride) AMX("tilestored %%tmm" #t ", (%0,%1,1)", "r"(p), "r"((i64)(stride)))
+#define TILE_STORE(t, p, step) AMX("tilestored %%tmm" #t ", (%0,%1,1)", "r"(p), "r"((i64)(step)))
 #define TILE_DOT(kind, sums, a, b) AMX("tdp" #kind " %%tmm" #b ", %%tmm" #a ", %%tmm" #sums)]]
 
 ---The rows of one tile register: fewer rows take less time.

@@ -156,7 +156,7 @@ function words.fetch(slot, product, slab, step)
     end
 end
 
----@class WordTotals a work-item's sums of each row's and column's bytes, where a zero point needs them
+---@class WordTotals a work-item's sums of each row's and column's bytes, for the zero points
 ---@field rows string[]
 ---@field columns string[]
 

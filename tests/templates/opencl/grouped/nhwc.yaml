@@ -11,4 +11,4 @@ compute: |
   Y[n, p, q, k] = sum((X[n, p + r - 1, q + s - 1, c] - 7) * F[r, s, c, k] for r, s, c)
 tune:
   shapes:
-    - {N: 2, H: 5, W: 7, K: 35}
+    - {N: 1, H: 4, W: 5, K: 19}

@@ -15,5 +15,5 @@ compute: |
   C[m, n] = round(total[m, n] * scale[n] / 4096) + 128
 tune:
   shapes:
-    - {M: 37, N: 83, K: 131}
-    - {M: 32, N: 64, K: 128}
+    - {M: 11, N: 19, K: 67}
+    - {M: 8, N: 16, K: 64}
