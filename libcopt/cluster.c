@@ -157,14 +157,13 @@ static bool assemble(campaign *c, const bytes *reports, generate_result *result)
     p->session.peers = NULL;
     library l;
     if (!pipeline_line_up(p, &untimed, &c->whole, &r) ||
-        !pipeline_build(p, &c->whole.lock, 0, &r, &l) ||
-        !pipeline_deliver(p, &r, &l, &result->files)) {
+        !pipeline_build(p, &c->whole.lock, 0, &r, &l)) {
         return false;
     }
     for (int i = 0; i < r.job_count; i++) {
         ARENA_PUSH(a, result->variants, result->variant_count, summarise(c, &r.jobs[i]));
     }
-    return true;
+    return pipeline_deliver(p, &r, &l, result);
 }
 
 /* Every rank comes to the same gatherings, whatever fails on it. */

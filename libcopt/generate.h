@@ -28,7 +28,8 @@ typedef struct {
     double budget;            /* seconds; negative for the default */
     int threads;              /* 0 for the default */
     bool no_tune, shared;
-    bool strict; /* take every choice from the lock, or fail; the lock is only read */
+    bool strict;  /* take every choice from the lock, or fail; the lock is only read */
+    bool explore; /* the report tries the changes that it suggests */
     bool python, fortran, blas;
     string_list blas_shapes;
     bool mpi;        /* this is one rank of an MPI job: see cluster.h */

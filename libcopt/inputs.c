@@ -3,6 +3,7 @@
 #include "gen/compile/device.h"
 #include "gen/compile/dispatch.h"
 #include "libcopt/blas.h"
+#include "libcopt/lineup.h"
 #include "libcopt/names.h"
 #include "libcopt/profile.h"
 #include "tuner/verify/files.h"
@@ -130,6 +131,11 @@ bool inputs_read(arena *a, const generate_request *request, inputs *result, diag
     *result = (inputs){0};
     if (request->strict && !request->lock_path) {
         return diag_fail(d, FAULT_USAGE, "--strict needs --lock FILE");
+    }
+    if (request->explore && (request_budget(request) == 0 || request->mpi)) {
+        return diag_fail(d, FAULT_USAGE,
+                         "--explore times kernels on this machine, and so does not go with "
+                         "--no-tune, --strict, --emit, --mpi or a budget of 0");
     }
     bool ok = check_name(request, d) &&
               (!request->lock_path || lock_read(a, request->lock_path, &result->lock, d)) &&

@@ -9,7 +9,8 @@ double request_budget(const generate_request *request) {
     if (request->no_tune || request->strict || request->emit != EMIT_LIBRARY) {
         return 0;
     }
-    return request->budget < 0 ? DEFAULT_KERNEL_BUDGET * request->specs.count : request->budget;
+    double usual = DEFAULT_KERNEL_BUDGET * request->specs.count * (request->explore ? 2 : 1);
+    return request->budget < 0 ? usual : request->budget;
 }
 
 /* This host's cores count only for what is tuned here for itself, or what the lock lacks. */

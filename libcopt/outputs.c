@@ -4,6 +4,7 @@
 #include "gen/bindings/bindings.h"
 #include "tuner/lock/hold.h"
 #include "tuner/lock/merge.h"
+#include "tuner/report/page.h"
 #include "tuner/schedule/choose.h"
 
 #include <errno.h>
@@ -87,7 +88,7 @@ static bool add_locks(session *s, const char *own_path, const generate_request *
 }
 
 static bool write_files(session *s, const generate_request *request, const library *l,
-                        const roster *r, string_list *files) {
+                        const roster *r, const fact *report, string_list *files) {
     arena *a = s->arena;
     const char *folder = request->output_folder;
     update_list list = {.arena = a};
@@ -111,6 +112,8 @@ static bool write_files(session *s, const generate_request *request, const libra
     if (request->fortran) {
         add_text(&list, arena_format(a, "%s/%s.f90", folder, l->name), fortran_module(a, l));
     }
+    add_text(&list, arena_format(a, "%s/%s.report.html", folder, l->name), page_html(report));
+    add_text(&list, arena_format(a, "%s/%s.report.json", folder, l->name), fact_json(report));
     if (!add_locks(s, arena_format(a, "%s/%s.lock", folder, l->name), request, r, &list)) {
         return false;
     }
@@ -121,9 +124,9 @@ static bool write_files(session *s, const generate_request *request, const libra
 }
 
 bool outputs_write(session *s, const generate_request *request, const library *l, const roster *r,
-                   string_list *files) {
+                   const fact *report, string_list *files) {
     int handle = request->lock_path && !request->strict ? lock_hold(request->lock_path) : -1;
-    bool written = write_files(s, request, l, r, files);
+    bool written = write_files(s, request, l, r, report, files);
     lock_release(request->lock_path, handle);
     return written;
 }

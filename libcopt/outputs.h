@@ -2,10 +2,11 @@
 #pragma once
 
 #include "libcopt/generate.h"
+#include "tuner/report/fact.h"
 
 /* Makes the folders and checks that they can be written, so that no tuning is done in vain. */
 bool outputs_prepare(arena *a, const generate_request *request, diag *d);
 
 /* Replaces all the files at once, and lists them. */
 bool outputs_write(session *s, const generate_request *request, const library *l, const roster *r,
-                   string_list *files);
+                   const fact *report, string_list *files);

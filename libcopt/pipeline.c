@@ -6,6 +6,7 @@
 #include "libcopt/outputs.h"
 #include "tuner/cluster/peers.h"
 #include "tuner/machine/probe.h"
+#include "tuner/report/report.h"
 #include "tuner/schedule/choose.h"
 #include "tuner/schedule/ship.h"
 #include "tuner/schedule/strict.h"
@@ -88,10 +89,15 @@ bool pipeline_build(pipeline *p, const lock *known, double budget, roster *r, li
     return choose_all(s, r, known, budget) && (!peers_leads(s->peers) || ship(s, r, l));
 }
 
-bool pipeline_deliver(pipeline *p, const roster *r, const library *l, string_list *files) {
+bool pipeline_deliver(pipeline *p, const roster *r, const library *l, generate_result *result) {
     session *s = &p->session;
     const generate_request *request = p->request;
-    return (!request->strict || strict_check_choices(s, r, request->lock_path)) &&
-           outputs_write(s, request, l, r, files) &&
-           depfile_write(s->arena, &p->sources, files, s->diag);
+    if (request->strict && !strict_check_choices(s, r, request->lock_path)) {
+        return false;
+    }
+    report_request wanted = {
+        l->name,           result->variant_count,       result->variants, request->setting_count,
+        request->settings, request_budget(request) > 0, request->explore};
+    return outputs_write(s, request, l, r, report_gather(s, &wanted), &result->files) &&
+           depfile_write(s->arena, &p->sources, &result->files, s->diag);
 }

@@ -26,5 +26,5 @@ bool pipeline_line_up(pipeline *p, const generate_request *request, const inputs
  * library. */
 bool pipeline_build(pipeline *p, const lock *known, double budget, roster *r, library *l);
 
-/* Writes the library's files, and lists them. */
-bool pipeline_deliver(pipeline *p, const roster *r, const library *l, string_list *files);
+/* Writes the library's files with the report on the result's variants, and lists them there. */
+bool pipeline_deliver(pipeline *p, const roster *r, const library *l, generate_result *result);

@@ -27,3 +27,8 @@ if(COPT_MPI AND MPI_FOUND)
 else()
   message(STATUS "No MPI: copt-gen will refuse --mpi")
 endif()
+
+# The report's skeleton and style, as lists of bytes for page.c.
+foreach(name page.html page.css)
+  copt_embed(tuner/report/${name}.inc report/${name})
+endforeach()

@@ -83,6 +83,8 @@ static const option OPTIONS[] = {
      FIELD(request.no_tune)},
     {"--strict", NULL, "as --no-tune, but fail if the lock lacks a timed entry", take_switch,
      FIELD(request.strict)},
+    {"--explore", NULL, "measure the changes that the report suggests", take_switch,
+     FIELD(request.explore)},
     {"--merge", NULL, "take lock files in place of specs, and merge them into --lock", take_switch,
      FIELD(merges)},
     {"--mpi", NULL, "share the tuning among the ranks of mpirun or srun", take_switch,

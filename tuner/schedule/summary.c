@@ -34,6 +34,7 @@ static speed speed_at(session *s, const job *j, int which) {
 variant_summary job_summary(session *s, const job *j) {
     const plan *p = j->chosen->plan;
     variant_summary v = {.name = j->work.name,
+                         .job = j,
                          .plan_name = p->name,
                          .group_count = p->group_count,
                          .choices = ARENA_NEW(s->arena, const char *, p->group_count),

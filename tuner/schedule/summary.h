@@ -28,6 +28,7 @@ typedef struct {
     const char *offload; /* as offload_text gives it */
     int speed_count;     /* 0 unless this command, or the same one earlier, timed it */
     speed *speeds;
+    const job *job;
 } variant_summary;
 
 variant_summary job_summary(session *s, const job *j);

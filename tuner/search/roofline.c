@@ -93,3 +93,8 @@ memory_levels roofline_levels(session *s, const target *t, int threads) {
     }
     return all;
 }
+
+double roofline_kernel_peak(session *s, const roofline_query *query) {
+    return roofline_peak(s, query->target, peak_type(query->kernel), query->threads) *
+           tensor_gain(query);
+}

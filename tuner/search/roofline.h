@@ -26,3 +26,6 @@ roofline roofline_confirmed(session *s, const roofline_query *query);
  * each level of memory. A limit that could not be measured is 0. */
 double roofline_peak(session *s, const target *t, value_type type, int threads);
 memory_levels roofline_levels(session *s, const target *t, int threads);
+
+/* The peak that roofline_of takes for this kernel: of its widest floats, or its tensor cores. */
+double roofline_kernel_peak(session *s, const roofline_query *query);

@@ -5,7 +5,8 @@
 static void note_real(output_error *sum, interval allowed, double actual) {
     if (allowed.low == allowed.high || real_is_nan(allowed)) {
         sum->exact++;
-    } else if (real_is_finite(allowed) && allowed.low < actual && actual < allowed.high) {
+    } else if (real_is_finite(allowed) && allowed.low < actual && actual < allowed.high &&
+               allowed.low != 0 && allowed.high != 0) {
         double bound = (allowed.high / 2) - (allowed.low / 2);
         double error = fabs(actual - (allowed.low + bound));
         sum->measured++;

@@ -5,7 +5,7 @@
 
 /* An element's error is its distance from the middle of the interval that the reference allows, and
  * its bound is half that interval's width. The middle says nothing where a jump or a clip has cut
- * the interval, so an element that lies on one of its ends is only counted. */
+ * the interval, so an element is only counted if it lies on an end, or an end is 0. */
 typedef struct {
     int compared;         /* elements that the reference computed */
     int exact;            /* of those, the ones that have only one right value */

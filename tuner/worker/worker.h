@@ -72,7 +72,7 @@ bool crew_examine(crew *c, arena *a, const problem *p, const program *code, cons
 bool crew_time(crew *c, arena *a, const problem *p, const program *codes, int count, double seconds,
                const double *give_up, double deadline, timing *timings, verdict *result, diag *d);
 
-/* Times one CPU program at the first shape, on arrays that lie `skew` bytes past a multiple of 64
+/* Times one program at the first shape, on arrays that lie `skew` bytes past a multiple of 64
  * unless their alignment forbids it. Gives its typical seconds, or 0 if anything failed. */
 double crew_time_skewed(crew *c, const problem *p, const program *code, int skew, double seconds,
                         double deadline);

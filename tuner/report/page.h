@@ -1,0 +1,18 @@
+/* The report as one HTML page, with no script and nothing to fetch. page.html is its skeleton and
+ * page.css its style; both are compiled in.
+ *
+ * In the skeleton, a path is looked up in the present fact alone:
+ *   {{path}}, {{path|format}}   a value, always escaped
+ *   {{#path}} ... {{/path}}     for each item of a list, or once with another fact as the present
+ * one
+ *   {{?path}} ... {{/path}}     if it is there, and is not false, 0 or empty
+ *   {{^path}} ... {{/path}}     if not
+ *   {{@name}}                   the style, or a plot of the present fact */
+#pragma once
+
+#include "tuner/report/fact.h"
+
+const char *page_html(const fact *report);
+
+/* The same with another skeleton, whose tags must be sound. */
+const char *page_fill(const char *skeleton, const fact *facts);
