@@ -60,8 +60,8 @@ typedef struct {
 /* The outcome of compiling one spec: code, or an error. It is never NULL. */
 typedef struct copt_kernel copt_kernel;
 
-/* `spec` is the text of a YAML spec. `options` may be NULL. */
-copt_kernel *copt_compile(const char *spec, const copt_options *options);
+/* `spec_text` is YAML. `options` may be NULL. */
+copt_kernel *copt_compile(const char *spec_text, const copt_options *options);
 
 /* Gives a kernel for each spec, and returns how many of them hold an error. With no budget, it is
  * many times faster than compiling them one by one. */
@@ -70,16 +70,16 @@ size_t copt_compile_many(size_t count, const char *const *specs, const copt_opti
 
 /* Releases the kernel, and all that was got from it. No call of it may be under way. NULL is
  * allowed. Kernels of one copt_compile_many may share pages of code, which go with the last. */
-void copt_free(copt_kernel *kernel);
+void copt_free(copt_kernel *handle);
 
 /* NULL if the kernel can be called. */
-const copt_error *copt_kernel_error(const copt_kernel *kernel);
+const copt_error *copt_kernel_error(const copt_kernel *handle);
 
 /* A function that a generated library would have, to be cast to its type there. `suffix` follows
  * the spec's name: "" for the kernel itself, "_variant", "_cl", "_pack_W" or "_pack_W_size". NULL
  * if there is no such function. */
 typedef void (*copt_address)(void);
-copt_address copt_function(const copt_kernel *kernel, const char *suffix);
+copt_address copt_function(const copt_kernel *handle, const char *suffix);
 
 enum { COPT_PARAMETER_SIZE, COPT_PARAMETER_INPUT, COPT_PARAMETER_OUTPUT };
 
@@ -93,18 +93,18 @@ typedef struct {
 } copt_parameter;
 
 /* The kernel's parameters in order, from 0: sizes, inputs, outputs. NULL past the last. */
-const copt_parameter *copt_kernel_parameter(const copt_kernel *kernel, int number);
+const copt_parameter *copt_kernel_parameter(const copt_kernel *handle, int number);
 
 /* Calls any kernel. `sizes` holds the `any` sizes, and `arrays` the inputs and then the outputs,
  * with scalars by their address. The result is the kernel's status; one that holds an error gives
  * COPT_ERROR_POINTER. */
-int copt_invoke(const copt_kernel *kernel, const int64_t *sizes, void *const *arrays);
+int copt_invoke(const copt_kernel *handle, const int64_t *sizes, void *const *arrays);
 
 /* The same for NAME_cl, where each array but a scalar input is a cl_mem. A kernel for a CPU target
  * gives COPT_ERROR_NO_DEVICE. */
 struct _cl_command_queue; /* NOLINT(bugprone-reserved-identifier): OpenCL's own name */
 struct _cl_event;         /* NOLINT(bugprone-reserved-identifier) */
-int copt_invoke_cl(const copt_kernel *kernel, struct _cl_command_queue *queue, const int64_t *sizes,
+int copt_invoke_cl(const copt_kernel *handle, struct _cl_command_queue *queue, const int64_t *sizes,
                    void *const *arrays, uint32_t wait_count, struct _cl_event *const *wait_list,
                    struct _cl_event **event);
 

@@ -12,7 +12,8 @@ export COPT_CACHE_DIR=$scratch/cache
 "$cmake" --install "$build" --prefix first > /dev/null
 mv first prefix
 for name in $(nm -D --defined-only --format=just-symbols prefix/lib/libcopt.so); do
-    [[ $name == copt_shared || $name == copt_profiler ]] || grep -q "[ *]$name(" prefix/include/copt.h
+    [[ $name =~ ^copt_(shared|profiler|arrays)$ ]] || grep -q "[ *]$name(" prefix/include/copt.h ||
+        { echo "libcopt.so exports $name" >&2 && exit 1; }
 done
 
 "$cmake" -S "$source/examples/regression" -B example -DCMAKE_PREFIX_PATH="$scratch/prefix" \

@@ -70,14 +70,18 @@ def _race(title: str, data: Population, trees: Trees, rivals: dict[str, Contesta
             1e-6 * len(trees) * data.rows / best[name],
             best[INTERPRETER] / best[name],
         )
-        cells = " | ".join(f"{x:.0f}" if x >= 100 else f"{x:.3g}" if x >= 1e-3 else "0" for x in figures)
+        cells = " | ".join(
+            f"{x:.0f}" if x >= 100 else f"{x:.3g}" if x >= 1e-3 else "0" for x in figures
+        )
         print(f"| {title} | {name} | {cells} |", flush=True)
     return errors[QUICK]
 
 
 def _numba(data: Population, on_card: bool) -> dict[str, Contestant]:
     """Numba, past the start-up of its compiler, if it works here."""
-    compile_trees = partial(contestants.numba_on_card if on_card else contestants.numba_on_cpu, data)
+    compile_trees = partial(
+        contestants.numba_on_card if on_card else contestants.numba_on_cpu, data
+    )
     try:
         compile_trees(data.trees[-1:])
     except Exception as error:

@@ -1,5 +1,5 @@
--- libcopt's quick tier on the CPU. It writes as little as it can for each group: one loop over whole
--- vectors for each sweep, and an entry that describes the sweep's streams to shared code.
+-- libcopt's quick tier on the CPU. It writes as little as it can for each group: one loop over
+-- whole vectors for each sweep, and an entry that describes the sweep's streams to shared code.
 
 local Unit = require("lib.unit")
 local access = require("lib.access")

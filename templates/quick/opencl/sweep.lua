@@ -1,5 +1,5 @@
--- libcopt's quick tier on an OpenCL device. A statement that keeps its index is one kernel. A scalar
--- one is two: work-groups leave their totals in scratch, and one work-group merges them.
+-- libcopt's quick tier on an OpenCL device. A statement that keeps its index is one kernel. A
+-- scalar one is two: work-groups leave their totals in scratch, and one work-group merges them.
 
 local Accumulator = require("lib.accumulator")
 local Program = require("lib.opencl.program")
