@@ -20,7 +20,7 @@ end
 ---@return number # the likely time, up to a factor
 local function burden(g)
     local columns, lanes_along =
-        choices.typical(g.columns.indices), g.columns.indices[#g.columns.indices]
+        choices.fixed(g.columns.indices) or form.PANEL, g.columns.indices[#g.columns.indices]
     local padding = math.ceil(columns / form.PANEL) * form.PANEL / math.max(columns, 1)
     local scatters = expr.step(g.statement.target, lanes_along) ~= 1
     return padding * (scatters and 1.5 or 1) * (g.columns.given and 0.01 or 1)
