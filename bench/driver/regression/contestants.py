@@ -47,7 +47,7 @@ class Card(OpenCl):
         kernel = self._create("clCreateKernel", program, b"score")
         parts = min(max(64, 4096 // len(trees)), math.ceil(self.rows / 4 / WORK_GROUP))
         totals = np.empty((len(trees), parts), np.float32)
-        table = self.place(np.frombuffer((Tree * len(trees))(*trees), np.int32))
+        table = self.place(np.frombuffer(b"".join(map(bytes, trees)), np.int32))
         arguments = table, c_int64(self.rows // 4), *self.data, self.allocate(totals.nbytes)
         for number, argument in enumerate(arguments):
             self._call("clSetKernelArg", kernel, number, c_size_t(8), byref(argument))
@@ -55,7 +55,7 @@ class Card(OpenCl):
 
         def score() -> Array:
             self._call("clEnqueueNDRangeKernel", self.queue, kernel, 2, None, *sizes, *NO_EVENTS)
-            self.read(arguments[-1], totals)  # type: ignore[arg-type]
+            self.read(arguments[-1], totals)
             return np.asarray(totals.sum(axis=1, dtype=np.float64) / self.rows)
 
         return score
