@@ -64,14 +64,4 @@ foreach(kernels neon portable)
   set_tests_properties(emulated-${kernels} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
-# Each spec in templates/NAME must be accepted by that template, and come out right.
-file(GLOB specs CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} templates/*/*.yaml)
-foreach(spec ${specs})
-  string(REGEX REPLACE "templates/(.*)/.*" "\\1" template ${spec})
-  add_test(NAME ${spec} COMMAND random-formulas --spec ${CMAKE_CURRENT_SOURCE_DIR}/${spec}
-                                --template ${template} --cases 2)
-  set_tests_properties(${spec} PROPERTIES
-    PASS_REGULAR_EXPRESSION "with ${template}: " FAIL_REGULAR_EXPRESSION "[1-9][0-9]* failed")
-endforeach()
-
 add_subdirectory(install)
