@@ -10,10 +10,10 @@
 
 operand complex_of(checker *c, operand re, operand im);
 
-/* These take real operands too. Both parts of an operand come as floats of one type. */
+/* These take real operands too. Both parts come as floats of one type, which a cast names. */
 operand complex_part(checker *c, operand z, bool imaginary);
 operand complex_conjugate(checker *c, operand z);
-operand complex_cast(checker *c, operand z, value_type part_type);
+operand complex_cast(checker *c, operand z, value_type type);
 
 /* A real operand that is nonzero just where `x` is. */
 operand complex_truth(checker *c, operand x);

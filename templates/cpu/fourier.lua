@@ -1,5 +1,5 @@
--- A Fourier transform, with the element-wise work before and after it. Real and imaginary parts have
--- vectors of their own, whose lanes are either rows of the batch or neighbours within one row.
+-- A Fourier transform, with the element-wise work before and after it. Real and imaginary parts
+-- have vectors of their own, whose lanes are either rows of the batch or neighbours within one row.
 -- Threads share the batch, or the phases of a few long rows.
 
 local Unit = require("lib.unit")
@@ -18,7 +18,7 @@ local SHARED_LENGTH = 1 << 12 -- the shortest transform that threads may share
 local FULL_TABLE = 1 << 15 -- the longest transform that may try unfactored twiddles
 
 ---Cycles for a complex vector to come in and go out, with lanes along these indices.
----@param f Transform
+---@param f FourierTransform
 ---@param lanes integer
 ---@param terms Index
 ---@param results Index
@@ -34,18 +34,19 @@ local function moving_cost(f, lanes, terms, results)
         + one_way({ f.statement.target }, results, f.kept)
 end
 
----@param f Transform
+---@param f FourierTransform
 ---@param target Target
 ---@param machine Machine
----@return Recipe[]
+---@return FourierRecipe[]
 local function recipes_for(f, target, machine)
-    if (f.length or 0) == 0 then
+    local length = f.length or 0
+    if length == 0 then
         return {}
     end
     local lanes, row = expr.lanes(target, f.type), f.batch[#f.batch]
     return recipes.all({
-        length = form.is_halved(f) and f.length // 2 or f.length,
-        extra_numbers = form.is_halved(f) and f.length // 2 or 0,
+        length = form.is_halved(f) and length // 2 or length,
+        extra_numbers = form.is_halved(f) and length // 2 or 0,
         type = f.type,
         lanes = lanes,
         registers = target.vector_registers,
@@ -56,8 +57,8 @@ local function recipes_for(f, target, machine)
 end
 
 ---The best few, and besides them the best of each other shape of passes.
----@param all Recipe[]
----@return Recipe[]
+---@param all FourierRecipe[]
+---@return FourierRecipe[]
 local function varied(all)
     local chosen, rest, seen = {}, {}, {}
     for rank, recipe in ipairs(all) do
@@ -75,7 +76,7 @@ local function varied(all)
 end
 
 ---For a length that has no tables: one row at a time, or a vector of them.
----@param f Transform
+---@param f FourierTransform
 ---@return string[]
 local function general_words(f)
     local row = f.batch[#f.batch]

@@ -1,6 +1,6 @@
--- A Fourier transform, with the element-wise work before and after it. One that fits in local memory
--- takes one kernel, whose work-items do butterflies in registers. A longer one takes a kernel for
--- each of a few factors of its length.
+-- A Fourier transform, with the element-wise work before and after it. One that fits in local
+-- memory takes one kernel, whose work-items do butterflies in registers. A longer one takes a
+-- kernel for each of a few factors of its length.
 
 local Passes = require("lib.fourier.passes")
 local Program = require("lib.opencl.program")
@@ -16,7 +16,7 @@ local REGISTERS = 40
 local LEAST_COLUMNS = 8 -- of a kernel whose columns adjoin in memory
 
 ---@param word string
----@return Passes[] # for each kernel
+---@return FourierPasses[] # for each kernel
 local function kernels_of(word)
     local kernels = {}
     for text in word:gmatch("[^_]+") do
@@ -25,7 +25,7 @@ local function kernels_of(word)
     return kernels
 end
 
----@param f Transform
+---@param f FourierTransform
 ---@param target Target
 ---@return integer # the elements that local memory may hold
 local function capacity(f, target)
@@ -50,7 +50,7 @@ local function factors_of(n, most)
     return factors
 end
 
----@param f Transform
+---@param f FourierTransform
 ---@param target Target
 ---@return string[] # such as "r8x8", or "r16x16_16x16" for two kernels
 local function words_for(f, target)
@@ -71,9 +71,9 @@ local function words_for(f, target)
 end
 
 ---The columns that give each work-item `rounds` butterflies, as far as local memory holds them.
----@param f Transform
+---@param f FourierTransform
 ---@param target Target
----@param passes Passes
+---@param passes FourierPasses
 ---@param point Point
 ---@return integer
 local function columns_of(f, target, passes, point)

@@ -12,6 +12,11 @@ TestSuite(complex_values, .init = workspace_enter, .fini = workspace_leave);
 
 typedef double complex number;
 
+/* Unlike re + im * I, it keeps infinities and the sign of a zero. */
+static number pair(double re, double im) {
+    return __builtin_complex(re, im);
+}
+
 static void *generate(const char *arrays, const char *formulas) {
     const char *spec =
         arena_format(workspace_arena(), "name: k\n%s\ncompute: %s\n", arrays, formulas);
@@ -24,8 +29,8 @@ static bool is_near(number value, number right, double tolerance) {
 
 Test(complex_values, functions_match_the_c_library) {
     enum { POINTS = 6, FUNCTIONS = 10 };
-    const number z[POINTS] = {CMPLX(1.5, -2),  CMPLX(-4, 0),       CMPLX(-4, -0.0),
-                              CMPLX(0, 1e-30), CMPLX(-0.25, 0.75), CMPLX(3, 20)};
+    const number z[POINTS] = {pair(1.5, -2),  pair(-4, 0),       pair(-4, -0.0),
+                              pair(0, 1e-30), pair(-0.25, 0.75), pair(3, 20)};
     int (*run)(number, const number *, number *) = NULL;
     *(void **)&run = generate(
         "inputs: {w: c128, z: 'c128[6]'}\noutputs: {y: 'c128[10, 6]'}",
@@ -33,7 +38,7 @@ Test(complex_values, functions_match_the_c_library) {
         "where(f == 3, log(z[i]), where(f == 4, sin(z[i]), where(f == 5, cos(z[i]), "
         "where(f == 6, tan(z[i]), where(f == 7, tanh(z[i]), where(f == 8, z[i] ** w, "
         "z[i] ** -3)))))))))");
-    const number w = CMPLX(0.5, -1.25);
+    const number w = pair(0.5, -1.25);
     number y[FUNCTIONS][POINTS];
     cr_assert_eq(run(w, z, y[0]), 0);
     for (int i = 0; i < POINTS; i++) {
@@ -47,7 +52,9 @@ Test(complex_values, functions_match_the_c_library) {
 }
 
 Test(complex_values, magnitudes_and_quotients_keep_the_whole_range) {
-    const float complex z[] = {CMPLXF(3e30F, 4e30F), CMPLXF(3e-30F, 4e-30F), CMPLXF(NAN, INFINITY)};
+    const float complex z[] = {(float complex)pair(3e30F, 4e30F),
+                               (float complex)pair(3e-30F, 4e-30F),
+                               (float complex)pair(NAN, INFINITY)};
     int (*run)(const float complex *, float *, float complex *) = NULL;
     *(void **)&run = generate("inputs: {z: 'c64[3]'}\noutputs: {m: 'f32[3]', q: 'c64[2]'}",
                               "['m[i] = abs(z[i])', 'q[i] = conj(z[i]) / z[i]']");
@@ -55,24 +62,24 @@ Test(complex_values, magnitudes_and_quotients_keep_the_whole_range) {
     float complex q[2];
     cr_assert_eq(run(z, m, q), 0);
     cr_expect(is_near(m[0], 5e30, 1e-6) && is_near(m[1], 5e-30, 1e-6) && m[2] == INFINITY);
-    cr_expect(is_near(q[0], CMPLX(-0.28, -0.96), 1e-6) && is_near(q[1], q[0], 1e-6));
+    cr_expect(is_near(q[0], pair(-0.28, -0.96), 1e-6) && is_near(q[1], q[0], 1e-6));
 }
 
 Test(complex_values, a_product_in_place_reads_both_old_parts) {
     int (*run)(const number *, number *, number *) = NULL;
     *(void **)&run = generate("inputs: {x: 'c128[2] pad(3j)'}\noutputs: {y: 'c128[2]', p: c128}",
                               "['y[i] = y[i] * x[i + 1]', 'p = prod(y[i] for i)']");
-    number y[] = {CMPLX(1, 2), CMPLX(3, 4)};
+    number y[] = {pair(1, 2), pair(3, 4)};
     number p = 0;
-    cr_assert_eq(run((number[]){0, CMPLX(5, 6)}, y, &p), 0);
-    cr_expect(y[0] == CMPLX(-7, 16) && y[1] == CMPLX(-12, 9));
-    cr_expect(is_near(p, CMPLX(-60, -255), 1e-14));
+    cr_assert_eq(run((number[]){0, pair(5, 6)}, y, &p), 0);
+    cr_expect(y[0] == pair(-7, 16) && y[1] == pair(-12, 9));
+    cr_expect(is_near(p, pair(-60, -255), 1e-14));
 }
 
 static number defining_sum(const number *x, int64_t n, int64_t k) {
     number sum = 0;
     for (int64_t j = 0; j < n; j++) {
-        sum += x[j] * cexp(CMPLX(0, -2 * M_PI * (double)(j * k % n) / (double)n));
+        sum += x[j] * cexp(pair(0, -2 * M_PI * (double)(j * k % n) / (double)n));
     }
     return sum;
 }
@@ -89,7 +96,7 @@ Test(complex_values, transforms_match_their_definition_at_any_length) {
     number y[LONGEST];
     number back[LONGEST];
     for (int j = 0; j < LONGEST; j++) {
-        x[j] = CMPLX(sin(j * j), cos(3 * j));
+        x[j] = pair(sin(j * j), cos(3 * j));
     }
     for (int64_t n = 0; n <= LONGEST; n++) {
         cr_assert_eq(run(1, n, x, y, back), 0);

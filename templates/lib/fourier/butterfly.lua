@@ -4,10 +4,10 @@
 local element = require("lib.element")
 local roots = require("lib.fourier.roots")
 
----@alias Scaled { text: string, scale: number }|false false is 0
----@alias ScaledPair Scaled[] a real and an imaginary part
+---@alias FourierScaled { text: string, scale: number }|false false is 0
+---@alias FourierScaledPair FourierScaled[] a real and an imaginary part
 
----@class Butterfly
+---@class FourierButterfly
 ---@field unit Unit
 ---@field type TypeName
 ---@field value string the C type of a part, which may be a vector
@@ -19,7 +19,7 @@ Butterfly.ZERO = "0" -- a part of a Phasor that is known to be 0
 ---@param unit Unit
 ---@param type_name TypeName
 ---@param lanes integer?
----@return Butterfly
+---@return FourierButterfly
 function Butterfly.new(unit, type_name, lanes)
     return setmetatable(
         { unit = unit, type = type_name, value = unit:type(type_name, lanes) },
@@ -44,14 +44,14 @@ function Butterfly:times(z, w)
     }
 end
 
----@param x Scaled
+---@param x FourierScaled
 ---@param by number
----@return Scaled
+---@return FourierScaled
 local function scaled(x, by)
     return x and by ~= 0 and { text = x.text, scale = x.scale * by }
 end
 
----@param x Scaled
+---@param x FourierScaled
 ---@return number # the higher, the better its scale suits a sum
 local function merit(x)
     ---@cast x -false
@@ -59,9 +59,9 @@ local function merit(x)
 end
 
 ---@private
----@param x Scaled
----@param y Scaled
----@return Scaled
+---@param x FourierScaled
+---@param y FourierScaled
+---@return FourierScaled
 function Butterfly:add(x, y)
     if not (x and y) then
         return x or y
@@ -84,11 +84,11 @@ end
 
 ---z + (c + i s) w
 ---@private
----@param z ScaledPair
+---@param z FourierScaledPair
 ---@param c number
 ---@param s number
----@param w ScaledPair
----@return ScaledPair
+---@param w FourierScaledPair
+---@return FourierScaledPair
 function Butterfly:add_turned(z, c, s, w)
     return {
         self:add(z[1], self:add(scaled(w[1], c), scaled(w[2], -s))),
@@ -98,14 +98,14 @@ end
 
 local NOTHING = { false, false }
 
----@alias GetPair fun(t: integer): ScaledPair
----@alias PutPair fun(u: integer, z: ScaledPair)
+---@alias FourierGetPair fun(t: integer): FourierScaledPair
+---@alias FourierPutPair fun(u: integer, z: FourierScaledPair)
 
 ---An odd prime length. Terms that mirror each other share their products, and so do results.
 ---@private
 ---@param n integer
----@param get GetPair
----@param put PutPair
+---@param get FourierGetPair
+---@param put FourierPutPair
 function Butterfly:odd(n, get, put)
     local first, sums, differences = get(0), {}, {}
     local total = first
@@ -127,13 +127,13 @@ function Butterfly:odd(n, get, put)
     end
 end
 
----Joins `radix` shorter transforms. If the two lengths share no factor, an order of the terms and of
----the results exists that needs no twiddles.
+---Joins `radix` shorter transforms. If the two lengths share no factor, an order of the terms and
+---of the results exists that needs no twiddles.
 ---@private
 ---@param n integer
 ---@param radix integer
----@param get GetPair
----@param put PutPair
+---@param get FourierGetPair
+---@param put FourierPutPair
 function Butterfly:composite(n, radix, get, put)
     local inner, parts = n // radix, {}
     local coprime = inner % roots.least_factor(radix) ~= 0
@@ -161,8 +161,8 @@ end
 
 ---@private
 ---@param n integer
----@param get GetPair
----@param put PutPair
+---@param get FourierGetPair
+---@param put FourierPutPair
 function Butterfly:any(n, get, put)
     if n == 1 then
         return put(0, get(0))
@@ -183,7 +183,7 @@ function Butterfly:any(n, get, put)
 end
 
 ---@private
----@param x Scaled
+---@param x FourierScaled
 ---@return string
 function Butterfly:settle(x)
     if not x then

@@ -1,5 +1,5 @@
--- How terms reach an engine and results leave it. They go straight into its first pass and out of its
--- last where that is short code on whole vectors, and else through a line of their own.
+-- How terms reach an engine and results leave it. They go straight into its first pass and out of
+-- its last where that is short code on whole vectors, and else through a line of their own.
 
 local Butterfly = require("lib.fourier.butterfly")
 local access = require("lib.access")
@@ -11,9 +11,9 @@ local methods = require("lib.fourier.methods")
 local pairing = require("lib.fourier.pairing")
 local shuffle = require("lib.shuffle")
 
----@class Ends
----@field private form Transform
----@field private engine Engine
+---@class FourierEnds
+---@field private form FourierTransform
+---@field private engine FourierEngine
 ---@field private scope Scope with the batch bound, and across lanes if the engine's width is 1
 local Ends = {}
 Ends.__index = Ends
@@ -66,7 +66,7 @@ function Ends:two_terms(j, woven)
     return e.width == 1 and { x, y } or pairing.part(e, x, y, woven)
 end
 
----@private
+---@package
 ---@param k Count
 ---@param z Phasor
 ---@param woven boolean?
@@ -132,7 +132,7 @@ end
 
 ---Stores a square's side of results, transposed.
 ---@private
----@param line Port
+---@param line FourierPort
 ---@param k Count
 function Ends:write_squares(line, k)
     local f, unit, lanes = self.form, self.engine.unit, self.engine.lanes --[[@as integer]]
@@ -178,7 +178,7 @@ end
 
 ---@private
 ---@param halved boolean
----@return Port
+---@return FourierPort
 function Ends:source(halved)
     local f, e = self.form, self.engine
     local direct, weaves = self:survey(f.terms, f.term)
@@ -187,7 +187,7 @@ function Ends:source(halved)
         return read(self, j, woven)
     end
     if direct then
-        return { get = get, weaves = halved and e.width > 1 or weaves and not halved } --[[@as Port]]
+        return { get = get, weaves = halved and e.width > 1 or weaves and not halved }
     end
     local length = f.length // step
     local line, side = e:line(length), shuffle.square(f.type, e.lanes or 1)
@@ -206,7 +206,7 @@ end
 
 ---Takes the wanted results from a line, each once.
 ---@private
----@param line Port
+---@param line FourierPort
 function Ends:drain(line)
     local f, e, target = self.form, self.engine, self.form.statement.target
     local from, to = form.wanted(f, self.scope)
@@ -234,8 +234,8 @@ function Ends:drain(line)
 end
 
 ---Writes the transforms of one tile of the batch.
----@param f Transform
----@param engine Engine
+---@param f FourierTransform
+---@param engine FourierEngine
 ---@param scope Scope
 function Ends.run(f, engine, scope)
     local self = setmetatable({ form = f, engine = engine, scope = scope }, Ends)

@@ -2,8 +2,8 @@
 -- their own or neighbouring elements of one. A last vector that would be partial overlaps the one
 -- before it instead.
 --
--- The outermost loops of a transform are its *phases*. Where threads share one transform, its code is
--- written once for each phase, and leaves out the others.
+-- The outermost loops of a transform are its *phases*. Where threads share one transform, its code
+-- is written once for each phase, and leaves out the others.
 
 local Butterfly = require("lib.fourier.butterfly")
 local count = require("lib.count")
@@ -13,18 +13,18 @@ local memory = require("lib.memory")
 local roots = require("lib.fourier.roots")
 local shuffle = require("lib.shuffle")
 
----@class Port terms or results by their numbers, an engine's `width` at a time
----@field get fun(at: Count, woven: boolean?): Phasor
----@field put fun(at: Count, z: Phasor, woven: boolean?)
+---@class FourierPort terms or results by their numbers, an engine's `width` at a time
+---@field get? fun(at: Count, woven: boolean?): Phasor
+---@field put? fun(at: Count, z: Phasor, woven: boolean?)
 ---@field weaves boolean? it is cheaper with lanes in the order of `Engine.woven`
 
----@class Engine
+---@class FourierEngine
 ---@field unit Unit
----@field butterfly Butterfly
+---@field butterfly FourierButterfly
 ---@field lanes integer?
 ---@field width integer elements of one transform in a vector
 ---@field prefetch integer bytes ahead of the terms and results; 0 for none
----@field recipe Recipe
+---@field recipe FourierRecipe
 ---@field used { work: integer, shared: integer } bytes from two `char *` that the caller declares
 ---@field share { phase: integer, part: Count, parts: Count }? what this code does of a transform
 ---@field phases integer so far
@@ -37,9 +37,9 @@ local UNROLLED = 32 -- elements
 
 ---@param unit Unit
 ---@param type_name TypeName
----@param recipe Recipe
+---@param recipe FourierRecipe
 ---@param prefetch integer
----@return Engine
+---@return FourierEngine
 function Engine.new(unit, type_name, recipe, prefetch)
     local lanes = recipe.lanes > 1 and recipe.lanes or nil
     local self = {
@@ -80,7 +80,7 @@ function Engine:allocate(values)
 end
 
 ---@param pointer string
----@return Store
+---@return FourierStore
 function Engine:store_at(pointer)
     local b = self.butterfly
     local function part(at, which)
@@ -101,7 +101,7 @@ end
 ---@private
 ---@param pointer string to scalars
 ---@param plane integer
----@return Store
+---@return FourierStore
 function Engine:planes_at(pointer, plane)
     local b = self.butterfly
     local function address(at, part)
@@ -125,14 +125,15 @@ end
 
 ---Room for the elements of a transform, and for a vector's worth past them.
 ---@param length integer
----@return Port
+---@return FourierPort
 function Engine:line(length)
     if self.width == 1 then
-        return self:store_at(self:allocate(2 * length)) --[[@as Port]]
+        return self:store_at(self:allocate(2 * length)) --[[@as FourierPort]]
     end
     local name = self.butterfly.type
     local plane = memory.odd_lines(name, length + self.width)
-    return self:planes_at(("(%s *)%s"):format(name, self:allocate(2 * plane // self.width)), plane) --[[@as Port]]
+    local pointer = ("(%s *)%s"):format(name, self:allocate(2 * plane // self.width))
+    return self:planes_at(pointer, plane) --[[@as FourierPort]]
 end
 
 ---Constant factors, one for each element.
@@ -206,10 +207,10 @@ function Engine:cover(from, to, body, run)
     end)
 end
 
----@param passes Passes
+---@param passes FourierPasses
 ---@param term fun(j: Count, place: Count): Phasor
 ---@param result fun(k: Count, z: Phasor)
----@param buffer Store?
+---@param buffer FourierStore?
 function Engine:passes(passes, term, result, buffer)
     local unit = self.unit
     local function loop(stem, trips, body)

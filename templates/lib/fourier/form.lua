@@ -7,7 +7,7 @@ local grid = require("lib.opencl.grid")
 
 ---@alias Phasor string[] a real and an imaginary part, each a word or in brackets
 
----@class Transform
+---@class FourierTransform
 ---@field statement Statement
 ---@field type TypeName
 ---@field results table<string, Expr> "dft_real" and "dft_imag", as far as they are used
@@ -22,7 +22,7 @@ local grid = require("lib.opencl.grid")
 local form = {}
 
 ---@param group Group
----@return Transform?
+---@return FourierTransform?
 function form.of(group)
     local statement, results, any = group.statements[1], {}, nil
     for _, e in ipairs(expr.find({ statement.value }, "reduce")) do
@@ -61,14 +61,14 @@ function form.of(group)
 end
 
 ---Whether the terms are real, and can be taken two at a time as complex ones.
----@param f Transform of a fixed length
+---@param f FourierTransform of a fixed length
 ---@return boolean
 function form.is_halved(f)
     return #f.terms == 1 and f.length % 2 == 0
 end
 
 ---The numbers of the results that are wanted.
----@param f Transform
+---@param f FourierTransform
 ---@param scope Scope
 ---@return Count from, Count to
 function form.wanted(f, scope)
@@ -82,7 +82,7 @@ function form.wanted(f, scope)
 end
 
 ---The scope of result number `k`.
----@param f Transform
+---@param f FourierTransform
 ---@param scope Scope
 ---@param k Count
 ---@return Scope
@@ -91,7 +91,7 @@ function form.at_result(f, scope, k)
 end
 
 ---The statement's value for each part, given the transform's.
----@param f Transform
+---@param f FourierTransform
 ---@param scope Scope from `at_result`
 ---@param z Phasor
 ---@return Scope[] scopes, string[] values
@@ -119,7 +119,7 @@ function form.finish(f, scope, z)
 end
 
 ---Stores the statement's elements for one result, or a vector of them.
----@param f Transform
+---@param f FourierTransform
 ---@param scope Scope from `at_result`
 ---@param z Phasor
 function form.store(f, scope, z)

@@ -15,7 +15,7 @@ local TERM_WORK = 64 -- instructions
 
 ---@param group Group
 ---@param target Target
----@param f Transform
+---@param f FourierTransform
 ---@param lanes integer? transforms at once
 ---@param grain integer
 ---@return string
@@ -57,7 +57,7 @@ end
 ---A work-group takes a transform at a time, in global memory.
 ---@param group Group
 ---@param target Target
----@param f Transform
+---@param f FourierTransform
 ---@param size integer work-items
 ---@return string
 function general.opencl(group, target, f, size)

@@ -10,8 +10,8 @@ local grid = require("lib.opencl.grid")
 local roots = require("lib.fourier.roots")
 
 ---@class FourierLaunch
----@field form Transform
----@field passes Passes
+---@field form FourierTransform
+---@field passes FourierPasses
 ---@field done integer
 ---@field from string? the scratch that it reads, unless it is the first
 ---@field to string? the scratch that it writes, unless it is the last
@@ -61,7 +61,7 @@ local function enter(l, scope, number, slot)
 end
 
 ---@param l FourierLaunch
----@param b Butterfly
+---@param b FourierButterfly
 ---@param c FourierColumn
 ---@param t Count
 ---@return Phasor

@@ -47,11 +47,11 @@ end
 
 ---Bluestein's: since 2jk = j^2 + k^2 - (k - j)^2, a transform is a convolution between two products
 ---with a chirp. The convolution goes by transforms of a longer length that has small factors.
----@param e Engine
+---@param e FourierEngine
 ---@param n integer
 ---@param padded integer
----@param source Port
----@param sink Port
+---@param source FourierPort
+---@param sink FourierPort
 local function convolve(e, n, padded, source, sink)
     local b, line = e.butterfly, e:line(padded)
     local chirp = e:weights("chirp", n, chirp_of(n))
@@ -74,10 +74,10 @@ local function convolve(e, n, padded, source, sink)
     end)
 end
 
----@param e Engine
+---@param e FourierEngine
 ---@param n integer
----@param source Port
----@param sink Port
+---@param source FourierPort
+---@param sink FourierPort
 function methods.complex(e, n, source, sink)
     if e.recipe.length == n then
         transform.run(e, source, sink)
@@ -88,10 +88,10 @@ end
 
 ---Real terms of an even length, as half as many complex ones whose results are then told apart. It
 ---gives results 0 to n / 2, or with `mirrored` 0 to n.
----@param e Engine
+---@param e FourierEngine
 ---@param n integer
----@param source Port gives terms 2j and 2j + 1 as the parts of its term j
----@param sink Port
+---@param source FourierPort gives terms 2j and 2j + 1 as the parts of its term j
+---@param sink FourierPort
 ---@param mirrored boolean
 function methods.real(e, n, source, sink, mirrored)
     local b, half = e.butterfly, n // 2

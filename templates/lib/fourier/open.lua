@@ -8,7 +8,7 @@ local form = require("lib.fourier.form")
 local roots = require("lib.fourier.roots")
 
 ---@class OpenTransform
----@field form Transform
+---@field form FourierTransform
 ---@field scope Scope
 ---@field length Count
 ---@field padded Count a power of two
@@ -24,7 +24,7 @@ local PADDED = [[INLINE i64 padded_length(i64 n) {
     return padded;
 }]]
 
----@param f Transform
+---@param f FourierTransform
 ---@param scope Scope
 ---@return Count length, Count padded
 local function lengths(f, scope)
@@ -36,7 +36,7 @@ local function lengths(f, scope)
 end
 
 ---The tables that all transforms share, then two lines for each of `copies` transforms.
----@param f Transform
+---@param f FourierTransform
 ---@param scope Scope
 ---@param copies Count
 ---@return Buffer[]
@@ -50,7 +50,7 @@ function Open.buffers(f, scope, copies)
     }
 end
 
----@param f Transform
+---@param f FourierTransform
 ---@param scope Scope
 ---@param each fun(points: Count, body: fun(at: Count))
 ---@param lanes integer?

@@ -42,7 +42,7 @@ function pairing.part_of(e, index, type_name)
     return fits and e.args[last].op == "const" and math.tointeger(e.args[last].value) or nil
 end
 
----@param f Transform
+---@param f FourierTransform
 ---@param index Index
 ---@return boolean # whether the results are pairs that lie side by side along `index`
 function pairing.fits_target(f, index)
@@ -53,7 +53,7 @@ function pairing.fits_target(f, index)
         and expr.step(target, index) == 2
 end
 
----@param e Engine
+---@param e FourierEngine
 ---@param x string
 ---@param y string the elements that follow
 ---@param woven boolean?
@@ -81,15 +81,16 @@ local function lives(lane)
 end
 
 ---A pass walks too many streams at once for the hardware to follow.
----@param e Engine
+---@param e FourierEngine
 ---@param pointer string to a vector of complex numbers
 local function look_ahead(e, pointer)
-    for offset = 0, e.prefetch > 0 and 2 * e.lanes * element.bytes(e.butterfly.type) - 1 or -1, 64 do
+    local bytes = e.prefetch > 0 and 2 * e.lanes * element.bytes(e.butterfly.type) or 0
+    for offset = 0, bytes - 1, 64 do
         memory.prefetch(e.unit, ("(const char *)(%s) + %d"):format(pointer, e.prefetch + offset), 2)
     end
 end
 
----@param e Engine
+---@param e FourierEngine
 ---@param scope Scope
 ---@param load Expr
 ---@param woven boolean?
@@ -111,7 +112,7 @@ function pairing.load(e, scope, load, woven)
     return pairing.part(e, halves[1], halves[2], woven)[part + 1]
 end
 
----@param e Engine
+---@param e FourierEngine
 ---@param scope Scope at the real part
 ---@param target Expr
 ---@param z Phasor

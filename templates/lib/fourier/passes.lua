@@ -8,11 +8,11 @@
 local count = require("lib.count")
 local roots = require("lib.fourier.roots")
 
----@class Store where complex values are kept
+---@class FourierStore where complex values are kept
 ---@field get fun(at: Count): Phasor
 ---@field put fun(at: Count, z: Phasor)
 
----@class Passes
+---@class FourierPasses
 ---@field radices integer[]
 ---@field length integer
 ---@field span integer the elements of the buffer
@@ -24,7 +24,7 @@ Passes.__index = Passes
 local CONFLICTING = 16 -- blocks a multiple of this apart share too few sets, or banks
 
 ---@param radices integer[]
----@return Passes
+---@return FourierPasses
 function Passes.new(radices)
     local length = 1
     for _, radix in ipairs(radices) do
@@ -37,7 +37,8 @@ function Passes.new(radices)
     return setmetatable(self, Passes)
 end
 
----Where term `j` lies if the terms are in the buffer itself. The 15 after a multiple of 16 follow it.
+---Where term `j` lies if the terms are in the buffer itself. The 15 after a multiple of 16 follow
+---it.
 ---@param j Count
 ---@return Count
 function Passes:place(j)
@@ -62,7 +63,7 @@ function Passes:results_by_block(pass)
 end
 
 ---@private
----@param b Butterfly
+---@param b FourierButterfly
 ---@param pass integer
 ---@param row Count a block, or in the last pass a result
 ---@return fun(t: integer): Phasor
@@ -117,10 +118,10 @@ function Passes:last_block(unit, k)
 end
 
 ---@class PassesJob
----@field butterfly Butterfly
+---@field butterfly FourierButterfly
 ---@field term fun(j: Count, place: Count): Phasor `place` is as `Passes.place` gives it
 ---@field result fun(k: Count, z: Phasor)
----@field buffer Store? of `span` elements, unless there is just one pass
+---@field buffer FourierStore? of `span` elements, unless there is just one pass
 ---@field computes boolean? the last pass computes its twiddles, which differ in every butterfly
 ---@field each fun(outer: integer, inner: integer, body: fun(o: Count, i: Count)) runs one pass
 

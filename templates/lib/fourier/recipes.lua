@@ -4,7 +4,7 @@ local count = require("lib.count")
 local element = require("lib.element")
 local roots = require("lib.fourier.roots")
 
----@class Recipe
+---@class FourierRecipe
 ---@field lanes integer
 ---@field first integer[] radices
 ---@field second integer[]? those after the transposition, if vectors lie within one transform
@@ -46,7 +46,7 @@ local function pass_cost(radix, registers)
     return (operations + 4 * (1 - 1 / radix)) / 3 + 1 + 0.8 / radix + spills * (0.8 + radix / 24)
 end
 
----@alias Cut { radices: integer[], cost: number }
+---@alias FourierCut { radices: integer[], cost: number }
 
 ---@param list { cost: number }[]
 ---@param most integer
@@ -61,7 +61,7 @@ end
 
 ---@param registers integer
 ---@param largest integer radix, unless it is a prime
----@return fun(n: integer): Cut[] # the cheapest cuts of a smooth length, with rising radices
+---@return fun(n: integer): FourierCut[] # the cheapest cuts of a smooth length, with rising radices
 function recipes.cutter(registers, largest)
     local known = {}
     local function cuts(n, least)
@@ -111,7 +111,7 @@ local function lengths_for(n)
     return lengths
 end
 
----@class Circumstances
+---@class FourierCircumstances
 ---@field length integer of the complex transform
 ---@field extra_numbers integer in the tables of the work around it
 ---@field type TypeName
@@ -132,10 +132,10 @@ local function miss_cost(bytes, machine)
         or 4
 end
 
----@param c Circumstances
+---@param c FourierCircumstances
 ---@param machine Machine
 ---@param length integer
----@param cuts fun(n: integer): Cut[]
+---@param cuts fun(n: integer): FourierCut[]
 ---@param add fun(recipe: table, cost: number, numbers: number)
 local function add_within(c, machine, length, cuts, add)
     local lanes = c.lanes
@@ -168,10 +168,11 @@ local function add_within(c, machine, length, cuts, add)
     end
 end
 
----Every recipe that is worth a try, the best first. There are none if the tables would be too large.
----@param c Circumstances
+---Every recipe that is worth a try, the best first. There are none if the tables would be too
+---large.
+---@param c FourierCircumstances
 ---@param machine Machine
----@return Recipe[]
+---@return FourierRecipe[]
 function recipes.all(c, machine)
     local all, cuts = {}, recipes.cutter(c.registers, recipes.LARGEST_RADIX)
     for _, length in ipairs(c.length <= 4 * MOST_NUMBERS and lengths_for(c.length) or {}) do
@@ -205,7 +206,7 @@ function recipes.all(c, machine)
 end
 
 ---A word such as "8x8", or "8_16x8" with a transposition after the first pass.
----@param recipe Recipe
+---@param recipe FourierRecipe
 ---@return string
 function recipes.word(recipe)
     local second = recipe.second and "_" .. table.concat(recipe.second, "x") or ""
@@ -225,7 +226,7 @@ end
 
 ---@param word string
 ---@param factored boolean
----@return Recipe
+---@return FourierRecipe
 function recipes.read(word, factored)
     local lanes, before, after = word:match("^v(%d+)-([%dx]+)_?([%dx]*)$")
     local first, n1 = recipes.radices(before)

@@ -77,15 +77,15 @@ function roots.least_factor(n)
     return n
 end
 
----@alias Numbers table<integer, number> from 0
+---@alias FourierNumbers table<integer, number> from 0
 
 ---One pass of `roots.transform`, which joins `radix` transforms of length `done`.
----@param re Numbers
----@param im Numbers
+---@param re FourierNumbers
+---@param im FourierNumbers
 ---@param n integer
 ---@param done integer
 ---@param radix integer
----@return Numbers, Numbers
+---@return FourierNumbers, FourierNumbers
 local function join(re, im, n, done, radix)
     local next_re, next_im, run = {}, {}, n // (done * radix)
     for k = 0, done * radix - 1 do
@@ -106,10 +106,10 @@ local function join(re, im, n, done, radix)
 end
 
 ---The transform of numbers that are known now.
----@param re Numbers
----@param im Numbers
+---@param re FourierNumbers
+---@param im FourierNumbers
 ---@param n integer with small factors
----@return Numbers re, Numbers im
+---@return FourierNumbers re, FourierNumbers im
 function roots.transform(re, im, n)
     local factors, done = {}, 1
     while done < n do

@@ -8,14 +8,14 @@ local frame = require("lib.frame")
 
 ---@class FourierJob
 ---@field group Group
----@field form Transform
----@field recipe Recipe
+---@field form FourierTransform
+---@field recipe FourierRecipe
 ---@field prefetch integer
 ---@field grain integer
 
 local tasks = {}
 
----@param f Transform of a fixed length
+---@param f FourierTransform of a fixed length
 ---@return integer # the instructions of one transform, were they scalar
 function tasks.work(f)
     local levels = 1

@@ -10,7 +10,7 @@ local shuffle = require("lib.shuffle")
 
 local transform = {}
 
----@param e Engine
+---@param e FourierEngine
 ---@param vectors string[] one for each lane
 ---@return string[]
 local function transposed(e, vectors)
@@ -42,22 +42,22 @@ local function transposed(e, vectors)
 end
 
 ---@class FourSteps
----@field first Passes
----@field second Passes
----@field source Port
----@field sink Port
+---@field first FourierPasses
+---@field second FourierPasses
+---@field source FourierPort
+---@field sink FourierPort
 ---@field middle string for each vector of the first transform's results, a buffer of the second's
 ---@field pitch integer between those buffers
 
----@param e Engine
----@param port Port
+---@param e FourierEngine
+---@param port FourierPort
 ---@param lane integer
 ---@return integer
 local function element_in(e, port, lane)
     return port.weaves and e:woven(lane) or lane
 end
 
----@param e Engine
+---@param e FourierEngine
 ---@param steps FourSteps
 ---@param s Count the first of the columns
 ---@param square Count
@@ -77,7 +77,7 @@ local function store_square(e, steps, s, square, row)
     end
 end
 
----@param e Engine
+---@param e FourierEngine
 ---@param steps FourSteps
 local function first_step(e, steps)
     local n1, n2, width = steps.first.length, steps.second.length, e.width
@@ -104,9 +104,9 @@ local function first_step(e, steps)
     end)
 end
 
----The factors between the two steps. Where their table would crowd the cache, each is the product of
----a scalar for its vector and a vector for the lanes.
----@param e Engine
+---The factors between the two steps. Where their table would crowd the cache, each is the product
+---of a scalar for its vector and a vector for the lanes.
+---@param e FourierEngine
 ---@param steps FourSteps
 ---@return fun(z: Phasor, square: Count, s: Count): Phasor
 local function turner(e, steps)
@@ -147,9 +147,9 @@ local function turner(e, steps)
 end
 
 ---A transform of the recipe's length. The sink may be the source, and may be given a result twice.
----@param e Engine
----@param source Port
----@param sink Port
+---@param e FourierEngine
+---@param source FourierPort
+---@param sink FourierPort
 function transform.run(e, source, sink)
     local first = Passes.new(e.recipe.first)
     if not e.recipe.second then

@@ -23,7 +23,7 @@ static void transform(flaw f, const float complex *x, int64_t step, float comple
     for (int64_t k = 0; k < half; k++) {
         double angle = (f == TURNS_BACKWARD ? M_PI : -M_PI) * (double)k / (double)half;
         angle = f == ROUGH_TWIDDLES ? round(angle * 0x1p14) / 0x1p14 : angle;
-        const float complex turned = y[half + k] * CMPLXF((float)cos(angle), (float)sin(angle));
+        const float complex turned = y[half + k] * (float complex)cexp(angle * I);
         y[half + k] = y[k] - turned;
         y[k] += turned;
     }
