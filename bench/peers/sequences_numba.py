@@ -51,7 +51,7 @@ def _payoffs(paths: int, generators: Any) -> float:
         generator = generators[np.int64(share)]
         for _ in range(paths // len(generators)):
             growth = f32(0.01) + f32(0.2) * generator.standard_normal(dtype=f32)
-            total += max(f32(100) * np.exp(growth) - f32(105), f32(0))
+            total += float(max(f32(100) * np.exp(growth) - f32(105), f32(0)))
     return total
 
 

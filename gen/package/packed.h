@@ -13,7 +13,7 @@
 const char *packed_sizes(arena *a, const kernel *k, int input, list_form form);
 
 /* Declares those two functions for each packed input. */
-void packed_write_declarations(const tuned_kernel *k, text *out);
+void packed_write_declarations(const tuned_kernel *tuned, text *out);
 
 /* Defines them. It goes ahead of all that follow. */
 void packed_write_functions(const tuned_kernel *k, text *out);

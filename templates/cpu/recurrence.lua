@@ -34,7 +34,7 @@ local function shared_indices(group, target)
     local indices, last = { table.unpack(group.outer) }, group.statements[#group.statements]
     local function merit(index)
         local filled = math.min(index.extent or math.huge, lanes_of(group, target))
-        return filled + 1 / (1 + math.abs(expr.step(last.target, index) or 1 << 40))
+        return filled + 1 / (1.0 + math.abs(expr.step(last.target, index) or math.maxinteger))
     end
     table.sort(indices, function(x, y)
         return merit(x) < merit(y)

@@ -1,6 +1,6 @@
--- A recurrence whose steps read across their own points: time steps of a stencil, a recurrent layer,
--- a triangular solve, a table of dynamic programming. Steps run in order, each with vectors along
--- its points or along its sums. Threads take independent problems, or else the points of a step.
+-- A recurrence whose steps read across their own points: time steps of a stencil, a recurrent
+-- layer, a triangular solve, dynamic programming. Steps run in order, each with vectors along its
+-- points or along its sums. Threads take independent problems, or else the points of a step.
 
 local Accumulator = require("lib.accumulator")
 local Axis = require("lib.axis")
@@ -27,7 +27,7 @@ local function lane_index(group)
         for _, other in ipairs(group.indices) do
             free = free and not other.start.uses[index.id] and not other.stop.uses[index.id]
         end
-        local step = math.abs(expr.step(statement.target, index) or 1 << 40)
+        local step = math.abs(expr.step(statement.target, index) or math.maxinteger)
         if free and step < least then
             best, least = index, step
         end

@@ -239,7 +239,8 @@ end
 ---@return string
 local function from_panel(scope, read)
     local unit, lane, load, first = scope.unit, assert(scope.lane), read.load, scope:lane_at(0)
-    local last, direct = #load.args, nil
+    local last = #load.args
+    local direct
     if read.group == 1 then
         direct = memory.load(unit, load.type, lane.lanes, (place(first, load)), lane.live)
     else

@@ -32,7 +32,12 @@ local function byte_casts(found, scope, k)
     expr.walk(found.fine, function(e)
         local integer = e.op == "cast" and e.type == "f32" and e.args[1]
         local holder = integer and scope.ranges:holding({ integer }, 1)
-        if holder and element.bytes(holder) == 1 and runs.terms_in_byte(found, integer, k) then
+        if
+            integer
+            and holder
+            and element.bytes(holder) == 1
+            and runs.terms_in_byte(found, integer, k)
+        then
             casts[#casts + 1] = e
             return false
         end

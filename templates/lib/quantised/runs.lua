@@ -69,8 +69,10 @@ local function leaves_of(roots, k)
         elseif not modulus and e.op ~= "load" and e.op ~= "index" then
             return true
         end
-        local leaf = modulus and { node = e, divisor = modulus } or e.op == "load" and read_of(e, k)
-        regular, leaves[#leaves + 1] = regular and leaf, leaf or nil
+        local leaf = modulus and { node = e, divisor = modulus }
+            or e.op == "load" and read_of(e, k)
+            or nil
+        regular, leaves[#leaves + 1] = regular and leaf ~= nil, leaf
         return false
     end)
     return regular and leaves or nil
@@ -126,7 +128,7 @@ local function sort_factors(f, found)
     for _, factor in ipairs(factors) do
         local changes = false
         for _, leaf in ipairs(assert(leaves_of({ factor }, f.depth[1]))) do
-            changes = changes or not leaf.dimension or found.leaves[leaf.node.id].is_word
+            changes = changes or not leaf.dimension or found.leaves[leaf.node.id].is_word == true
         end
         table.insert(changes and found.fine or found.coarse, factor)
     end

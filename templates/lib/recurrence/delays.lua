@@ -100,7 +100,7 @@ function Delays.find(statement, along)
     return lines
 end
 
----Whether the lines give every earlier result that the statement reads, so that its stores can wait.
+---Whether the lines give every earlier result that the statement reads, so that stores can wait.
 ---@param statement Statement
 ---@param lines DelayLine[]
 ---@return boolean

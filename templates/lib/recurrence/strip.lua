@@ -227,6 +227,25 @@ function Strip:block(delays, turn, steps)
     end
 end
 
+---@package
+function Strip:steps()
+    local first, along, statement, point = self.vectors[1], self.along, self.statement, self.point
+    local unit = first.unit
+    local delays, extent = {}, first:extent(along)
+    self:declare_windows()
+    for v, vector in ipairs(self.vectors) do
+        delays[v] = Delays.new(vector, statement, along, self.lines)
+    end
+    if #self.staged == 0 and not self.results then
+        return self:block(delays, 0, extent)
+    end
+    unit:loop("done", 0, extent, point.block, function(turn)
+        local whole = count.mod(extent, point.block) == 0
+        local steps = whole and point.block or count.min(point.block, count.sub(extent, turn))
+        self:block(delays, turn, unit:count("steps", steps))
+    end)
+end
+
 ---Writes all the steps of a statement.
 ---@param vectors Scope[]
 ---@param statement Statement
@@ -244,19 +263,7 @@ function Strip.run(vectors, statement, point)
         staged = {},
     }, Strip)
     unit:block("", function()
-        local delays, extent = {}, first:extent(along)
-        self:declare_windows()
-        for v, vector in ipairs(vectors) do
-            delays[v] = Delays.new(vector, statement, along, self.lines)
-        end
-        if #self.staged == 0 and not self.results then
-            return self:block(delays, 0, extent)
-        end
-        unit:loop("done", 0, extent, point.block, function(turn)
-            local whole = count.mod(extent, point.block) == 0
-            local steps = whole and point.block or count.min(point.block, count.sub(extent, turn))
-            self:block(delays, turn, unit:count("steps", steps))
-        end)
+        self:steps()
     end)
     first:forget(statement.array)
 end
