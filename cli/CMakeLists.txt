@@ -1,4 +1,5 @@
 add_subdirectory(arguments)
+add_subdirectory(perf)
 
 # The build tree has the layout of an installed prefix, so copt-gen finds its parts alike in both.
 file(GLOB sources CONFIGURE_DEPENDS gen/*.c)

@@ -4,6 +4,7 @@
 #include "gen/bindings/bindings.h"
 #include "tuner/lock/hold.h"
 #include "tuner/lock/merge.h"
+#include "tuner/perf/description.h"
 #include "tuner/report/page.h"
 #include "tuner/schedule/choose.h"
 
@@ -105,6 +106,8 @@ static bool write_files(session *s, const generate_request *request, const libra
     }
     add_text(&list, arena_format(a, "%s/%s.h", folder, l->name), library_header(a, l));
     add_text(&list, arena_format(a, "%s/%s.pc", folder, l->name), library_pkg_config(a, l));
+    add_text(&list, arena_format(a, "%s/%s" DESCRIPTION_SUFFIX, folder, l->name),
+             description_text(a, l, r, request->settings, request->setting_count, folder));
     if (request->python) {
         add_text(&list, arena_format(a, "%s/%s", folder, python_file_name(a, l)),
                  python_module(a, l));

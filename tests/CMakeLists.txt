@@ -30,7 +30,7 @@ add_subdirectory(maths)
 
 target_link_libraries(test_libcopt PRIVATE libcopt)
 target_link_libraries(test_cli_arguments PRIVATE copt_arguments)
-add_dependencies(test_cli copt-gen)
+add_dependencies(test_cli copt-gen copt-perf)
 add_dependencies(test_templates copt-gen)
 
 # Random specs, compiled by random templates and compared with the reference.

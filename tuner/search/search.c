@@ -158,6 +158,8 @@ void search_save(session *s, const search *h) {
                          .seconds = {u->work.shape_count, u->pace},
                          .budget = h->finished_with};
     store_put_search(s->store, u->key, &row);
+    store_put_label(s->store, u->key, u->work.name, u->work.threads,
+                    session_hardware(s, u->work.target));
 }
 
 bool search_is_guessing(const search *h) {

@@ -22,6 +22,21 @@ static const char SCHEMA[] =
     " seconds BLOB, budget REAL NOT NULL);"
     "CREATE INDEX IF NOT EXISTS searches_by_family ON searches (family);";
 
+/* For the cache's owner: what each search was of, and when each key was last written. A file from
+ * before them gets them when it is opened, and a copt from before them can still use it. */
+#define DATE_ROWS(table, column)                                                                   \
+    "CREATE TRIGGER IF NOT EXISTS date_" table " AFTER INSERT ON " table " BEGIN"                  \
+    " REPLACE INTO dates VALUES (new." column ", strftime('%s')); END;"
+static const char *const UPKEEP_SCHEMA[] = {
+    "CREATE TABLE IF NOT EXISTS labels (unit TEXT PRIMARY KEY, name TEXT NOT NULL,"
+    " threads INTEGER NOT NULL, hardware TEXT NOT NULL);"
+    "CREATE TABLE IF NOT EXISTS dates (key TEXT PRIMARY KEY, written INTEGER NOT NULL);",
+    DATE_ROWS("numbers", "key"),
+    DATE_ROWS("objects", "key"),
+    DATE_ROWS("trials", "unit"),
+    DATE_ROWS("searches", "unit"),
+};
+
 struct store {
     arena *arena;
     sqlite3 *connection;
@@ -35,10 +50,16 @@ static bool execute(store *s, const char *sql) {
     return sqlite3_exec(s->connection, sql, NULL, NULL, NULL) == SQLITE_OK;
 }
 
+static void add_upkeep(store *s) {
+    for (int i = 0; i < COUNT_OF(UPKEEP_SCHEMA) && execute(s, UPKEEP_SCHEMA[i]); i++) {
+    }
+}
+
 static void open_in_memory(store *s) {
     sqlite3_close_v2(s->connection);
     sqlite3_open(":memory:", &s->connection);
     execute(s, SCHEMA);
+    add_upkeep(s);
 }
 
 static void give_up(store *s, const char *cause) {
@@ -104,6 +125,7 @@ static const char *open_file(store *s, const char *folder) {
     const char *cause = adopt(s);
     if (!cause) {
         execute(s, "PRAGMA synchronous = NORMAL");
+        add_upkeep(s);
     }
     return cause;
 }

@@ -148,6 +148,12 @@ void store_put_search(store *s, digest unit, const stored_search *search) {
                    COUNT_OF(values));
 }
 
+void store_put_label(store *s, digest unit, const char *name, int threads, const char *hardware) {
+    sql_value values[] = {sql_text(unit.hex), sql_text(name), sql_real(threads),
+                          sql_text(hardware)};
+    database_write(s, "REPLACE INTO labels VALUES (?, ?, ?, ?)", values, COUNT_OF(values));
+}
+
 static double extents_distance(real_list x, real_list y) {
     double sum = 0;
     for (int i = 0; i < x.count && i < y.count; i++) {

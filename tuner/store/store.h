@@ -61,6 +61,9 @@ typedef struct {
 bool store_search(store *s, arena *a, digest unit, stored_search *result);
 void store_put_search(store *s, digest unit, const stored_search *search);
 
+/* Says what a unit is, for those who look into the store. `name` starts with the kernel's. */
+void store_put_label(store *s, digest unit, const char *name, int threads, const char *hardware);
+
 /* Up to `limit` finished searches of a family that have a winner, the nearest in extents first. */
 int store_nearest(store *s, arena *a, digest family, real_list extents, int limit,
                   const stored_search **nearest);
