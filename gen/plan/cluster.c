@@ -4,7 +4,11 @@
 #include "gen/plan/passes.h"
 #include "gen/prove/prove.h"
 
-enum { MAX_CLUSTER_WEIGHT = 16384 };
+enum {
+    MAX_CLUSTER_WEIGHT = 16384,
+    DEEP_PRODUCT = 256,       /* terms of each result */
+    CACHED_WEIGHTS = 1 << 16, /* elements that a strip of rows can read again at no cost */
+};
 
 typedef struct {
     const draft *draft;
@@ -65,13 +69,16 @@ static bool is_free(const cutter *k, const cluster *c, int stage_number) {
 /* What every kind of cluster needs. */
 static bool is_sound(const cutter *k, const cluster *c) {
     int64_t weight = 0;
+    int swept = c->kind == CLUSTER_TALLY ? cluster_swept_count(k->draft, c) : 0;
     for (int m = 0; m < c->count; m++) {
         const stage *s = member(k->draft, c, m);
-        /* Equal loads are one expression to a template, so they must give one value. */
+        /* Equal loads are one expression to a template, so they must give one value. A tally's
+         * reductions have indices of their own, so their loads equal none of its sweep's. */
+        int end = m < swept ? swept : c->count;
         bool reads_old = cluster_reads(k->draft, c, s->statement.array, 0, m + !s->recurs) ||
                          (s->recurs && statement_reads_own_point(&s->statement));
         bool reads_both_values =
-            reads_old && cluster_reads(k->draft, c, s->statement.array, m + 1, c->count);
+            reads_old && cluster_reads(k->draft, c, s->statement.array, m + 1, end);
         if ((s->recurs && !k->lines) || s->scans || s->transform || s->scatters ||
             reads_both_values || s->statement.value->weight > MAX_CLUSTER_WEIGHT - weight) {
             return false;
@@ -210,11 +217,36 @@ static bool is_row_read(const site *at, const stage *reader, const stage *writer
     return at->around.depth >= reader->statement.loop_count;
 }
 
+static double points_of(const draft *d, const stage *s) {
+    return scope_trips(d->arena, stage_scope(d->arena, s), d->typical);
+}
+
+/* Whether a contraction is a large dense layer. Every strip of rows would read its weights again,
+ * which costs more than storing results that take so long to compute. */
+static bool has_heavy_weights(const draft *d, const stage *s) {
+    const statement *product = &s->statement;
+    if (!s->contracts || product->loop_count == 0) {
+        return false;
+    }
+    double rows = scope_trips(d->arena, (scope){product->loops, 1}, d->typical);
+    for (const site *at = s->sites; at < s->sites + s->site_count; at++) {
+        double terms = scope_trips(d->arena, at->around, d->typical);
+        if (!expr_uses(at->load, OP_INDEX, 0) && terms >= DEEP_PRODUCT * points_of(d, s) &&
+            terms > CACHED_WEIGHTS * rows) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Only row-wise work may lie before a contraction, unless any chain is wanted; so attention takes
  * in neither the projections before it nor the one after. */
 static bool contraction_fits(const cutter *k, const cluster *before, int joining) {
     const stage *s = &k->draft->stages[joining];
     bool read_by_rows = false;
+    if (!k->any_chain && has_heavy_weights(k->draft, s)) {
+        return false;
+    }
     for (int m = 0; m < before->count; m++) {
         const stage *reader = member(k->draft, before, m);
         if (stage_reads(reader, s->statement.array)) {
@@ -230,16 +262,18 @@ static bool contraction_fits(const cutter *k, const cluster *before, int joining
 static bool join_rows(const cutter *k, cluster *c, int joining) {
     const draft *d = k->draft;
     bool narrowed = c->count > 1 && c->outer_count < d->stages[k->last].statement.loop_count;
-    /* Scalars that feed one another, such as a mean and a variance, are a single row. */
-    bool scalars =
-        d->stages[k->last].statement.loop_count + d->stages[joining].statement.loop_count == 0;
-    int least_outer = narrowed ? c->outer_count : !scalars;
+    int outer_before = c->outer_count;
     if (!contraction_fits(k, c, joining) || !add_producer(k, c, joining) ||
         (!k->chains && count_contractions(d, c) > 0) || !all_reads(d, c, is_row_read)) {
         return false;
     }
+    /* Scalars that feed one another, such as a mean and a variance, are a single row. */
+    bool scalars = true;
+    for (int m = 0; m < c->count; m++) {
+        scalars &= member(d, c, m)->statement.loop_count == 0;
+    }
     cluster_align(d, c);
-    return c->outer_count >= least_outer;
+    return c->outer_count >= (narrowed ? outer_before : !scalars);
 }
 
 static bool reads_recurrence(const draft *d, int reader) {
@@ -289,10 +323,6 @@ static cluster grow(const cutter *k, int kind, bool (*join)(const cutter *, clus
         }
     }
     return c;
-}
-
-static double points_of(const draft *d, const stage *s) {
-    return scope_trips(d->arena, stage_scope(d->arena, s), d->typical);
 }
 
 /* Whether fusing saves storing a contraction's result: any, or one that is reduced away. */
@@ -349,13 +379,38 @@ static cluster cut(cutter k, const policy *p) {
     return grow(&k, CLUSTER_MAP, join_map);
 }
 
+/* Adds to scalars the element-wise statements that they reduce, and siblings of those. A statement
+ * that would end rows or a pipeline stays there, which saves it a pass too. */
+static cluster grow_tally(const cutter *k, const policy *p, const cluster *scalars) {
+    const draft *d = k->draft;
+    cluster c = *scalars;
+    bool *taken = arena_copy(d->arena, k->taken, sizeof(bool) * d->stage_count);
+    for (int joining = c.members[0] - 1; joining >= 0; joining--) {
+        for (int m = 0; m < c.count; m++) {
+            taken[c.members[m]] = true;
+        }
+        cluster trial = c;
+        trial.kind = CLUSTER_TALLY;
+        if (!taken[joining] && touches_same_array(d, &c, &d->stages[joining]) &&
+            add_member(&trial, joining) && cluster_is_tally(d, &trial) && is_sound(k, &trial) &&
+            cut((cutter){.draft = d, .taken = taken, .last = joining}, p).kind == CLUSTER_MAP) {
+            c = trial;
+        }
+    }
+    return c;
+}
+
 int draft_cluster(const draft *d, const policy *p, cluster **clusters) {
     bool *taken = ARENA_NEW(d->arena, bool, d->stage_count);
     cluster *end = ARENA_NEW(d->arena, cluster, d->stage_count) + d->stage_count;
     cluster *first = end;
     for (int last = d->stage_count - 1; last >= 0; last--) {
         if (!taken[last]) {
-            *--first = cut((cutter){.draft = d, .taken = taken, .last = last}, p);
+            cutter k = {.draft = d, .taken = taken, .last = last};
+            *--first = cut(k, p);
+            if (p->fusing >= FUSE_ROWS && d->stages[last].statement.loop_count == 0) {
+                *first = grow_tally(&k, p, first);
+            }
             for (int m = 0; m < first->count; m++) {
                 taken[first->members[m]] = true;
             }

@@ -30,7 +30,8 @@ static array_role role_in_group(const extractor *x, int array) {
     const cluster *c = x->cluster;
     for (int m = 0; m < c->count; m++) {
         if (member(x, m)->statement.array == array) {
-            bool stays = c->kind != CLUSTER_MAP && draft_is_temporary(x->draft, array) &&
+            bool stays = c->kind != CLUSTER_MAP && c->kind != CLUSTER_TALLY &&
+                         draft_is_temporary(x->draft, array) &&
                          !cluster_exports(x->draft, c, array);
             return stays ? ROLE_TEMPORARY : ROLE_OUTPUT;
         }
@@ -121,6 +122,9 @@ static bool joins_family(const extractor *x) {
     const statement *first = &member(x, x->family)->statement;
     if (c->kind == CLUSTER_MAP) {
         return true;
+    }
+    if (c->kind == CLUSTER_TALLY) {
+        return first->loop_count == s->statement.loop_count;
     }
     bool joins = scope_equal((scope){first->loops, first->loop_count},
                              (scope){s->statement.loops, s->statement.loop_count});

@@ -113,11 +113,22 @@ static bool may_move(const candidate *c) {
            !draft_overwrites(c->draft, c->place + 1, last, c->producer->statement.value);
 }
 
+static bool has_loops_between(const draft *d, int first, int last) {
+    bool found = false;
+    for (int i = first + 1; i < last; i++) {
+        found |= d->stages[i].statement.loop_count > 0;
+    }
+    return found;
+}
+
 /* Whether two uses are likely to end up as one expression in one loop of sibling statements. */
 static bool evaluated_together(const candidate *c, const use *x, const use *y) {
     const statement *first = &c->draft->stages[x->reader].statement;
     const statement *second = &c->draft->stages[y->reader].statement;
     bool in_reduction = x->site->around.depth > first->loop_count;
+    if (first->loop_count == 0 && has_loops_between(c->draft, x->reader, y->reader)) {
+        return false;
+    }
     return expr_equal(x->site->load, y->site->load) && first->loop_count == second->loop_count &&
            scope_equal(x->site->around, y->site->around) &&
            (!in_reduction || c->passes[first->array] == c->passes[second->array]);

@@ -41,7 +41,7 @@ enum { MAX_MEMBERS = 32 };
 
 /* The stages of one group. */
 typedef struct {
-    enum { CLUSTER_MAP, CLUSTER_ROWS, CLUSTER_PIPELINE } kind;
+    enum { CLUSTER_MAP, CLUSTER_ROWS, CLUSTER_PIPELINE, CLUSTER_TALLY } kind;
     int count;
     int members[MAX_MEMBERS];         /* in rising order */
     int outer_count;                  /* loops that all share, outside a map */
@@ -51,6 +51,13 @@ typedef struct {
 /* Finds the loops that can enclose all the members: each array that they write is read only at the
  * very index of such a loop. */
 void cluster_align(const draft *d, cluster *c);
+
+/* Whether the members are element-wise statements over one box, and then scalars whose reductions
+ * can take their terms in the same sweep. */
+bool cluster_is_tally(const draft *d, const cluster *c);
+
+/* The members that come before the first scalar. */
+int cluster_swept_count(const draft *d, const cluster *c);
 
 /* Cuts the stages into clusters, in an order in which they can run. */
 int draft_cluster(const draft *d, const policy *p, cluster **clusters);

@@ -230,6 +230,17 @@ end
 ---@param body fun(scope: Scope, ranges: table<integer, Count[]>)
 ---@param ways integer? how many distant parts of the share take turns, which memory serves faster
 function frame.each_tile(scope, axes, order, threads, body, ways)
+    frame.share_tiles(scope, axes, order, frame.tasks(threads), body, ways)
+end
+
+---The same for any number of tasks.
+---@param scope Scope
+---@param axes Axis[]
+---@param order integer[]
+---@param tasks Count
+---@param body fun(scope: Scope, ranges: table<integer, Count[]>)
+---@param ways integer?
+function frame.share_tiles(scope, axes, order, tasks, body, ways)
     local unit, total = scope.unit, 1 ---@type Unit, Count
     for _, axis in ipairs(axes) do
         total = count.mul(total, axis.tiles)
@@ -237,7 +248,7 @@ function frame.each_tile(scope, axes, order, threads, body, ways)
     if total == 0 then
         return
     end
-    local from, to = frame.share(unit, total, frame.tasks(threads), "task")
+    local from, to = frame.share(unit, total, tasks, "task")
     local function visit(number)
         local at, ranges = scope, {}
         local outside = { 1 } ---@type Count[]

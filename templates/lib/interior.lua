@@ -1,5 +1,6 @@
 -- The interior of a loop nest: the box of kept indices in which reads need no boundary checks.
 
+local choices = require("lib.choices")
 local count = require("lib.count")
 local expr = require("lib.expr")
 local operations = require("lib.operations")
@@ -8,7 +9,8 @@ local operations = require("lib.operations")
 ---@field indices Index[] those that it bounds
 ---@field from table<integer, Count> by index id
 ---@field to table<integer, Count> excluded
----@field covers fun(load: Expr, dimension: integer): boolean for `Scope.inside`
+---@field covers fun(load: Expr, dimension: integer, but: Index?): boolean for `Scope.inside`;
+--- `but` is an index that may be outside the box
 
 local interior = {}
 
@@ -16,7 +18,7 @@ local interior = {}
 ---other indices are bound already or have ranges of their own.
 ---@param scope Scope
 ---@param subscript Expr
----@param kept table<integer, true>
+---@param kept table<integer, Index>
 ---@return Index?
 local function mover(scope, subscript, kept)
     local found
@@ -96,16 +98,18 @@ end
 ---@param scope Scope
 ---@param roots Expr[]
 ---@param indices Index[] the kept ones that are not bound yet
+---@param leaders table<integer, Index>? by the id of a further index, the kept one that it follows
 ---@return Interior
-function interior.of(scope, roots, indices)
-    local unit, kept, covered, seen = scope.unit, {}, {}, {}
+function interior.of(scope, roots, indices, leaders)
+    local unit, kept, covered, seen = scope.unit, choices.with(leaders or {}, {}), {}, {}
     ---@type Interior
     local box = {
         indices = {},
         from = {},
         to = {},
-        covers = function(load, dimension)
-            return covered[load.id .. " " .. dimension] == true
+        covers = function(load, dimension, but)
+            local index = covered[load.id .. " " .. dimension]
+            return index ~= nil and index ~= but
         end,
     }
     local function narrow(index, from, to)
@@ -120,7 +124,7 @@ function interior.of(scope, roots, indices)
         box.to[index.id] = unit:count("inside_to", count.min(box.to[index.id] or to, to))
     end
     for _, index in ipairs(indices) do
-        kept[index.id] = true
+        kept[index.id] = index
     end
     local pieces = pieces_of(roots)
     for _, load in ipairs(expr.find(roots, "load")) do
@@ -136,11 +140,11 @@ function interior.of(scope, roots, indices)
                     step, below, above = -step, above, below
                 end
                 narrow(
-                    index,
+                    kept[index.id],
                     count.sub(0, floor_div(unit, below, step)),
                     count.add(floor_div(unit, above, step), 1)
                 )
-                covered[load.id .. " " .. d] = true
+                covered[load.id .. " " .. d] = kept[index.id]
             end
         end
     end

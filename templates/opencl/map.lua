@@ -129,7 +129,7 @@ local function whole_tile(scope, form, shape, point)
                 Packet.new(scope:shift(shape.down, row), along, first, point.width)
         end
     end
-    siblings.store(scope.group, packets, Packet.all_scopes(packets), form.values)
+    siblings.store(scope.group.statements, packets, Packet.all_scopes(packets), form.values)
 end
 
 ---@param scope Scope at a task's first element
@@ -159,7 +159,7 @@ local function edge_tile(scope, form, shape, point)
                     grid.below(first, scope:count(along.stop))
                 ),
             }, function()
-                siblings.store(scope.group, { packet }, packet.scopes, form.values)
+                siblings.store(scope.group.statements, { packet }, packet.scopes, form.values)
             end)
         end
     )

@@ -151,7 +151,7 @@ local function turn(scope, form, point)
                     single:define(load, cell(i, count.add(place, position - 1), line))
                 end
             end
-            siblings.store(scope.group, { packet }, packet.scopes, form.values)
+            siblings.store(scope.group.statements, { packet }, packet.scopes, form.values)
         end)
     end)
 end

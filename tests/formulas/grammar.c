@@ -57,6 +57,13 @@ const family families[] = {
      "$Z(1){argmin|argmax}({$P(1k)|$V(1k)} for $R(k))|$Z(1){sum|min|max|prod}($I(12) for $R(2))|"
      "$Z(1){any|all}($B(12) and $B(12) for $R(2))|$Y(1)prod(1 + $P(12) / 64 for $R(2))}\n"
      "{||$Y(1)" FOLD "($F(12) for $R(2))\n}"},
+    {"tally",
+     "{$S(1{i|ij|ij|ijb}){$O(y: t[$X(1)])y[$N(1)] = {$F(1)|y[$N(1)] - $A() * $F(1)}\n|"
+     "$O(y: t[$X(1)])$Y(1)$F\ny[$N(1)] = $F(1)\n}|"
+     "$S(1ij)$D(x: t[I, J] " BORDER ")$O(y: t[I, J])"
+     "y[i, j] = x[i - 1, j] + x[i, j + 1] {- x[i, j - 2]|- y[i, j]}\n}"
+     "{$Y()" FOLD "(y[$N(1)] * {y[$N(1)]|$F(1)} for $R(1)){| * $F| + $U}\n|"
+     "$Z(){any|all|sum}(y[$N(1)] > $L(1) for $R(1))\n}{||$Y()max(abs(y[$N(1)]) for $R(1))\n}"},
     {"scan", "$S(1{j|ij|ji|ijb}){$Y(1)cumsum({$A(1)|$A(1) * tanh($L)} for j){| * $F}|"
              "$Z(1)cumsum($G(1) for j)}\n"},
     {"pairwise",

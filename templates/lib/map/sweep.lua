@@ -19,6 +19,7 @@ local tile = require("lib.map.tile")
 ---@field tiled boolean? the rectangles that it is given tile the column's whole range, so their
 --- borders may move to where streamed stores start a cache line
 ---@field prepare fun(scopes: Scope[], main: boolean)? runs first in each tile, on all its vectors
+---@field finish fun(scopes: Scope[][], main: boolean)? runs last, on its vectors by row
 
 local sweep = {}
 
@@ -170,7 +171,7 @@ local function known_line(line, parts)
     local function edge(at, length)
         local scope = line.scope:at(s.column, at)
         scope.inside = function(load, dimension)
-            return s.interior.covers(load, dimension) and not load.args[dimension].uses[s.column.id]
+            return s.interior.covers(load, dimension, s.column)
         end
         if length > 0 then
             tile.emit(s, scope, line.height, lives_of(length, s.lanes), false)

@@ -191,6 +191,9 @@ function tile.emit(sweep, scope, height, lives, main)
         end
         store(sweep, scopes, statement)
     end
+    if sweep.finish then
+        sweep.finish(scopes, main)
+    end
 end
 
 return tile

@@ -37,14 +37,14 @@ function siblings.of(group)
 end
 
 ---Computes and stores the statements, with all the packets' loads ahead of their stores.
----@param group Group
+---@param statements Statement[]
 ---@param packets Packet[]
 ---@param scopes Scope[] of all of them
 ---@param values Expr[]
-function siblings.store(group, packets, scopes, values)
+function siblings.store(statements, packets, scopes, values)
     local first = 1
-    while first <= #group.statements do
-        local last = expr.independent_run(group.statements, first)
+    while first <= #statements do
+        local last = expr.independent_run(statements, first)
         reduce.together(scopes, { table.unpack(values, first, last) })
         for i = first, last do
             for _, packet in ipairs(packets) do
@@ -53,7 +53,7 @@ function siblings.store(group, packets, scopes, values)
         end
         for i = first, last do
             for _, packet in ipairs(packets) do
-                packet:store(group.statements[i])
+                packet:store(statements[i])
             end
         end
         first = last + 1

@@ -52,6 +52,14 @@ Test(clusters, attention_is_one_group_that_leaves_its_projections_out) {
     arena_destroy(p.arena);
 }
 
+Test(clusters, large_dense_layers_are_first_offered_apart) {
+    planned p = plan_formulas("y: f32[M, N]", "h[i, l] = max(sum(x[i, j] * z[l, j] for j), 0)\n"
+                                              "y[i, j] = sum(h[i, l] * z[l, j] for l)");
+    cr_expect_eq(p.plans[0].group_count, 2);
+    cr_expect_eq(p.plans[1].group_count, 1);
+    arena_destroy(p.arena);
+}
+
 Test(clusters, a_product_and_a_norm_are_first_offered_apart) {
     expect_plans(Y,
                  "h[i, j] = sum(a[i, k] * b[k, j] for k)\ny[i, j] = h[i, j] / max(h[i, l] for l)",

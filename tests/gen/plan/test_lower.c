@@ -22,7 +22,7 @@ Test(lowering, a_cumsum_is_a_whole_statement) {
 Test(lowering, a_reduction_is_not_shared_across_a_change_of_its_array) {
     expect_plans("p: f32[N]\nq: f32[M]",
                  "s = sum(p[j] for j)\np[j] = v[j] * s\nq[i] = u[i] * sum(p[j] for j)",
-                 "{s}{p}{sum1}{q}");
+                 "{s}{p sum1}{q} | {s}{p}{sum1}{q}");
 }
 
 Test(lowering, a_read_that_leaves_a_loop_that_may_be_empty_is_checked) {

@@ -82,7 +82,7 @@ end
 ---@param packets Packet[]
 ---@param reduction Expr
 ---@param total Accumulator
-local function take(packets, reduction, total)
+function kernels.take(packets, reduction, total)
     local unit, group = total.unit, packets[1].scopes[1].group
     local widened = (total.type ~= total.input or total.error)
         and group.numerics.accumulate == "default"
@@ -112,7 +112,7 @@ local function accumulate(batches, team, scope, states)
         sweep(team, scope, batch.indices, function(packets)
             reduce.together(Packet.all_scopes(packets), batch.terms)
             for i, reduction in ipairs(batch.reductions) do
-                take(packets, reduction, states[done + i])
+                kernels.take(packets, reduction, states[done + i])
             end
         end)
         done = done + #batch.reductions
