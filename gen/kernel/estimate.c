@@ -1,12 +1,16 @@
 /* Estimates of a call's work, for rooflines, budgets and the planner. */
 #include "gen/kernel/kernel.h"
 #include "gen/kernel/memo.h"
+#include "gen/kernel/recurrence.h"
 #include "gen/kernel/scatter.h"
 
 #include <math.h>
 
 /* The guess for a range that only the data settles, such as a sparse matrix's row. */
 enum { DATA_DEPENDENT_EXTENT = 16 };
+
+/* What an operation of a recurrence counts for, among the entangled ones. */
+enum { RECURRENCE_WEIGHT = 8 };
 
 /* A range like `pos..pos + 1` has a length though its bounds have no value. */
 static int64_t length_of(const loop *l, const bindings *values) {
@@ -41,8 +45,10 @@ typedef struct {
     int index_count;
     int64_t *indices;
     double *extents; /* by index */
-    double *reads;   /* elements, by array */
+    double *reads;   /* elements, by array; this and the next three are of one statement */
     double operations;
+    double together; /* points that cost no more than one of them */
+    bool is_entangled;
     memo counted;
     int depth;
     loop *around; /* the loops around the node that is being counted, outermost first */
@@ -62,12 +68,18 @@ static double enter_loops(estimator *c, const loop *loops, int count, double tim
     return times;
 }
 
+static void entangle(estimator *c, double points) {
+    c->together = fmax(c->together, points);
+    c->is_entangled = true;
+}
+
 /* Each part takes half of the usual 5 n log2 n a row, however few results are kept. Gives how often
  * a term is computed. */
 static double enter_transform(estimator *c, const expr *e) {
     enter_loops(c, e->loops, e->loop_count, 0);
     const double length = c->extents[e->loops[TRANSFORM_TERM].index];
     double terms = length;
+    entangle(c, length);
     for (int index = 0; index < c->index_count; index++) {
         if (expr_uses(e->args[0], OP_INDEX, index) && index != e->loops[TRANSFORM_TERM].index &&
             index != e->loops[TRANSFORM_PART].index) {
@@ -131,11 +143,16 @@ static void count_work(estimator *c, const expr *e, double times, bool in_addres
         times = enter_transform(c, e);
     } else if (e->op == OP_REDUCE) {
         times = hoisted_times(c, e, times);
-        double terms = enter_loops(c, e->loops, e->loop_count, times) / keyed_points(c, e);
+        const double keyed = keyed_points(c, e);
+        const double terms = enter_loops(c, e->loops, e->loop_count, times) / keyed;
+        if (keyed > 1) {
+            entangle(c, keyed);
+        }
         times = e->reduction == REDUCE_CUMSUM ? times : terms;
         c->operations += times * (e->reduction == REDUCE_VAR ? 4 : 1);
     } else if (e->arg_count && !in_address && e->op != OP_CAST && e->op != OP_BITCAST) {
         c->operations += times;
+        c->is_entangled |= op_table[e->op].draws;
     }
     for (int i = 0; i < e->arg_count; i++) {
         count_work(c, e->args[i], times, in_address || e->op == OP_LOAD);
@@ -168,6 +185,23 @@ static void count_memory(const array *x, const shape *s, double reads, double wr
     }
 }
 
+/* Gives the statement's points. */
+static double count_statement(estimator *c, const statement *s) {
+    c->statement = s;
+    c->depth = 0;
+    c->operations = 0;
+    c->together = 1;
+    c->is_entangled = s->direction != DIRECTION_NONE;
+    const double points = enter_loops(c, s->loops, s->loop_count, 1);
+    count_work(c, s->value, points, false);
+    memo_free(&c->counted);
+    const unsigned coupled = s->direction != DIRECTION_NONE ? statement_coupled_dimensions(s) : 0;
+    for (int d = 0; d < s->loop_count; d++) {
+        c->together *= coupled >> d & 1U ? c->extents[s->subscripts[d]] : 1;
+    }
+    return points;
+}
+
 kernel_cost kernel_estimate(const kernel *k, const shape *s) {
     arena *a = arena_create();
     estimator c = {.arena = a, .shape = s, .counted = {.by_structure = true}};
@@ -176,19 +210,27 @@ kernel_cost kernel_estimate(const kernel *k, const shape *s) {
     c.extents = ARENA_NEW(a, double, k->index_count);
     c.reads = ARENA_NEW(a, double, k->array_count);
     double *writes = ARENA_NEW(a, double, k->array_count);
-    for (int i = 0; i < k->statement_count; i++) {
+    double *reads = ARENA_NEW(a, double, k->array_count);
+    double *needed = ARENA_NEW(a, double, k->array_count); /* for one element of each output */
+    kernel_cost cost = {0};
+    for (int i = k->statement_count - 1; i >= 0; i--) {
         const statement *current = &k->statements[i];
-        c.statement = current;
-        c.depth = 0;
-        double points = enter_loops(&c, current->loops, current->loop_count, 1);
-        count_work(&c, current->value, points, false);
+        const double points = count_statement(&c, current);
+        needed[current->array] += k->arrays[current->array].role == ROLE_OUTPUT;
+        const double share = fmin(1, needed[current->array] * c.together / fmax(points, 1));
+        const double weight = current->direction != DIRECTION_NONE ? RECURRENCE_WEIGHT : 1;
+        cost.operations += c.operations;
+        cost.entangled += c.is_entangled ? weight * share * c.operations : 0;
         writes[current->array] += points;
-        memo_free(&c.counted);
+        for (int n = 0; n < k->array_count; n++) {
+            reads[n] += c.reads[n];
+            needed[n] += share * c.reads[n];
+            c.reads[n] = 0;
+        }
     }
-    kernel_cost cost = {.operations = c.operations};
     for (int i = 0; i < k->array_count; i++) {
         bool from_caller = k->arrays[i].role == ROLE_INPUT || kernel_reads_old_values(k, i);
-        count_memory(&k->arrays[i], s, from_caller ? c.reads[i] : 0, writes[i], &cost);
+        count_memory(&k->arrays[i], s, from_caller ? reads[i] : 0, writes[i], &cost);
         cost.results += k->arrays[i].role == ROLE_OUTPUT ? writes[i] : 0;
     }
     arena_destroy(a);

@@ -162,6 +162,9 @@ typedef struct {
     double bytes;     /* inputs read once, outputs written once */
     double footprint; /* bytes that all arrays span, temporaries too */
     double results;   /* elements of outputs that are written */
+    /* The operations of recurrences, scatters, transforms and random draws that it takes to know
+     * even one element of each output. A recurrence's count several times, as its steps wait. */
+    double entangled;
 } kernel_cost;
 
 kernel_cost kernel_estimate(const kernel *k, const shape *s);

@@ -19,7 +19,7 @@ static double reference_seconds(const workload *work) {
     double sum = 0;
     for (int i = 0; i < work->shape_count; i++) {
         kernel_cost cost = kernel_estimate(work->kernel, &work->shapes[i]);
-        sum += OPERATION_SECONDS * cost.operations / fmax(cost.results, 1);
+        sum += OPERATION_SECONDS * fmax(cost.operations / fmax(cost.results, 1), cost.entangled);
     }
     return sum > RESULT_SECONDS ? sum : 0;
 }

@@ -11,6 +11,7 @@ enum { VARIANTS = 6, MAX_CHECKING = 26, LEAST_CHECKING = 5, MAX_TILES = 5, MAX_T
 
 /* What well-optimised code does in a second, and the most memory that a chosen shape may take. */
 static const double OPERATION_RATE = 100e9;
+static const double ENTANGLED_RATE = 2e9;
 static const double BYTE_RATE = 20e9;
 static const double MAX_FOOTPRINT = 256 << 20;
 
@@ -32,7 +33,9 @@ static double seconds_at(const kernel *k, const shape *s) {
     if (cost.footprint > MAX_FOOTPRINT) {
         return INFINITY;
     }
-    return fmax(cost.operations / OPERATION_RATE, cost.bytes / BYTE_RATE);
+    const double computing =
+        fmax(cost.operations / OPERATION_RATE, cost.entangled / ENTANGLED_RATE);
+    return fmax(computing, cost.bytes / BYTE_RATE);
 }
 
 /* INT_MAX if the shape has no valid call. */
@@ -225,7 +228,7 @@ int shapes_for_gpu(arena *a, const kernel *k, const shape_rule *rule, const shap
 static double seconds_to_verify(const kernel *k, const shape *s) {
     const kernel_cost cost = kernel_estimate(k, s);
     return fmin(cost.operations * 15e-9, 0.05) + (cost.footprint * 3e-9) +
-           (cost.operations * 3e-10);
+           (cost.operations * 3e-10) + (cost.entangled * 1e-7);
 }
 
 static void add_checking(picker *p, const shape *s) {
@@ -252,7 +255,8 @@ static void add_wish(picker *p, shape wish, int focus) {
                 may_shrink && (longest < 0 || wish.sizes[i] > wish.sizes[longest]) ? i : longest;
         }
         const kernel_cost cost = kernel_estimate(z->kernel, &s);
-        if (longest < 0 || cost.operations + (cost.footprint / 2) <= CHECKING_OPERATIONS) {
+        const double operations = fmax(cost.operations, cost.entangled);
+        if (longest < 0 || operations + (cost.footprint / 2) <= CHECKING_OPERATIONS) {
             add_checking(p, &s);
             return;
         }

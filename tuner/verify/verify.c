@@ -22,6 +22,10 @@ static const double CHEAP_BYTES = 4 << 20;
 static const double LARGE_BYTES = 64 << 20;
 static const double CHEAP_OPERATIONS = 1e8;
 
+/* Sampling saves the reference nothing of entangled work, so all data sets together may hold about
+ * this much of it. */
+static const double ENTANGLED_OPERATIONS = 1e8;
+
 /* About the most that the samples of all data sets take. */
 static const double SAMPLE_BYTES = 6 << 20;
 
@@ -179,11 +183,12 @@ static bool plan_checks(verifier *v, const setting *at, diag *d) {
         v->is_read[i] =
             v->kernel->arrays[i].role == ROLE_OUTPUT && kernel_reads_old_values(v->kernel, i);
     }
-    const double operations = kernel_estimate(v->kernel, &v->shape).operations;
-    const bool is_cheap = v->bytes <= CHEAP_BYTES && operations <= CHEAP_OPERATIONS;
-    v->budget = fmin(SMALL_BUDGET + (4 * operations), FULL_BUDGET);
-    v->quick_sets = is_large(v) ? 1 : is_cheap ? QUICK_SETS : 2;
-    v->thorough_sets = is_cheap ? DATASET_COUNT : ESSENTIAL_SETS;
+    const kernel_cost cost = kernel_estimate(v->kernel, &v->shape);
+    const bool is_cheap = v->bytes <= CHEAP_BYTES && cost.operations <= CHEAP_OPERATIONS;
+    const double affordable = fmax(1, ENTANGLED_OPERATIONS / fmax(cost.entangled, 1));
+    v->budget = fmin(SMALL_BUDGET + (4 * cost.operations), FULL_BUDGET);
+    v->quick_sets = (int)fmin(affordable, is_large(v) ? 1 : is_cheap ? QUICK_SETS : 2);
+    v->thorough_sets = (int)fmin(affordable, is_cheap ? DATASET_COUNT : ESSENTIAL_SETS);
     /* The system would grant more than it has, and kill the process later. */
     const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     if (v->bytes > memory) {

@@ -30,3 +30,14 @@ Test(estimate, a_reduction_that_depends_on_every_loop_counts_for_every_element) 
 Test(estimate, only_outputs_are_results) {
     cr_expect_eq(cost_of("t[m] = sum(X[m, j] for j)\n  Y[m, n] = t[m]").results, M * N);
 }
+
+Test(estimate, one_result_of_a_recurrence_needs_its_line_or_all_that_it_is_summed_over) {
+    const char *steps = "h[m, n] = where(n > 0, h[m, n - 1], 0) + X[m, n] for n in 0..N forward";
+    arena *a = arena_create();
+    double line = cost_of(arena_format(a, "%s\n  Y[m, n] = h[m, n]", steps)).entangled;
+    double all = cost_of(arena_format(a, "%s\n  Y[m, n] = sum(h[i, n] for i)", steps)).entangled;
+    cr_expect_geq(line, N);
+    cr_expect_float_eq(all, M * line, 1e-6);
+    cr_expect_eq(cost_of("Y[m, n] = X[m, n] / sum(X[m, j] for j)").entangled, 0);
+    arena_destroy(a);
+}

@@ -114,3 +114,21 @@ Test(shapes, no_shape_leaves_a_gather_nothing_to_read) {
         cr_expect(p.shapes[i].sizes[1] > 0 || p.shapes[i].sizes[0] == 0);
     }
 }
+
+/* The reference takes about a microsecond for each step, key or draw, over all its data. */
+Test(shapes, stay_short_where_one_result_needs_every_step_key_or_draw) {
+    static const char *const formulas[] = {
+        "h[i] = x[i] + where(i > 0, h[i - 1] / 2, 0) for i in 0..N forward\n  y[b] = h[N - 1]",
+        "y[b] = sum(1 for i if floor(x[i] * 8) == b)",
+        "y[b] = mean(uniform(b, i) * x[i] for i)",
+        "y[b] = real(dft(x[b] for b))",
+    };
+    for (int i = 0; i < COUNT_OF(formulas); i++) {
+        const char *yaml = arena_format(test_arena(),
+                                        "name: t\nsizes: {N: any}\ninputs:\n  x: f32[N]\n"
+                                        "outputs:\n  y: f32[8]\ncompute: |\n  %s\n",
+                                        formulas[i]);
+        const int64_t medium = for_timing(yaml, shape_rule_general()).shapes[0].sizes[0];
+        cr_expect(medium > 5000 && medium < 300000, "%s at %ld", formulas[i], medium);
+    }
+}
