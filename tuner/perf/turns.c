@@ -78,6 +78,7 @@ static void prepare_turn(game *g, int who) {
     if (g->plan->is_cold) {
         scene_restore(&g->scene);
         scene_chill(&g->scene);
+        clock_seconds(); /* the clock's own misses are not the kernel's */
         return;
     }
     bool is_disturbed = restore_if_due(g) || g->plan->entrant_count > 1;
