@@ -16,6 +16,7 @@ from typing import Any
 
 import kernel_tuner
 import numpy as np
+import pyatf
 from kernel_tuner.runners.simulation import SimulationRunner
 
 # A strategy that has ended is started again, and pays nothing for what it has tried already.
@@ -25,6 +26,13 @@ CACHE = Path("cache.json")
 
 class Finished(BaseException):
     """Passes through the strategies' own handlers."""
+
+
+class Parameter(pyatf.TP):  # type: ignore[misc]
+    """Kernel Tuner passes a constraint's source too, which pyATF's releases do not take."""
+
+    def __init__(self, name: str, values: object, constraint: object, _source: object) -> None:
+        super().__init__(name, values, constraint)
 
 
 class Replay:
@@ -66,6 +74,8 @@ class Replay:
 
     def trials(self, strategy: str, options: dict[str, Any], seed: int) -> int:
         self.tried.clear()
+        if strategy != "brute_force":  # which refuses the option, and needs none
+            options = options | {"max_fevals": len(self.programs)}
         random.seed(seed)
         np.random.seed(seed)
         with contextlib.suppress(Finished):
@@ -80,7 +90,7 @@ class Replay:
                     lang="C",
                     quiet=True,
                     strategy=strategy,
-                    strategy_options=options | {"max_fevals": len(self.programs)},
+                    strategy_options=dict(options),
                     cache=str(CACHE),
                     simulation_mode=True,
                     seed=seed * MOST_STARTS + start,
@@ -88,12 +98,15 @@ class Replay:
             return int(self.job["limit"])
         return len(self.tried)
 
-    def many(self, strategy: str, options: dict[str, Any]) -> list[int]:
-        """As many of the job's seeds as fit in its seconds of CPU time."""
+    def many(self, strategy: str, options: dict[str, Any]) -> list[int] | str:
+        """As many of the job's seeds as fit in its seconds of CPU time; or why it fails."""
         found: list[int] = []
         deadline = time.process_time() + self.job["seconds"]
         for seed in self.job["seeds"]:
-            found.append(self.trials(strategy, options, seed))
+            try:
+                found.append(self.trials(strategy, options, seed))
+            except Exception as error:
+                return f"{strategy} {options} fails: {error!r:.200}"
             if time.process_time() > deadline:
                 break
         return found
@@ -102,6 +115,7 @@ class Replay:
 def main() -> None:
     warnings.simplefilter("ignore")
     replay = Replay(json.load(sys.stdin))
+    pyatf.TP = Parameter
     SimulationRunner.run = replay.watch(SimulationRunner.run)
     with contextlib.redirect_stdout(sys.stderr):
         results = [replay.many(*setting) for setting in replay.job["settings"]]

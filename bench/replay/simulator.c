@@ -8,7 +8,7 @@ static const double VERIFY_SECONDS = 0.01;
 
 /* The mean lengths of calm and busy spells. Some are flickers, and others last for seconds. */
 static const double CALM_SECONDS[] = {0.05, 2};
-static const double BUSY_SECONDS[] = {0.05, 1.5};
+static const double BUSY_SECONDS[] = {0.05, 3};
 
 static const double JITTER = 0.01; /* the mean share that any sample loses */
 static const double INTERRUPTS_A_SECOND = 250;

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "tuner/cluster/peers.h"
 #include "tuner/schedule/routes.h"
+#include "tuner/search/finals.h"
 #include "tuner/search/news.h"
-#include "tuner/search/race.h"
 #include "tuner/search/search.h"
 
 #include <math.h>
@@ -133,7 +133,7 @@ static double reserve(const agenda *g) {
     double seconds = 0;
     for (int i = 0; i < g->search_count; i++) {
         const search *h = g->searches[i];
-        seconds += h->finished_with > 0 ? 0 : race_finals_seconds(h->unit);
+        seconds += h->finished_with > 0 ? 0 : finals_seconds(g->session, h->unit);
     }
     return fmin(seconds, FINALS_SHARE * (g->deadline - g->start));
 }
@@ -141,7 +141,7 @@ static double reserve(const agenda *g) {
 static bool conclude(agenda *g, search *h) {
     session *s = g->session;
     unit *u = h->unit;
-    if (h->tried > 0 && clock_seconds() < g->deadline && !race_finals(s, u, g->deadline)) {
+    if (h->tried > 0 && clock_seconds() < g->deadline && !finals_run(s, u, g->deadline)) {
         return false;
     }
     if (session_cancelled(s)) {

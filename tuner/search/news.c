@@ -1,6 +1,6 @@
 #include "tuner/search/news.h"
 
-#include "tuner/search/race.h"
+#include "tuner/search/finals.h"
 
 #include <math.h>
 #include <string.h>
@@ -82,5 +82,5 @@ void search_catch_up(session *s, search *h) {
 bool search_build_finalists(session *s, const search *h, double deadline) {
     trial *finalists[FINALISTS];
     return !h->unit->best ||
-           trials_build(s, finalists, race_finalists(h->unit, false, finalists), deadline);
+           trials_build(s, finalists, finals_entrants(h->unit, false, finalists), deadline);
 }

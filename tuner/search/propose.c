@@ -18,6 +18,8 @@ typedef struct {
     rng *random;
     int count;
     prospect *prospects;
+    int free_count; /* the parameters that have more than one value */
+    int free[MAX_PARAMETERS];
 } pool;
 
 static void offer(pool *p, point at, bool is_untrodden) {
@@ -39,7 +41,7 @@ static void offer(pool *p, point at, bool is_untrodden) {
 /* Changes one parameter, more often to a neighbouring value than to any. */
 static point mutate(pool *p, point at) {
     const space *s = p->landscape->space;
-    int which = (int)rng_below(p->random, s->parameter_count);
+    int which = p->free[rng_below(p->random, p->free_count)];
     int count = s->parameters[which].value_count;
     int next = at.at[which] + (rng_below(p->random, 2) ? 1 : -1);
     if (next < 0 || next >= count || rng_unit(p->random) < 0.35) {
@@ -145,10 +147,15 @@ static prospect *pick(const pool *p, int number) {
 }
 
 int propose(arena *a, const landscape *l, rng *random, int wanted, point *points) {
-    if (l->space->parameter_count == 0) {
+    pool p = {.arena = a, .landscape = l, .random = random};
+    for (int i = 0; i < l->space->parameter_count; i++) {
+        if (l->space->parameters[i].value_count > 1) {
+            p.free[p.free_count++] = i;
+        }
+    }
+    if (p.free_count == 0) {
         return 0;
     }
-    pool p = {.arena = a, .landscape = l, .random = random};
     fill(&p);
     const surrogate *model = surrogate_fit(a, l->space, l->seen, l->seen_count, l->learnt);
     for (int i = 0; i < p.count; i++) {

@@ -100,7 +100,8 @@ trial *unit_trial(session *s, unit *u, offer *o, const char *parameters) {
         *t = (trial){.unit = u,
                      .offer = o,
                      .parameters = arena_strdup(s->arena, parameters),
-                     .seconds = INFINITY};
+                     .seconds = INFINITY,
+                     .quickest = INFINITY};
         ARENA_PUSH(s->arena, u->trials, u->trial_count, t);
     }
     return t;
@@ -149,7 +150,7 @@ double unit_mean(const unit *u, const double *seconds) {
 }
 
 double unit_seconds(const unit *u) {
-    return u->best ? unit_mean(u, u->pace) : INFINITY;
+    return u->best ? fmin(unit_mean(u, u->pace), u->best->quickest) : INFINITY;
 }
 
 const char *trial_text(arena *a, const trial *t) {

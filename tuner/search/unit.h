@@ -28,6 +28,7 @@ typedef struct {
     object object;   /* no code until it is built */
     verdict verdict; /* OUTCOME_OK until it fails */
     double seconds;  /* on the scale of the unit's other trials; INFINITY until it is timed */
+    double quickest; /* the least mean time that this run has measured; else INFINITY */
     double timed_at; /* on clock_seconds(), when this run first saved it; else 0 */
 } trial;
 
@@ -49,6 +50,13 @@ typedef struct {
     bool is_rare; /* it gets a small share of the budget */
 } workload;
 
+/* What the repeated timings of a unit's best have shown of the machine. */
+typedef struct {
+    double swing;      /* the logarithm of the widest ratio between two of them */
+    bool was_slow;     /* the latest was well above the least */
+    bool calm_returns; /* a slow one was followed by a calm one, so this is not just a hot CPU */
+} unrest;
+
 struct unit {
     workload work;
     digest key;
@@ -61,6 +69,7 @@ struct unit {
     trial **trials;
     trial *best;  /* NULL until one is timed */
     double *pace; /* the best's latest seconds at each shape */
+    unrest unrest;
 };
 
 digest workload_key(const session *s, const workload *work);
@@ -88,7 +97,7 @@ trial *unit_choice(session *s, unit *u);
 /* The geometric mean of a time at each of the unit's shapes, by which candidates are ranked. */
 double unit_mean(const unit *u, const double *seconds);
 
-/* The best's latest mean time; INFINITY if there is no best. */
+/* The best's mean time on a calm machine, as far as that is known; INFINITY if there is no best. */
 double unit_seconds(const unit *u);
 
 /* "contraction rows=6 pack=b" */

@@ -14,8 +14,10 @@ from bench.driver.workshop import Word, cpu_name, run
 
 PIECE_SECONDS = 20
 BATCH = 8  # bench-record times this many points in turn
-# Every program is timed in each of the first rounds, and then only those near the fastest.
-ROUNDS, CLOSE_ROUNDS, CLOSE = 6, 12, 1.2
+ROUNDS = 6  # of every program
+# Then, since some have not met a calm moment yet: a ratio to the fastest, and further rounds for
+# the programs within it.
+CLOSER_LOOKS = [(1.55, 8), (1.2, 16)]
 BUSY = 1.15  # a batch that is this much slower than at its best has met a neighbour
 
 
@@ -93,9 +95,10 @@ class Recorder:
     def _time_programs(self, lines: list[str]) -> list[Program]:
         batches = self._time("time all", lines, ROUNDS)
         calm = _calm_times(batches)
-        close = [line for line in lines if calm[line] <= CLOSE * min(calm.values())]
-        batches += self._time("time close", close, CLOSE_ROUNDS)
-        calm = _calm_times(batches)
+        for ratio, rounds in CLOSER_LOOKS:
+            close = [line for line in lines if calm[line] <= ratio * min(calm.values())]
+            batches += self._time(f"time within {ratio}", close, rounds)
+            calm = _calm_times(batches)
         slowdowns = _slowdowns(batches, calm)
         usual = statistics.median(slowdowns.values()) if slowdowns else 1
         return [

@@ -2,6 +2,7 @@
 
 import json
 import statistics
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,7 +49,7 @@ SETTINGS: list[Setting] = [
 
 # For each round: the settings that enter, and the seeds and CPU seconds that each gets at most.
 # Seeds are fresh in each, so the luck that picked a setting does not count in its figure.
-ROUNDS = [(len(SETTINGS), 10, 0.4), (10, 30, 1.5), (3, 200, 6)]
+ROUNDS = [(len(SETTINGS), 8, 0.25), (10, 30, 1), (3, 200, 4)]
 
 
 @dataclass(frozen=True)
@@ -58,14 +59,14 @@ class Rival:
     seeds: int
 
 
-def _ask(job: dict[str, object], work: Path, prefix: list[str]) -> list[list[int]]:
+def _ask(job: dict[str, object], work: Path, prefix: list[str]) -> list[list[int] | str]:
     given = json.dumps(job)
     kept = work / f"kernel-tuner-{fingerprint([SCRIPT, given])}.json"
     if not kept.exists():
         with tempfile.TemporaryDirectory() as folder:
             command = [*prefix, "env", "-C", folder, str(PYTHON), str(SCRIPT)]
             kept.write_text(run(command, {"OMP_NUM_THREADS": "1"}, given))
-    trials: list[list[int]] = json.loads(kept.read_text())
+    trials: list[list[int] | str] = json.loads(kept.read_text())
     return trials
 
 
@@ -83,7 +84,12 @@ def best_rival(recording: Recording, work: Path, prefix: list[str]) -> Rival:
         settings = settings[:entrants]
         fresh = list(range(1000 * number, 1000 * number + seeds))
         job = space | {"settings": settings, "seeds": fresh, "seconds": seconds}
-        pairs = zip(settings, _ask(job, work, prefix), strict=True)
+        pairs = []
+        for setting, answer in zip(settings, _ask(job, work, prefix), strict=True):
+            if isinstance(answer, str):
+                print(f"bench/search: Kernel Tuner's {answer}", file=sys.stderr)
+            else:
+                pairs.append((setting, answer))
         ranked = sorted(pairs, key=lambda pair: statistics.mean(pair[1]))
         settings = [setting for setting, _ in ranked]
     (name, options), trials = ranked[0]
