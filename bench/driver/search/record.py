@@ -107,7 +107,8 @@ class Recorder:
         ]
 
     def record(self) -> Recording:
-        keys = {line: key for line, key in self._ask("compile", list(self.texts.values()))}
+        lines = list(self.texts.values())
+        keys = {line: row[1] for line, row in zip(lines, self._ask("compile", lines), strict=True)}
         by_key = {key: line for line, key in keys.items() if key != "invalid"}
         for line, verdict in self._ask("verify", list(by_key.values())):
             if verdict != "ok":
