@@ -2,6 +2,7 @@
 
 #include "gen/expand/facts.h"
 #include "gen/kernel/complex.h"
+#include "gen/kernel/scatter.h"
 #include "tuner/reference/layout.h"
 
 #include <math.h>
@@ -20,6 +21,7 @@ typedef struct {
     int load_count, index_count;
     const expr **loads;
     int *indices;
+    int transform_term; /* the index of its Fourier transform's terms, or -1 */
 } survey;
 
 double array_bytes_at(const array *x, const shape *at) {
@@ -55,6 +57,9 @@ static bool note_node(const expr *e, void *context) {
         ARENA_PUSH(v->arena, v->loads, v->load_count, e);
     } else if (e->op == OP_REDUCE) {
         double terms = note_loops(v, e->loops, e->loop_count);
+        if (expr_is_transform(e)) {
+            v->transform_term = e->loops[TRANSFORM_TERM].index;
+        }
         bool adds =
             e->reduction == REDUCE_SUM || e->reduction == REDUCE_MEAN || e->reduction == REDUCE_VAR;
         if (adds && type_table[e->type].is_float) {
@@ -65,6 +70,11 @@ static bool note_node(const expr *e, void *context) {
 }
 
 static access_facts classify(const survey *v, const expr *load, int index) {
+    /* To the user, a transform's terms and its results have one index. */
+    if (v->transform_term >= 0 && expr_uses(load, OP_INDEX, v->transform_term) &&
+        !expr_uses(load, OP_INDEX, index)) {
+        index = v->transform_term;
+    }
     const array *x = &v->kernel->arrays[load->id];
     access_facts found = {.array = load->id, .leading_index = v->kernel->index_names[index]};
     const expr *step = address_step(v->arena, v->kernel, load, index);
@@ -143,17 +153,23 @@ static const expr *store_of(const survey *v, const statement *s) {
 static void survey_statement(survey *v, const statement *s) {
     v->loads = NULL;
     v->indices = NULL;
+    v->transform_term = -1;
     v->load_count = v->index_count = 0;
     ARENA_PUSH(v->arena, v->loads, v->load_count, store_of(v, s));
     note_loops(v, s->loops, s->loop_count);
     expr_walk(s->value, note_node, v);
     int index = leading_index(v);
     int first = v->list.count;
+    scatter keys;
+    bool scatters = statement_scatters(v->arena, s, &keys);
     for (int i = 0; i < v->load_count && index >= 0; i++) {
         const array *x = &v->kernel->arrays[v->loads[i]->id];
         if (x->role != ROLE_TEMPORARY && x->rank > x->is_complex) {
             access_facts found = classify(v, v->loads[i], index);
             found.is_write = i == 0;
+            if (found.is_write && scatters && found.pattern == PATTERN_REPEATED) {
+                found.pattern = PATTERN_INDIRECT;
+            }
             add_access(v, first, v->loads[i], found);
         }
     }

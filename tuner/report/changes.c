@@ -14,6 +14,7 @@ static const double LEAST_GAIN = 1.02;
 /* f32 operations in the time of one byte. */
 static const double DEVICE_BALANCE = 16;
 static const double CPU_BALANCE_PER_VECTOR_BYTE = 0.25;
+static const double CACHE_ADVANTAGE = 3; /* over memory */
 
 /* What these add, as a share of the bytes concerned. */
 static const double UNPACKED_COST = 0.5;
@@ -48,6 +49,10 @@ static double effort_of(const advisor *v, const kernel *k) {
         is_wide |= k->arrays[i].type == TYPE_F64;
     }
     kernel_cost cost = kernel_estimate(k, v->shape);
+    if (!v->target->device && kernel_estimate(v->kernel, v->shape).footprint <
+                                  (double)v->study->session->machine.l3_bytes) {
+        balance /= CACHE_ADVANTAGE;
+    }
     return 1 + cost.bytes + (cost.operations * (is_wide ? 2 : 1) / balance);
 }
 

@@ -29,6 +29,10 @@ static const job *tune_changed(const study *y, const change *c, double seconds) 
     if (!roster_add(s, &r, &changed, &base->work.target, &base->work.threads, 1)) {
         return NULL;
     }
+    for (int i = 0; i < r.unit_count; i++) {
+        r.units[i]->work.name =
+            arena_format(y->arena, "%s (exploring: %s)", base->work.name, c->title);
+    }
     job *j = &r.jobs[0];
     lock_entry hint = job_entry(s, base);
     double deadline = clock_seconds() + seconds;

@@ -51,8 +51,6 @@ static void explore_all(const study *studies, change_list *lists, int count) {
     for (const errand *e = errands; left > 0; e++, left--) {
         session *s = e->study->session;
         double rest = session_cancelled(s) ? 0 : s->deadline - clock_seconds() - TIMING_SECONDS;
-        session_tell(s, MESSAGE_STATUS, "exploring %s: %s", e->study->job->work.name,
-                     e->change->title);
         change_explore(e->study, e->change, fmin(rest, fmax(rest / left, LEAST_EXPLORING_SECONDS)));
     }
 }
@@ -88,6 +86,7 @@ static void add_change(arena *a, const change *c, fact *f) {
     fact_add_number(f, "gain",
                     is_measured ? c->seconds_before / c->seconds_after : c->estimated_gain);
     fact_add_flag(f, "gain_is_estimate", !is_measured);
+    fact_add_flag(f, "slower", c->seconds_after > c->seconds_before);
     fact_add_positive(f, "seconds_before", c->seconds_before);
     fact_add_positive(f, "seconds_after", c->seconds_after);
     fact_add_text(f, "not_measured", c->not_measured);

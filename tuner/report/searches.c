@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-/* With fewer, a fit would only repeat the noise. */
-enum { FEWEST_TRIALS_TO_FIT = 8 };
+/* With fewer trials a fit would only repeat the noise, as its smallest effects do. */
+enum { FEWEST_TRIALS_TO_FIT = 8, MOST_PARAMETERS_SHOWN = 8 };
 
 /* When this run's first trial was timed; 0 if any comes from an earlier run, and so has no date. */
 static double start_of(const unit *u) {
@@ -49,19 +49,19 @@ static void add_importance(arena *a, const trial *pick, fact *search) {
     }
     fact *list = fact_add_list(search, "parameters");
     const importance *fitted = importance_fit(a, choices, seen, count);
-    point chosen = point_nearest(choices, pick->parameters);
     for (int i = 0; i < choices->parameter_count && count >= FEWEST_TRIALS_TO_FIT; i++) {
         const parameter *p = &choices->parameters[i];
         if (fitted[i].values_tried > 1) {
             fact *f = fact_add_record(list, NULL);
             fact_add_text(f, "name", p->name);
-            fact_add_text(f, "chosen", p->values[chosen.at[i]]);
+            fact_add_text(f, "best", p->values[fitted[i].best]);
             fact_add_text(f, "worst", p->values[fitted[i].worst]);
             fact_add_number(f, "values_tried", fitted[i].values_tried);
             fact_add_number(f, "estimated_effect", fitted[i].spread - 1);
         }
     }
     fact_sort(list, "estimated_effect");
+    list->count = list->count < MOST_PARAMETERS_SHOWN ? list->count : MOST_PARAMETERS_SHOWN;
 }
 
 void add_searches(const study *y, fact *variant) {
