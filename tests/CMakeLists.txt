@@ -65,3 +65,4 @@ foreach(kernels neon portable)
 endforeach()
 
 add_subdirectory(install)
+add_subdirectory(report)
