@@ -18,9 +18,10 @@ static void read_list(const char *root, const char *name, cpu_set_t *members) {
         int64_t first = copt_take_number(&cursor);
         cursor += *cursor == '-';
         int64_t last = copt_take_number(&cursor);
-        do {
+        last = last > first ? last : first;
+        for (; first <= last && first < CPU_SETSIZE; first++) {
             CPU_SET(first, members);
-        } while (++first <= last && first < CPU_SETSIZE);
+        }
         cursor += *cursor == ',';
     }
 }

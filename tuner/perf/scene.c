@@ -18,7 +18,9 @@ enum { LINE = 64, PAGE = 4096, MOST_GAPS = 16, MOST_GAP_PAGES = 256, MOST_SWEPT 
 static void leave_gaps(scene *s) {
     for (int64_t gaps = rng_below(&s->random, MOST_GAPS); gaps >= 0; gaps--) {
         size_t size = (size_t)(1 + rng_below(&s->random, MOST_GAP_PAGES)) * PAGE;
-        (void)mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED) {
+            return;
+        }
         arena_alloc(s->arena, size / MOST_GAPS);
     }
 }
@@ -30,7 +32,8 @@ static bool place(scene *s, size_t size, size_t alignment, buffer *b, diag *d) {
     char *pages =
         mmap(NULL, size + PAGE + step, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED) {
-        return diag_fail(d, FAULT_ENVIRONMENT, "not enough memory for the arrays");
+        diag_fail(d, FAULT_ENVIRONMENT, "not enough memory for the arrays");
+        return false;
     }
     char *start = pages + rng_below(&s->random, PAGE);
     *b = (buffer){start + (-(uintptr_t)start % step), size, NULL};
