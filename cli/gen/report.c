@@ -8,7 +8,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { CHOICE_COLUMNS = 76 };
+enum { CHOICE_COLUMNS = 76, LINE_COLUMNS = 100 };
 
 static const double PLAIN_STATUS_SECONDS = 5;
 
@@ -144,9 +144,12 @@ void print_summary(arena *a, const generate_result *result) {
     for (int i = 0; i < result->variant_count; i++) {
         print_variant(a, &result->variants[i]);
     }
-    printf("wrote");
+    int used = printf("wrote");
     for (int i = 0; i < result->files.count; i++) {
-        printf(" %s", result->files.items[i]);
+        if (i > 0 && used + (int)strlen(result->files.items[i]) >= LINE_COLUMNS) {
+            used = printf("\n     ") - 1;
+        }
+        used += printf(" %s", result->files.items[i]);
     }
     printf("\n");
 }
