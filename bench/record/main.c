@@ -131,8 +131,11 @@ static bool find_offer(recorder *r, const job *j, const char *template_name) {
         r->unit = j->routes[i].units[0];
         r->offer = j->routes[i].plan->group_count == 1 ? unit_offer(r->unit, template_name) : NULL;
     }
-    return r->offer || diag_fail(r->session->diag, FAULT_INPUT, "template %s does not accept %s",
-                                 template_name, j->work.name);
+    if (!r->offer) {
+        diag_fail(r->session->diag, FAULT_INPUT, "template %s does not accept %s", template_name,
+                  j->work.name);
+    }
+    return r->offer != NULL;
 }
 
 int main(int argc, const char **argv) {

@@ -51,15 +51,11 @@ static const timing *time_shape(track *t, trial *const *entrants, int count, int
     return result.outcome == OUTCOME_OK ? timings : NULL;
 }
 
-static void note_time(unit *u, trial *timed, double seconds) {
-    if (timed == u->best && isfinite(timed->quickest)) {
-        double ratio = seconds / timed->quickest;
-        unrest *seen = &u->unrest;
-        seen->swing = fmax(seen->swing, fabs(log(ratio)));
-        seen->calm_returns = seen->calm_returns || (seen->was_slow && ratio <= CALM);
-        seen->was_slow = ratio > CALM;
-    }
-    timed->quickest = fmin(timed->quickest, seconds);
+/* `ratio` is a time of the best over its least so far. */
+static void note_unrest(unrest *seen, double ratio) {
+    seen->swing = fmax(seen->swing, fabs(log(ratio)));
+    seen->calm_returns = seen->calm_returns || (seen->was_slow && ratio <= CALM);
+    seen->was_slow = ratio > CALM;
 }
 
 const double *track_time(track *t, trial *const *entrants, int count, effort e) {
@@ -82,7 +78,12 @@ const double *track_time(track *t, trial *const *entrants, int count, effort e) 
     }
     const double *row = rows;
     for (int i = 0; i < count; i++, row += shapes) {
-        note_time(u, entrants[i], unit_mean(u, row));
+        double seconds = unit_mean(u, row);
+        double least = entrants[i]->quickest;
+        entrants[i]->quickest = fmin(least, seconds);
+        if (entrants[i] == u->best && isfinite(least)) {
+            note_unrest(&u->unrest, seconds / least);
+        }
     }
     return rows;
 }

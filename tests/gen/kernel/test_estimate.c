@@ -24,7 +24,7 @@ Test(estimate, a_nested_reduction_counts_as_if_it_had_a_statement_of_its_own) {
 
 Test(estimate, a_reduction_that_depends_on_every_loop_counts_for_every_element) {
     cr_expect_eq(cost_of("Y[m, n] = sum(X[m, j] * X[m, n] for j)").operations, 2 * M * N * N);
-    cr_expect_eq(cost_of("Y[m, n] = sum(X[m, j] for j in 0..n)").operations, M * N * N / 2);
+    cr_expect_eq(cost_of("Y[m, n] = sum(X[m, j] for j in 0..n)").operations, M * N * N / 2.0);
 }
 
 Test(estimate, only_outputs_are_results) {
