@@ -40,9 +40,9 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 set(CPACK_PRE_BUILD_SCRIPTS ${PROJECT_SOURCE_DIR}/cmake/debian/Policy.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # clang and the OpenCL loader are found at run time, so dpkg-shlibdeps cannot see them.
+# Policy.cmake adds what it does see.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS clang-19)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake (>= 3.20), ocl-icd-libopencl1, pkgconf, qemu-user")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake (>= 3.20), ocl-icd-libopencl1, pkgconf, qemu-user, lld-19")
 set(CPACK_SOURCE_GENERATOR "")
 include(CPack)

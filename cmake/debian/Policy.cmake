@@ -11,6 +11,21 @@ foreach(program IN LISTS programs)
   file(RPATH_REMOVE FILE "${program}")
 endforeach()
 
+# Only --mpi needs MPI, so that is suggested. CPack's own scan would make it a dependency.
+set(optional ${programs})
+list(FILTER programs EXCLUDE REGEX "/copt-mpi$")
+list(FILTER optional INCLUDE REGEX "/copt-mpi$")
+file(WRITE "${CPACK_TOPLEVEL_DIRECTORY}/debian/control" "")
+execute_process(COMMAND dpkg-shlibdeps -O --ignore-missing-info ${programs} -dSuggests ${optional}
+  WORKING_DIRECTORY "${CPACK_TOPLEVEL_DIRECTORY}" OUTPUT_VARIABLE found ERROR_VARIABLE errors)
+if(NOT found MATCHES "shlibs:Depends=([^\n]+)")
+  message(FATAL_ERROR "dpkg-shlibdeps failed:\n${errors}")
+endif()
+string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", ${CMAKE_MATCH_1}")
+if(found MATCHES "shlibs:Suggests=([^\n]+)")
+  string(APPEND CPACK_DEBIAN_PACKAGE_SUGGESTS ", ${CMAKE_MATCH_1}, openmpi-bin")
+endif()
+
 file(RENAME "${usr}/share/zsh/site-functions" "${usr}/share/zsh/vendor-completions")
 file(RENAME "${usr}/lib/pkgconfig" "${usr}/share/pkgconfig")
 

@@ -48,6 +48,9 @@ class PackageTest(ProjectTest):
         depends = self.call("dpkg-deb", "--field", package, "Depends")
         for name in ["clang-19", "libllvm19", "liblua5.4", "libsqlite3", "libyaml", "libhwloc"]:
             self.assertIn(name, depends)
+        self.assertNotIn("mpi", depends)
+        if (BUILD / "libexec/copt/copt-mpi").exists():
+            self.assertIn("libopenmpi", self.call("dpkg-deb", "--field", package, "Suggests"))
         self.call("dpkg-deb", "--extract", package, self.root / "unpacked")
         self.assertTrue((self.root / "unpacked/usr/share/man/man1/copt-gen.1.gz").exists())
         self.check_builds_the_example(self.root / "unpacked/usr")
