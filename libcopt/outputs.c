@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "gen/bindings/bindings.h"
+#include "gen/package/elf.h"
 #include "tuner/lock/hold.h"
 #include "tuner/lock/merge.h"
 #include "tuner/perf/description.h"
@@ -83,7 +84,7 @@ static bool add_locks(session *s, const char *own_path, const generate_request *
     record_choices(s, r, &users);
     const char *after = lock_text(a, &users);
     if (!request->strict && strcmp(before, after) != 0) {
-        add_text(list, file_exists(users_path) ? resolve(a, users_path) : users_path, after);
+        add_text(list, users_path, after);
     }
     return true;
 }
@@ -102,7 +103,9 @@ static bool write_files(session *s, const generate_request *request, const libra
         if (!library_shared(a, l, s->clang, &content, s->diag)) {
             return false;
         }
-        add_file(&list, arena_format(a, "%s/lib%s.so", folder, l->name), content);
+        /* Python opens each module's library apart from the others, and never closes it. */
+        add_file(&list, arena_format(a, "%s/lib%s.so", folder, l->name),
+                 request->python ? elf_make_data_unique(a, content) : content);
     }
     add_text(&list, arena_format(a, "%s/%s.h", folder, l->name), library_header(a, l));
     add_text(&list, arena_format(a, "%s/%s.pc", folder, l->name), library_pkg_config(a, l));

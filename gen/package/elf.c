@@ -22,7 +22,7 @@ static bool read_at(bytes code, uint64_t offset, void *into, size_t size) {
     return true;
 }
 
-static bool find_table(bytes code, symbol_table *t) {
+static bool find_table(bytes code, Elf64_Word type, symbol_table *t) {
     Elf64_Ehdr file;
     *t = (symbol_table){0};
     if (!read_at(code, 0, &file, sizeof file) || memcmp(file.e_ident, ELFMAG, SELFMAG) != 0 ||
@@ -33,7 +33,7 @@ static bool find_table(bytes code, symbol_table *t) {
         if (!read_at(code, file.e_shoff + i * sizeof(Elf64_Shdr), &t->symbols, sizeof t->symbols)) {
             return false;
         }
-        if (t->symbols.sh_type == SHT_SYMTAB) {
+        if (t->symbols.sh_type == type) {
             t->strings_header = file.e_shoff + t->symbols.sh_link * sizeof(Elf64_Shdr);
             t->count = (int)(t->symbols.sh_size / sizeof(Elf64_Sym));
             return read_at(code, t->strings_header, &t->strings, sizeof t->strings) &&
@@ -62,7 +62,7 @@ static bytes instructions_of(bytes code, const Elf64_Sym *s) {
 
 int elf_symbols(arena *a, bytes code, elf_symbol **symbols) {
     symbol_table t;
-    if (!find_table(code, &t)) {
+    if (!find_table(code, SHT_SYMTAB, &t)) {
         return -1;
     }
     *symbols = ARENA_NEW(a, elf_symbol, t.count);
@@ -85,7 +85,8 @@ int elf_symbols(arena *a, bytes code, elf_symbol **symbols) {
 bytes elf_rename(arena *a, bytes code, const elf_symbol *symbols) {
     symbol_table t;
     Elf64_Ehdr file;
-    if (!find_table(code, &t) || t.count == 0 || !read_at(code, 0, &file, sizeof file)) {
+    if (!find_table(code, SHT_SYMTAB, &t) || t.count == 0 ||
+        !read_at(code, 0, &file, sizeof file)) {
         return code;
     }
     const char *old = code.data;
@@ -114,4 +115,22 @@ bytes elf_rename(arena *a, bytes code, const elf_symbol *symbols) {
     file.e_shoff = headers;
     memcpy(out.data, &file, sizeof file);
     return (bytes){out.data, out.size};
+}
+
+bytes elf_make_data_unique(arena *a, bytes shared) {
+    symbol_table t;
+    if (!find_table(shared, SHT_DYNSYM, &t)) {
+        return shared;
+    }
+    unsigned char *copy = arena_copy(a, shared.data, shared.size);
+    copy[EI_OSABI] = ELFOSABI_GNU;
+    for (int i = 0; i < t.count; i++) {
+        Elf64_Sym s;
+        memcpy(&s, copy + symbol_offset(&t, i), sizeof s);
+        if (s.st_info == ELF64_ST_INFO(STB_WEAK, STT_OBJECT) && s.st_shndx != SHN_UNDEF) {
+            s.st_info = ELF64_ST_INFO(STB_GNU_UNIQUE, STT_OBJECT);
+            memcpy(copy + symbol_offset(&t, i), &s, sizeof s);
+        }
+    }
+    return (bytes){copy, shared.size};
 }

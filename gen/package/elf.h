@@ -15,3 +15,8 @@ int elf_symbols(arena *a, bytes code, elf_symbol **symbols);
 /* A copy of a sound object in which each symbol has the name in `symbols`. Code, data and
  * relocations keep their bytes. */
 bytes elf_rename(arena *a, bytes code, const elf_symbol *symbols);
+
+/* A copy of a shared library whose weak data, which are the runtime's tables, are one in the
+ * process even among libraries opened with RTLD_LOCAL. glibc then never unloads the first of them.
+ */
+bytes elf_make_data_unique(arena *a, bytes shared);

@@ -115,6 +115,24 @@ class Calls(unittest.TestCase):
         self.assertFalse(kernels._copt_dense.function._flags_ & ctypes._FUNCFLAG_PYTHONAPI)
 
 
+class Modules(unittest.TestCase):
+    def test_two_modules_share_one_pool_and_keep_their_own_kernels(self):
+        w = Workspace()
+        for name, factor in [("double", 2), ("triple", 3)]:
+            arrays = {"x": "f32[1000000]"}, {"y": "f32[1000000]"}
+            spec = w.spec("scale", "", *arrays, f"y[i] = {factor} * x[i]")
+            w.copt(spec, "--name", f"to_{name}", "--python", "--threads", "2")
+        script = """
+import os, numpy, to_double, to_triple
+x, before = numpy.ones(1000000, "f4"), len(os.listdir("/proc/self/task"))
+to_triple.copt_set_threads(3)
+for module in to_double, to_triple:
+    print(module.scale(x)[-1], len(os.listdir("/proc/self/task")) - before)
+"""
+        output = w.run(sys.executable, "-c", script, PYTHONPATH=".", COPT_NUM_THREADS="1")
+        self.assertEqual(output.split(), ["2.0", "2", "3.0", "2"])
+
+
 class Refusals(unittest.TestCase):
     def refused(self, kind, message, function, *arguments, **keywords):
         for _ in range(2):  # the second call may find a plan
