@@ -39,6 +39,10 @@ static bool search_all(session *s, const open_job *open, int count, double budge
         if (!job_choose_fastest(s, open[i].job, deadline)) {
             return false;
         }
+        if (!open[i].job->is_timed && !session_cancelled(s)) {
+            session_tell(s, MESSAGE_NOTE, "%s: the budget ended before it was timed",
+                         open[i].job->work.name);
+        }
     }
     return true;
 }

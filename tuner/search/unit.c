@@ -222,7 +222,9 @@ bool trial_emit(session *s, arena *a, trial *t, compile_job *job) {
     const template_info *info = t->offer->info;
     const char *code = template_emit(a, t->unit->expansion, info, t->parameters, &d);
     if (!code) {
-        trial_fail(s, t, (verdict){OUTCOME_UNCOMPILABLE, diag_cause(&d)});
+        /* The lock's hash shows that the template is the one that once took its choice. */
+        const char *cause = t->from_lock ? "it does not take these parameters" : diag_cause(&d);
+        trial_fail(s, t, (verdict){OUTCOME_UNCOMPILABLE, cause});
         return false;
     }
     *job = (compile_job){
