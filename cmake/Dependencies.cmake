@@ -12,10 +12,11 @@ pkg_check_modules(CRITERION IMPORTED_TARGET criterion)
 
 find_program(COPT_LLVM_CONFIG NAMES llvm-config-19 REQUIRED)
 find_program(COPT_CLANG NAMES clang-19 REQUIRED)
-foreach(part includedir libdir)
+foreach(part bindir includedir libdir)
   execute_process(COMMAND ${COPT_LLVM_CONFIG} --${part} OUTPUT_VARIABLE llvm_${part}
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 endforeach()
+find_program(COPT_LLVM_LINK NAMES llvm-link PATHS ${llvm_bindir} NO_DEFAULT_PATH REQUIRED)
 find_library(COPT_LLVM_LIBRARY NAMES LLVM-19 LLVM HINTS ${llvm_libdir} REQUIRED)
 add_library(copt_llvm INTERFACE)
 target_include_directories(copt_llvm SYSTEM INTERFACE ${llvm_includedir})

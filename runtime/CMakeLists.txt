@@ -10,7 +10,14 @@ target_include_directories(copt_options INTERFACE ${PROJECT_BINARY_DIR}/generate
 # The objects that ship inside generated libraries. Their flags are fixed, so that they are the same
 # bytes whatever the build type, compiler or folder of copt itself. objects.inc lists them.
 file(GLOB_RECURSE shipped CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.c)
-list(REMOVE_ITEM shipped runtime/symbols.c)
+# Sources that programs link together ship as one object, which saves headers and symbols. No other
+# object needs the symbols of an inner one.
+set(beside_shared cores)
+set(inside_shared parallel pool scratch)
+set(beside_profile cpu status)
+foreach(name symbols ${beside_shared} ${inside_shared} ${beside_profile})
+  list(REMOVE_ITEM shipped runtime/${name}.c)
+endforeach()
 list(TRANSFORM shipped REPLACE "runtime/(.*)\\.c" "\"\\1.o\"," OUTPUT_VARIABLE object_names)
 list(JOIN object_names "" object_names)
 string(REPLACE "/" "-" object_names "${object_names}")
@@ -32,6 +39,25 @@ foreach(name arrays cores cpu pinning profile status) # no ordinary call spends 
   set(flags_${name} -Oz -fno-asynchronous-unwind-tables)
 endforeach()
 
+# Sets `commands` to those that make `object` of runtime/`name`.c and the sources that join it.
+function(copt_join_runtime name object)
+  set(work ${CMAKE_CURRENT_BINARY_DIR}/${architecture}/${name})
+  file(MAKE_DIRECTORY ${work})
+  set(steps)
+  foreach(part ${name} ${beside_${name}} ${inside_${name}})
+    list(APPEND steps COMMAND ${compile} ${flags} ${flags_${architecture}} ${flags_${part}}
+         -emit-llvm -c runtime/${part}.c -o ${work}/${part})
+  endforeach()
+  set(link COMMAND ${CMAKE_COMMAND} -E chdir ${work} ${COPT_LLVM_LINK})
+  list(APPEND steps ${link} ${name} ${beside_${name}} -o joined.bc)
+  if(inside_${name})
+    list(APPEND steps ${link} ${inside_${name}} -o inner.bc
+                      ${link} --internalize joined.bc inner.bc -o joined.bc)
+  endif()
+  set(commands ${steps} COMMAND ${COPT_CLANG} --target=${architecture}-linux-gnu -O2 -fPIC
+      -fno-addrsig -c ${work}/joined.bc -o ${object} PARENT_SCOPE)
+endfunction()
+
 set(objects)
 foreach(architecture x86_64 aarch64)
   set(compile ${COPT_CLANG} --target=${architecture}-linux-gnu)
@@ -49,11 +75,19 @@ foreach(architecture x86_64 aarch64)
     string(REGEX REPLACE "^runtime/|^tuner/emulate/|(/main)?\\.c$" "" name ${source})
     string(REPLACE "/" "-" name ${name})
     set(object ${PROJECT_BINARY_DIR}/${folder}/${name}.o)
+    set(sources ${source})
+    set(commands COMMAND ${compile} ${flags} ${flags_${architecture}} ${flags_${name}}
+                 -c ${source} -o ${object})
+    if(beside_${name})
+      set(sources ${name} ${beside_${name}} ${inside_${name}})
+      list(TRANSFORM sources REPLACE ".+" "runtime/\\0.c")
+      copt_join_runtime(${name} ${object})
+    endif()
+    list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/)
     add_custom_command(OUTPUT ${object}
       COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/${folder}
-      COMMAND ${compile} ${flags} ${flags_${architecture}} ${flags_${name}}
-              -c ${source} -o ${object}
-      DEPENDS ${PROJECT_SOURCE_DIR}/${source} ${headers}
+      ${commands}
+      DEPENDS ${sources} ${headers}
       WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} VERBATIM)
     install(FILES ${object} DESTINATION ${folder})
     list(APPEND objects ${object})

@@ -140,6 +140,12 @@ static void load_template(lua_State *lua, void *context) {
         luaL_error(lua, "its priority must be a whole number within %d of 0", MAX_PRIORITY);
     }
     info->priority = (int)priority;
+    lua_Integer code_limit =
+        lua_getfield(lua, 1, "code_limit") == LUA_TNIL ? 0 : lua_tointegerx(lua, -1, &whole);
+    if (!whole || code_limit < 0) {
+        luaL_error(lua, "its code_limit must be a whole number of bytes");
+    }
+    info->code_limit = (size_t)code_limit;
     lua_getfield(lua, 1, "fallback");
     info->fallback = lua_toboolean(lua, -1);
     lua_getfield(lua, 1, "transforms");

@@ -10,14 +10,15 @@ typedef struct {
     const char *name; /* the file's, without ".lua"; after "opencl/" if it is in that folder */
     const char *path;
     bool built_in;
-    bool for_opencl;  /* it is asked about OpenCL targets alone, and the others about CPUs */
-    digest text;      /* of the file and of every module that it requires */
-    int priority;     /* of those that accept a group, the highest gives the first guess */
-    bool recurrences; /* it runs the steps of a recurrence in order */
-    bool scatters;    /* it takes a scatter in time linear in its terms */
-    bool transforms;  /* it is asked about groups that hold a Fourier transform */
-    bool fallback;    /* the plain loops: searched only when nothing else accepts */
-    int handle;       /* of its Lua table */
+    bool for_opencl;   /* it is asked about OpenCL targets alone, and the others about CPUs */
+    digest text;       /* of the file and of every module that it requires */
+    int priority;      /* of those that accept a group, the highest gives the first guess */
+    size_t code_limit; /* in bytes, on the objects that the search may choose; 0 for none */
+    bool recurrences;  /* it runs the steps of a recurrence in order */
+    bool scatters;     /* it takes a scatter in time linear in its terms */
+    bool transforms;   /* it is asked about groups that hold a Fourier transform */
+    bool fallback;     /* the plain loops: searched only when nothing else accepts */
+    int handle;        /* of its Lua table */
 } template_info;
 
 /* Loads `built_in`/cpu/NAME.lua and opencl/NAME.lua, and those and each NAME.lua in the user's

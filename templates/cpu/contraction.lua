@@ -38,6 +38,7 @@ end
 ---@type Template
 return {
     priority = 50,
+    code_limit = 32 << 10, -- a core's instruction cache
 
     accepts = function(group, target)
         local forms, reason = form.of_group(group, true)

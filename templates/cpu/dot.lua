@@ -83,6 +83,7 @@ end
 ---@type Template
 return {
     priority = 55,
+    code_limit = 32 << 10, -- a core's instruction cache
 
     accepts = function(group, target)
         local forms, reason = streaming_forms(group, target)

@@ -126,6 +126,8 @@
 ---@class Template
 ---@field priority integer? of those that accept, the highest gives the first guess. By default 100,
 --- above every built-in one.
+---@field code_limit integer? in bytes. The search passes over an object that is larger than this,
+--- and also over a quarter larger than the first guess's.
 ---@field recurrences boolean? others are offered no group that has one
 ---@field scatters boolean? its time is linear in a scatter's terms. Others are offered a scatter
 --- only if its keys choose among at most 8 elements.

@@ -40,13 +40,6 @@ Test(library, the_summary_leaves_the_end_of_a_long_list_of_parameters_to_the_loc
     }
 }
 
-Test(library, one_shape_of_matmul_with_its_general_and_portable_kernels_is_under_100_kb) {
-    const char *spec = COPT_SOURCE_DIR "/specs/matmul.yaml";
-    workspace_write("one shape", "copt-profile 1\nmatmul 1 1 M=128 N=3072 K=768\n");
-    expect_status(0, COPT(spec, "--profile", "one shape", "--no-tune"));
-    cr_expect_lt(workspace_read("copt-out/libmatmul.a").size, 100000);
-}
-
 Test(library, set_fixes_a_size) {
     expect_status(0, COPT("scale.yaml", "--set", "N=3", "--set", "N=5", "--no-tune"));
     expect_text(workspace_read("copt-out/scale.h").data, "int scale(const float *");

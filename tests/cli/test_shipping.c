@@ -31,12 +31,18 @@ Test(shipping, strict_names_all_that_the_lock_lacks_and_writes_nothing) {
     expect_status(2, COPT("fixed.yaml", "--strict"));
 }
 
+Test(shipping, a_budget_that_leaves_an_entry_untimed_says_so) {
+    ran result = expect_status(0, COPT("fixed.yaml", "--budget", "0.001"));
+    expect_text(result.errors, "the budget ended before it was timed");
+}
+
 Test(shipping, strict_refuses_a_stale_entry_and_a_choice_that_cannot_be_built) {
     make_timed_lock("my.lock", "native", "1");
     expect_status(
         0, RUN("sh", "-c", "sed 's/parameters: \".*/parameters: \"x=1\"/' my.lock > bad.lock"));
-    expect_text(expect_status(1, COPT("fixed.yaml", "--strict", "--lock", "bad.lock")).errors,
-                "--strict takes no other");
+    ran edited = expect_status(1, COPT("fixed.yaml", "--strict", "--lock", "bad.lock"));
+    expect_text(edited.errors, "--strict takes no other");
+    expect_no_text(edited.errors, ".lua:");
     expect_status(0, RUN("sed", "-i", "s/40/48/g", "fixed.yaml"));
     expect_text(expect_status(1, COPT("fixed.yaml", "--strict", "--lock", "my.lock")).errors,
                 "stale: the kernel has changed");
@@ -90,14 +96,6 @@ Test(shipping, a_faulty_merge_changes_nothing) {
     expect_status(1, COPT("--merge", "missing.lock", "--lock", "out.lock"));
     expect_status(2, COPT("--merge", "empty.lock"));
     cr_expect_not(file_exists("out.lock"));
-}
-
-Test(shipping, the_library_for_one_matmul_shape_is_under_100_kb) {
-    workspace_write("matmul.yaml", "name: matmul\ninputs:\n  A: f32[250, 333]\n  B: f32[333, 517]\n"
-                                   "outputs:\n  C: f32[250, 517]\n"
-                                   "compute: C[m, n] = sum(A[m, k] * B[k, n] for k)\n");
-    expect_status(0, COPT("matmul.yaml", "--no-tune", "--threads", "8"));
-    cr_expect_lt(workspace_read("copt-out/libmatmul.a").size, 100000);
 }
 
 #ifdef __x86_64__

@@ -3,6 +3,7 @@
 #include "tuner/cluster/peers.h"
 #include "tuner/search/propose.h"
 #include "tuner/search/race.h"
+#include "tuner/search/room.h"
 
 #include <math.h>
 #include <string.h>
@@ -182,6 +183,9 @@ bool batch_run(session *s, search *h, double deadline, batch *result) {
     peers_take_turn(s->peers, TURN_COMPILING);
     fill(&d, result);
     bool ok = trials_compile(s, d.trials, d.jobs, d.count, deadline);
+    for (int i = 0; ok && i < d.count; i++) {
+        ok = room_enforce(s, d.trials[i], deadline);
+    }
     keep_new_objects(&d);
     peers_take_turn(s->peers, d.count > 0 ? TURN_TIMING : TURN_COMPILING);
     ok = ok && (d.count == 0 || race_batch(s, h->unit, d.trials, d.count, deadline));

@@ -14,7 +14,7 @@ typedef enum {
     OUTCOME_WRONG,
     OUTCOME_CRASHED,
     OUTCOME_HUNG,
-    OUTCOME_UNFIT,     /* the device does not allow its work-group, which is no one's fault */
+    OUTCOME_UNFIT,     /* its work-group or its code is too large, which is no one's fault */
     OUTCOME_ABANDONED, /* the deadline came first, which says nothing of the candidate */
 } outcome;
 

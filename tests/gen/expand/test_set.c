@@ -44,6 +44,7 @@ Test(set, refuses_a_faulty_template_with_the_cause) {
         {"\nreturn {", "a.lua:2:"},
         {"return 1", "must return a table"},
         {"return { accepts = error }", "no function 'space'"},
+        {"return { code_limit = -1, " FUNCTIONS "}", "number of bytes"},
         {"return { priority = 'high', " FUNCTIONS "}", "whole number"},
         {"require 'a'", "requires itself"},
         {"require '../outside'", "no module"},
