@@ -217,36 +217,11 @@ static bool is_row_read(const site *at, const stage *reader, const stage *writer
     return at->around.depth >= reader->statement.loop_count;
 }
 
-static double points_of(const draft *d, const stage *s) {
-    return scope_trips(d->arena, stage_scope(d->arena, s), d->typical);
-}
-
-/* Whether a contraction is a large dense layer. Every strip of rows would read its weights again,
- * which costs more than storing results that take so long to compute. */
-static bool has_heavy_weights(const draft *d, const stage *s) {
-    const statement *product = &s->statement;
-    if (!s->contracts || product->loop_count == 0) {
-        return false;
-    }
-    double rows = scope_trips(d->arena, (scope){product->loops, 1}, d->typical);
-    for (const site *at = s->sites; at < s->sites + s->site_count; at++) {
-        double terms = scope_trips(d->arena, at->around, d->typical);
-        if (!expr_uses(at->load, OP_INDEX, 0) && terms >= DEEP_PRODUCT * points_of(d, s) &&
-            terms > CACHED_WEIGHTS * rows) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Only row-wise work may lie before a contraction, unless any chain is wanted; so attention takes
  * in neither the projections before it nor the one after. */
 static bool contraction_fits(const cutter *k, const cluster *before, int joining) {
     const stage *s = &k->draft->stages[joining];
     bool read_by_rows = false;
-    if (!k->any_chain && has_heavy_weights(k->draft, s)) {
-        return false;
-    }
     for (int m = 0; m < before->count; m++) {
         const stage *reader = member(k->draft, before, m);
         if (stage_reads(reader, s->statement.array)) {
@@ -325,10 +300,37 @@ static cluster grow(const cutter *k, int kind, bool (*join)(const cutter *, clus
     return c;
 }
 
+static double points_of(const draft *d, const stage *s) {
+    return scope_trips(d->arena, stage_scope(d->arena, s), d->typical);
+}
+
+/* Whether a contraction is a large dense layer. Every strip of rows would read its weights again,
+ * which costs more than storing results that take so long to compute. */
+static bool has_heavy_weights(const draft *d, const stage *s) {
+    const statement *product = &s->statement;
+    if (!s->contracts || product->loop_count == 0) {
+        return false;
+    }
+    double rows = scope_trips(d->arena, (scope){product->loops, 1}, d->typical);
+    for (const site *at = s->sites; at < s->sites + s->site_count; at++) {
+        double terms = scope_trips(d->arena, at->around, d->typical);
+        if (!expr_uses(at->load, OP_INDEX, 0) && terms >= DEEP_PRODUCT * points_of(d, s) &&
+            terms > CACHED_WEIGHTS * rows) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Whether fusing saves storing a contraction's result: any, or one that is reduced away. */
 static bool is_worthy_chain(const cutter *k, const cluster *c) {
     const draft *d = k->draft;
     const stage *last = &d->stages[k->last];
+    for (int m = 0; !k->any_chain && count_contractions(d, c) > 1 && m < c->count - 1; m++) {
+        if (has_heavy_weights(d, member(d, c, m))) {
+            return false;
+        }
+    }
     for (int m = 0; m < c->count - 1; m++) {
         const stage *s = member(d, c, m);
         int array = s->statement.array;

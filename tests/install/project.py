@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -68,6 +69,11 @@ class ProjectTest(unittest.TestCase):
             dirs_exist_ok=True,
             ignore=shutil.ignore_patterns("*.lock", "out"),
         )
+
+    def keep_general_kernel(self, spec, size):
+        """Drops a spec's other variants, which take long to build."""
+        text = (self.source / spec).read_text()
+        self.write(spec, re.sub(r"(    - \{.*\n)+", f"    - {{{size}: any}}\n", text))
 
     def write(self, name, text):
         """Dates are coarse, so this waits until the file is sure to be the newest."""
