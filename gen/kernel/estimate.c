@@ -142,7 +142,9 @@ static void count_work(estimator *c, const expr *e, double times, bool in_addres
     } else if (expr_is_transform(e)) {
         times = enter_transform(c, e);
     } else if (e->op == OP_REDUCE) {
+        const double unhoisted = times;
         times = hoisted_times(c, e, times);
+        c->together = fmax(c->together, unhoisted / fmax(times, 1));
         const double keyed = keyed_points(c, e);
         const double terms = enter_loops(c, e->loops, e->loop_count, times) / keyed;
         if (keyed > 1) {
