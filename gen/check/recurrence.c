@@ -27,6 +27,20 @@ static bool is_own_point(const checker *c, const syntax *element, const expr *co
     return same;
 }
 
+static const expr *drop_guard(arena *a, const expr *e, void *context) {
+    (void)context;
+    return e->op == OP_LOAD ? expr_load(a, e->type, e->id, e->args, e->arg_count, 0) : e;
+}
+
+/* A read such as col[p] is guarded in a branch, and not in its condition, yet has one value. */
+static bool prove_unguarded(arena *a, const claim *given, const expr *test) {
+    const claim *plain = NULL;
+    for (; given; given = given->next) {
+        plain = claim_add(a, plain, expr_rewrite(a, given->test, drop_guard, NULL));
+    }
+    return prove(plain, expr_rewrite(a, test, drop_guard, NULL));
+}
+
 /* Sizes may settle it, as in y[t - D]. */
 static bool require_earlier(checker *c, const scope *s, const syntax *element,
                             const expr *subscript) {
@@ -36,7 +50,7 @@ static bool require_earlier(checker *c, const scope *s, const syntax *element,
     const bool forward = writing->direction == DIRECTION_FORWARD;
     const expr *late =
         expr_binary(c->arena, forward ? OP_GE : OP_LE, see_through(c, subscript), step);
-    if (prove(s->chosen, expr_unary(c->arena, OP_NOT, late))) {
+    if (prove_unguarded(c->arena, s->chosen, expr_unary(c->arena, OP_NOT, late))) {
         return true;
     }
     const reach r = prove_reach(c->arena, s->chosen, late);
@@ -79,7 +93,8 @@ unsigned check_earlier_read(checker *c, const scope *s, const syntax *element,
     const array *x = &c->kernel->arrays[writing->array];
     if (s->in_transform) {
         diag_fail_at(c->diag, element->at, "a transform cannot read a recurrence's own steps");
-    } else if (is_own_point(c, element, subscripts) && x->role == ROLE_OUTPUT && !x->is_complex) {
+    } else if (is_own_point(c, element, subscripts) && x->role == ROLE_OUTPUT) {
+        c->scans_itself |= x->is_complex;
         return 0;
     }
     if (failed(c) || !require_earlier(c, s, element, subscripts[writing->ordered]) ||

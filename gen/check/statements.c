@@ -131,6 +131,36 @@ static statement *write_through_temporary(checker *c, statement *s) {
     return copy;
 }
 
+typedef struct {
+    const statement *recurrence;
+    int copy; /* the array of old values */
+} redirection;
+
+static const expr *read_old_copy(arena *a, const expr *e, void *context) {
+    const redirection *r = context;
+    bool is_own_point = e->op == OP_LOAD && e->id == r->recurrence->array;
+    for (int d = 0; is_own_point && d < e->arg_count - 1; d++) {
+        is_own_point = expr_equal(e->args[d], expr_index(a, r->recurrence->subscripts[d]));
+    }
+    return is_own_point ? expr_load(a, e->type, r->copy, e->args, e->arg_count, 0) : e;
+}
+
+/* A complex recurrence in place writes one part before it computes the other, and must store its
+ * steps where it reads them. So here the copy comes first, and holds the old values. */
+static statement *read_through_temporary(checker *c, statement *s) {
+    statement recurrence = *s;
+    statement *second = write_through_temporary(c, s);
+    redirection r = {&recurrence, s->array};
+    const expr *load = second->value;
+    *s = *second;
+    s->array = r.copy;
+    s->value = expr_load(c->arena, load->type, recurrence.array, load->args, load->arg_count, 0);
+    finish_recurrence(s);
+    *second = recurrence;
+    second->value = expr_rewrite(c->arena, recurrence.value, read_old_copy, &r);
+    return second;
+}
+
 static void store_value(checker *c, statement *s, const scope *inner, const syntax *written) {
     const array *x = &c->kernel->arrays[s->array];
     const operand value = lower_any(c, inner, written);
@@ -179,7 +209,9 @@ static bool check_statement(checker *c, const assignment *written) {
         check_write(c, &inner, written->target, s);
         store_value(c, s, &inner, written->value);
         c->notes[s->array].origin |= FROM_COMPUTED;
-        s = c->scans_itself && !failed(c) ? write_through_temporary(c, s) : s;
+        if (c->scans_itself && !failed(c)) {
+            s = (ordered >= 0 ? read_through_temporary : write_through_temporary)(c, s);
+        }
     } else {
         size_temporary(c, s);
         if (ordered >= 0) {
