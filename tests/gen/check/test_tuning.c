@@ -76,5 +76,5 @@ Test(tuning, data_is_a_range_a_number_or_a_file) {
     expect_bad_tune("data: {x: 'uniform(2, 1)'}", "the lower first");
     expect_bad_tune("data: {x: 'unifrom(1, 2)'}", "did you mean 'uniform'?");
     expect_bad_tune("data: {x: uniform(1, 2)}", "put the value in quotes");
-    expect_bad_tune("data: {x: values.csv}", ".npy file");
+    expect_bad_tune("data: {x: values.csv}", ".npy or .mtx file");
 }
