@@ -182,7 +182,8 @@ local function guesses_for(t, machine)
     base.order, base.ways, base.streams, base.grain = "blocks_inside", 1, 0, space.GRAIN
     local changes = {
         {},
-        { prefetch = 1024, order = "blocks_outside" },
+        { prefetch = 1024 },
+        { prefetch = 1024, order = "blocks_outside", row_block = 64 },
         { streams = 1, prefetch = 1024 },
         { rows = 2, vectors = 2 },
         { ways = 2, column_block = 256 },
