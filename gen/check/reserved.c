@@ -2,35 +2,43 @@
 #include "gen/check/checker.h"
 #include "gen/kernel/keywords.h"
 
-#include <dlfcn.h>
 #include <string.h>
 #include <strings.h>
 
 enum { MAX_NAME_LENGTH = 100 };
 
-/* Each list starts and ends with a space. */
+/* It starts and ends with a space. */
 static const char c_words[] =
     " complex imaginary main noreturn std constant generic global half kernel local pipe read_only"
     " read_write uchar uint ulong ushort write_only linux unix NULL ";
 
-/* Macros, and functions that are linked statically, which a look-up does not find. */
-static const char library_words[] =
-    " I EOF INFINITY NAN alloca assert at_quick_exit atexit errno fpclassify isfinite isgreater"
-    " isgreaterequal isless islessequal islessgreater isnormal isunordered offsetof signbit va_arg"
-    " va_copy va_end va_list va_start ";
+/* What glibc exports or defines on x86-64 and AArch64, and C23 adds. It is a list, and not a
+ * look-up, so that every host refuses the same names. A '*' stands for the suffix of a float type.
+ */
+static const char library_names[] = {' ',
+#include "gen/check/library_names.inc"
+                                     0};
 
-/* Asks the C library itself, which knows its several thousand names better than a list would. */
-static bool is_library_symbol(const char *name) {
-    static const char *const libraries[] = {"libm.so.6", "libc.so.6", "libc.so"};
-    bool found = false;
-    for (int i = 0; i < COUNT_OF(libraries) && !found; i++) {
-        void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
-        if (library) {
-            found = dlsym(library, name) != NULL;
-            dlclose(library);
+static bool is_listed(const char *word) {
+    size_t length = strlen(word);
+    for (const char *at = library_names; (at = strstr(at + 1, word));) {
+        if (strchr(" \n", at[-1]) && strchr(" \n", at[length])) {
+            return true;
         }
     }
-    return found;
+    return false;
+}
+
+static bool is_library_name(arena *a, const char *name) {
+    static const char *const suffixes[] = {"", "f", "l", "f32", "f64", "f128", "f32x", "f64x"};
+    for (int i = 0; i < COUNT_OF(suffixes); i++) {
+        int stem = (int)strlen(name) - (int)strlen(suffixes[i]);
+        if (stem > 0 && strcmp(name + stem, suffixes[i]) == 0 &&
+            is_listed(arena_format(a, "%.*s*", stem, name))) {
+            return true;
+        }
+    }
+    return strncmp(name, "pthread_", strlen("pthread_")) == 0 || is_listed(name);
 }
 
 static bool is_vector_type(const char *name) {
@@ -71,8 +79,7 @@ static const char *objection(arena *a, const char *name) {
     if (strncasecmp(name, "copt_", strlen("copt_")) == 0) {
         return "starts with 'copt_', which is kept for copt's own functions";
     }
-    if (strstr(library_words, spaced) || strncmp(name, "pthread_", strlen("pthread_")) == 0 ||
-        is_library_symbol(name)) {
+    if (is_library_name(a, name)) {
         return arena_format(a, "belongs to the C library (try '%s_kernel')", name);
     }
     return NULL;

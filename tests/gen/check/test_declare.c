@@ -103,9 +103,10 @@ Test(declare, derived_sizes_fold_and_use_only_earlier_ones) {
 }
 
 Test(declare, a_kernel_may_not_take_a_name_that_c_has) {
-    static const char *const names[] = {"main",   "int",    "class",          "kernel", "float4",
-                                        "exp",    "memcpy", "pthread_create", "copt_x", "_start",
-                                        "int8_t", "2d",     "my-kernel",      "assert", "sqrtf"};
+    static const char *const names[] = {"main",    "int",      "class",          "kernel", "float4",
+                                        "exp",     "memcpy",   "pthread_create", "copt_x", "_start",
+                                        "int8_t",  "2d",       "my-kernel",      "assert", "sqrtf",
+                                        "strlcpy", "sinpif64", "write"};
     arena *a = arena_create();
     for (int i = 0; i < COUNT_OF(names); i++) {
         expect_spec_error(arena_format(a, "name: %s\noutputs: {y: f32}\ncompute: y = 1", names[i]),
