@@ -24,6 +24,18 @@ static position position_of(const reader *r, yaml_mark_t mark) {
     return (position){r->cursor.at.source, (int)mark.line + 1, (int)mark.column + 1};
 }
 
+/* Text copied from a page has these, which YAML takes for letters, and trips up to a line later. */
+static position no_break_space_near(position at) {
+    cursor c = cursor_start(at.source);
+    for (int line = at.line > 1 ? at.line - 1 : 1; line <= at.line; line++) {
+        cursor_seek(&c, (position){at.source, line, 1});
+        if (memmem(c.text, strcspn(c.text, "#\n"), "\xC2\xA0", 2)) {
+            return c.at;
+        }
+    }
+    return (position){0};
+}
+
 static bool fail_syntax(reader *r) {
     const char *problem = r->parser.problem ? r->parser.problem : "cannot be read";
     const char *context = r->parser.context ? r->parser.context : "";
@@ -34,6 +46,13 @@ static bool fail_syntax(reader *r) {
     if (c.text[spaces] == '\t') {
         at.column = spaces + 1;
         return diag_fail_at(r->diag, at, "a tab indents this line: YAML needs spaces");
+    }
+    position pasted = no_break_space_near(at);
+    if (pasted.source) {
+        return diag_fail_at(r->diag, pasted, "this line has a no-break space: type a plain one");
+    }
+    if (strncmp(c.text + spaces, "```", 3) == 0) {
+        return diag_fail_at(r->diag, at, "this line is a Markdown fence: remove it");
     }
     cursor_seek(&c, at);
     if (*c.text == '[' && (strstr(context, "flow") || strstr(context, "plain"))) {
