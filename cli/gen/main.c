@@ -1,4 +1,5 @@
 /* copt-gen: specs in, a tuned library out. */
+#include "base/shortage.h"
 #include "cli/gen/options.h"
 #include "cli/gen/report.h"
 #include "libcopt/api/options.h"
@@ -56,6 +57,7 @@ static void run(arena *a, generate_request *request, diag *d) {
 }
 
 int main(int argc, char **argv) {
+    shortage_handle(true);
     arena *a = arena_create();
     diag d = diag_new(a);
     options o;

@@ -105,6 +105,17 @@ static command command_with(arena *a, const char *clang, const char *const *opti
     return c;
 }
 
+/* What a failed run lacked, which is no fault of its source; or NULL. */
+static const char *shortage_of(const process_result *run) {
+    const char *errors = run->errors.data;
+    if (run->status == -SIGXFSZ || strstr(errors, "File too large")) {
+        return "its output is past the limit on a file's size";
+    }
+    return strstr(errors, "out of memory") || strstr(errors, "bad_alloc")
+               ? "there is not enough memory"
+               : NULL;
+}
+
 static bool run_clang(command *c, const char *source, bytes *output, diag *d) {
     add_word(c, NULL);
     process_result run;
@@ -114,6 +125,10 @@ static bool run_clang(command *c, const char *source, bytes *output, diag *d) {
     if (run.status == -SIGKILL || run.status == 127) {
         return diag_fail(d, FAULT_ENVIRONMENT, "%s was killed, or could not start\n%s", c->words[0],
                          (const char *)run.errors.data);
+    }
+    const char *shortage = run.status == 0 ? NULL : shortage_of(&run);
+    if (shortage) {
+        return diag_fail(d, FAULT_ENVIRONMENT, "cannot run %s: %s", c->words[0], shortage);
     }
     if (run.status != 0) {
         return diag_fail(d, FAULT_INTERNAL, "generated C does not compile:\n%s",

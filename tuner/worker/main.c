@@ -1,8 +1,10 @@
 /* copt-worker: compiles and runs candidates for the process that started it. See worker.h. */
 #include "base/process.h"
+#include "base/shortage.h"
 #include "tuner/worker/protocol.h"
 #include "tuner/worker/serve.h"
 
+#include <errno.h>
 #include <llvm-c/ErrorHandling.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -12,6 +14,9 @@
 
 /* LLVM would print the reason and abort. Its state is past use, so the worker still ends. */
 static void report_fatal_error(const char *reason) {
+    if (errno == ENOMEM) {
+        _exit(FAULT_ENVIRONMENT);
+    }
     arena *a = arena_create();
     reply last = {.verdict = {OUTCOME_UNCOMPILABLE, arena_format(a, "LLVM gave up: %s", reason)},
                   .is_last = true};
@@ -31,6 +36,7 @@ int main(void) {
     /* A parent that died before this line has closed the channel, which ends the worker too. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     forbid_core_dumps();
+    shortage_handle(false);
     /* The crew says where a driver runs. */
     unsetenv("COPT_DEVICE");
     unsetenv("COPT_DEVICE_MEMORY");

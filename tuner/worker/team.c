@@ -56,6 +56,9 @@ verdict verdict_of_signal(arena *a, int number) {
 /* No candidate can exit or send SIGKILL, so neither is held against it. */
 static bool handle_death(const team *t, arena *a, member *m, diag *d) {
     int status = process_stop(&m->process);
+    if (status == FAULT_ENVIRONMENT) {
+        return diag_fail(d, FAULT_ENVIRONMENT, "there is not enough memory for %s", t->program);
+    }
     if (status >= 0) {
         return diag_fail(d, FAULT_ENVIRONMENT, "%s ended with status %d and gave no answer",
                          t->program, status);
