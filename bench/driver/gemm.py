@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from bench.driver import command, costs
+from bench.driver import command, costs, growth
 from bench.driver.problem import read_shapes
 from bench.driver.product import PEERS, Product
 from bench.driver.results import Result
@@ -118,7 +118,7 @@ def sections() -> list[Section]:
         Section("general", "The general kernel", general, (), ("OpenBLAS",), BOTH_TYPES),
         Section("fused", "With bias and ReLU", fused, (), (ALONE, "OpenBLAS"), BOTH_TYPES),
         Section("packed", "With packed weights", _rows(_packed, _layers()), ("oneDNN",)),
-        Section("costs", "Costs", costs.ROWS),
+        Section("costs", "Costs", costs.ROWS + growth.ROWS),
     ]
 
 

@@ -231,7 +231,8 @@ kernel_cost kernel_estimate(const kernel *k, const shape *s) {
         }
     }
     for (int i = 0; i < k->array_count; i++) {
-        bool from_caller = k->arrays[i].role == ROLE_INPUT || kernel_reads_old_values(k, i);
+        bool from_caller = k->arrays[i].role == ROLE_INPUT ||
+                           (k->arrays[i].role == ROLE_OUTPUT && kernel_reads_old_values(k, i));
         count_memory(&k->arrays[i], s, from_caller ? reads[i] : 0, writes[i], &cost);
         cost.results += k->arrays[i].role == ROLE_OUTPUT ? writes[i] : 0;
     }
