@@ -54,6 +54,9 @@ void *arena_alloc(arena *a, size_t bytes) {
     if (bytes > PTRDIFF_MAX) {
         abort();
     }
+#ifdef COPT_ARENA_BLOCKS_APART /* so that a sanitizer sees where each block ends */
+    return add_chunk(a, bytes);
+#endif
     const size_t unit = alignof(max_align_t);
     size_t size = bytes == 0 ? unit : (bytes + unit - 1) / unit * unit;
     /* A large block gets a chunk to itself, so that the current one is not abandoned half full. */
