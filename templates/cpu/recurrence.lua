@@ -46,10 +46,9 @@ end
 ---@param point Point
 ---@return Axis axis, Count threads
 local function divide(scope, point)
-    local group, target = scope.group, scope.unit.target
-    local indices, has_lanes = shared_indices(group, target)
-    local axis =
-        Axis.new(scope, indices, has_lanes and point.vectors * lanes_of(group, target) or 1)
+    local group = scope.group
+    local indices = shared_indices(group, scope.unit.target)
+    local axis = Axis.new(scope, indices, point.lanes > 1 and point.vectors * point.lanes or 1)
     local steps = scope:extent(form.along(group, group.statements[1]))
     local work = { axis.tiles, axis.tile, steps, #group.statements }
     return axis, frame.threads(scope.unit, work, axis.tiles == 1 and 0 or point.grain)
@@ -74,7 +73,7 @@ end
 local function run_strips(scope, point)
     local unit, group = scope.unit, scope.group
     local axis, threads = divide(scope, point)
-    local lanes = lanes_of(group, unit.target)
+    local lanes = point.lanes
     local function run(vectors)
         frame.carve(unit, temporaries(vectors[1], axis, threads))
         for _, statement in ipairs(group.statements) do
@@ -98,6 +97,31 @@ local function run_strips(scope, point)
     end)
 end
 
+---Wide strips hide the wait for each step, but a thread with no strip is idle. Lines that are
+---transposed stay few, since at a power of two apart they all meet in one set of the cache.
+---@param group Group
+---@param target Target
+---@param machine Machine
+---@return Point
+local function first_guess(group, target, machine)
+    local indices, has_lanes = shared_indices(group, target)
+    local last, lines = group.statements[#group.statements], choices.typical(indices)
+    local contiguous = has_lanes and expr.step(last.target, indices[#indices]) == 1
+    local lanes = has_lanes and math.min(lanes_of(group, target), contiguous and 64 or 8) or 1
+    local vectors, steps = contiguous and 8 or 2, form.along(group, group.statements[1]).typical
+    local threads = choices.fixed(indices) and math.min(machine.threads, lines * steps // GRAIN) or 1
+    while lanes > 1 and threads > 1 and lines < threads * vectors * lanes do
+        if vectors > 1 then
+            vectors = vectors // 2
+        else
+            lanes = lanes > 4 and lanes // 2 or 1
+        end
+    end
+    -- The hardware follows long lines by itself.
+    local prefetch = steps > 32 and steps <= 1024 and "strip" or 0
+    return { lanes = lanes, vectors = vectors, block = 32, prefetch = prefetch, grain = GRAIN }
+end
+
 ---@type Template
 return {
     priority = 40,
@@ -107,24 +131,30 @@ return {
 
     space = function(group, target, machine)
         local indices, has_lanes = shared_indices(group, target)
-        local across, lanes = indices[#indices], lanes_of(group, target)
-        local most = has_lanes and across.extent and (across.extent + lanes - 1) // lanes
-        local contiguous = has_lanes
-            and expr.step(group.statements[#group.statements].target, across) == 1
-        -- The hardware follows long lines by itself.
-        local steps, guesses = form.along(group, group.statements[1]).typical, {}
-        local prefetch = steps > 32 and steps <= 1024 and "strip" or 0
-        for i, vectors in ipairs(contiguous and { 8, 4, 16 } or { 2, 4, 1 }) do
-            guesses[i] = { vectors = vectors, block = 32, prefetch = prefetch, grain = GRAIN }
+        local first, widest = first_guess(group, target, machine), lanes_of(group, target)
+        local lines = has_lanes and indices[#indices].extent or nil
+        local guesses, lanes = { first }, { 1 }
+        for _, change in ipairs({
+            { lanes = widest, vectors = 4 },
+            { lanes = widest, vectors = 1 },
+            { prefetch = 2 },
+            { block = 128 },
+        }) do
+            guesses[#guesses + 1] = choices.with(first, change)
         end
-        guesses[#guesses + 1] = choices.with(guesses[1], { prefetch = 2 })
-        guesses[#guesses + 1] = choices.with(guesses[1], { block = 128 })
+        for _, each in ipairs(has_lanes and { 2, 4, 8, 16 } or {}) do
+            lanes[#lanes + 1] = each <= widest and (each > 2 or widest == 2) and each or nil
+        end
+        local most = has_lanes and lines and (lines + first.lanes - 1) // first.lanes
         return {
             parameters = {
+                { name = "lanes", values = lanes },
                 {
                     name = "vectors",
-                    values = has_lanes and choices.up_to({ 1, 2, 3, 4, 8, 16 }, most or nil)
-                        or { 1 },
+                    values = choices.up_to(
+                        { 1, 2, 3, 4, 8, 16 },
+                        most or not has_lanes and 1 or nil
+                    ),
                 },
                 { name = "block", values = { 16, 32, 64, 128 } },
                 { name = "prefetch", values = { 0, 1, 2, 4, "strip" } },
