@@ -1,5 +1,5 @@
--- Element-wise work and reductions of its results in one pass over memory: an update and its norm, a
--- stencil and its dot product. Threads take blocks of the box, and their totals are merged in order.
+-- Element-wise work and reductions of its results in one pass over memory: an update and its norm,
+-- a stencil and its dot product. Threads take blocks of the box, and their totals merge in order.
 -- Under `deterministic` the shares follow from the sizes alone.
 
 local Accumulator = require("lib.accumulator")
