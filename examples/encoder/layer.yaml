@@ -1,6 +1,6 @@
 # One layer of BERT for a sentence of T tokens: attention over H heads of D features, then two dense
-# layers around a GELU, each with a residual and a layer norm. Weights are [output, input], as PyTorch
-# saves them.
+# layers around a GELU, each with a residual and a layer norm. Weights are [output, input], as
+# PyTorch saves them.
 name: layer
 sizes:
   T: any
