@@ -55,7 +55,8 @@ end
 ---@param job TallyJob
 ---@param unit Unit
 ---@param group Group
----@return Accumulator[] states that are empty, Shelf[] shelves where work-groups leave them
+---@return Accumulator[] states that are empty
+---@return Shelf[] shelves where work-groups leave them
 local function start(job, unit, group)
     local states, shelves = {}, {}
     local access = job.point.finish == "last" and relay.access or nil
