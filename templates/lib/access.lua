@@ -17,7 +17,8 @@ local FOLDS = {
     wrap = "if ((u64)i < (u64)n) return i;\n    i %= n;\n    return i < 0 ? i + n : i;",
     mirror = [[if ((u64)i < (u64)n) return i;
     if (n == 1) return 0;
-    i = (i < 0 ? -(u64)i : (u64)i) % (u64)(2 * n - 2);
+    i %= 2 * n - 2;
+    if (i < 0) i += 2 * n - 2;
     return i < n ? i : 2 * n - 2 - i;]],
 }
 
