@@ -1,7 +1,7 @@
 #!/bin/bash
-# Runs caller.c.in on this CPU's kernels and the portable ones, on an OpenCL device, or on NEON under
-# an emulator. Status 77 means that a tool is missing.
-# usage: run.sh COPT_GEN native|opencl|neon
+# Runs caller.c.in on the CPU, portable and device kernels of an OpenCL library, or on NEON under an
+# emulator. Status 77 means that a tool is missing.
+# usage: run.sh COPT_GEN opencl|neon
 set -euo pipefail
 generate=$1 target=$2 here=$(cd "$(dirname "$0")" && pwd)
 compiler=(cc) emulator=()
@@ -24,9 +24,11 @@ if grep -q "BUG IN COPT" log; then
     exit 1
 fi
 "${compiler[@]}" -I. -x c "$here/caller.c.in" -x none libkernels.a -lm -lpthread
-portable=$(uname -m | tr _ -)
-case $target in
-native) ./a.out "" && COPT_CPU=$portable ./a.out "$portable " ;;
-opencl) COPT_DEVICE=opencl ./a.out opencl ;;
-*) "${emulator[@]}" -cpu "$target" ./a.out "$target" ;;
-esac
+if [[ $target == opencl ]]; then
+    portable=$(uname -m | tr _ -)
+    COPT_DEVICE=cpu ./a.out ""
+    COPT_DEVICE=cpu COPT_CPU=$portable ./a.out "$portable "
+    COPT_DEVICE=opencl ./a.out opencl
+else
+    "${emulator[@]}" -cpu "$target" ./a.out "$target"
+fi
