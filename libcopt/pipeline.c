@@ -95,9 +95,10 @@ bool pipeline_deliver(pipeline *p, const roster *r, const library *l, generate_r
     if (request->strict && !strict_check_choices(s, r, request->lock_path)) {
         return false;
     }
-    report_request wanted = {
-        l->name,           result->variant_count,       result->variants, request->setting_count,
-        request->settings, request_budget(request) > 0, request->explore};
+    report_request wanted = {l->name,           result->variant_count,
+                             result->variants,  request->setting_count,
+                             request->settings, request_budget(request) > 0,
+                             request->explore,  request->blas ? request->tools.blas_specs : NULL};
     return outputs_write(s, request, l, r, report_gather(s, &wanted), &result->files) &&
            depfile_write(s->arena, &p->sources, &result->files, s->diag);
 }

@@ -91,6 +91,17 @@ static bool check_request(arena *a, const options *o, int action, const char *fo
            diag_fail(d, FAULT_ENVIRONMENT, "there is no cache: set COPT_CACHE_DIR or HOME");
 }
 
+static void warn_of_unknown_kernels(arena *a, store *s, const store_filter *filter, diag *d) {
+    for (int i = 0; i < filter->kernel_count; i++) {
+        fact *found = fact_add_list(fact_new_record(a), "searches");
+        store_list_searches(s, &(store_filter){1, &filter->kernels[i], 0}, found);
+        if (found->count == 0 && !store_trouble(s)) {
+            diag_warn_at(d, (position){0}, "the cache has no search of a kernel '%s'",
+                         filter->kernels[i]);
+        }
+    }
+}
+
 int tend_cache(arena *a, const options *o, diag *d) {
     int action = name_position(o->line.operands[0], ACTIONS, COUNT_OF(ACTIONS));
     const char *folder = default_cache_folder(a);
@@ -99,6 +110,7 @@ int tend_cache(arena *a, const options *o, diag *d) {
     }
     store *s = store_open(file_exists(folder) ? folder : NULL);
     store_filter filter = {o->wanted.kernel_count, o->wanted.kernels, fmax(o->days, 0)};
+    warn_of_unknown_kernels(a, s, &filter, d);
     fact *top = versioned_record(a, "copt-cache", 1);
     fact_add_text(top, "folder", folder);
     if (action == CACHE_PRUNE) {

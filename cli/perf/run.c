@@ -42,7 +42,7 @@ static bool fill_row(study *s, const perf_case *c, fact *row, diag *d) {
     fact_add_number(row, "deviation", m.spread.deviation);
     fact_add_number(row, "p95", m.spread.p95);
     fact_add_number(row, "p99", m.spread.p99);
-    fact_add_positive(row, "flops", cost.operations / m.median.middle);
+    fact_add_positive(row, "flops", cost.arithmetic / m.median.middle);
     fact_add_positive(row, "bandwidth", cost.bytes / m.median.middle);
     fact_add_number(row, "rounds", m.rounds);
     fact_add_number(row, "samples", m.samples);

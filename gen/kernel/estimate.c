@@ -47,7 +47,9 @@ typedef struct {
     double *extents; /* by index */
     double *reads;   /* elements, by array; this and the next three are of one statement */
     double operations;
-    double together; /* points that cost no more than one of them */
+    double arithmetic; /* of all statements */
+    double share;      /* of the points at which the node that is being counted is needed */
+    double together;   /* points that cost no more than one of them */
     bool is_entangled;
     memo counted;
     int depth;
@@ -55,6 +57,11 @@ typedef struct {
 } estimator;
 
 static void count_work(estimator *c, const expr *e, double times, bool in_address);
+
+static void add_operations(estimator *c, double count) {
+    c->operations += count;
+    c->arithmetic += c->share * count;
+}
 
 /* How often the body of these loops runs. */
 static double enter_loops(estimator *c, const loop *loops, int count, double times) {
@@ -86,7 +93,8 @@ static double enter_transform(estimator *c, const expr *e) {
             terms *= fmax(c->extents[index], 1);
         }
     }
-    c->operations += 1.25 * c->extents[e->loops[TRANSFORM_PART].index] * terms * log2(length + 1);
+    c->share = 1;
+    add_operations(c, 1.25 * c->extents[e->loops[TRANSFORM_PART].index] * terms * log2(length + 1));
     return terms;
 }
 
@@ -131,12 +139,23 @@ static double hoisted_times(const estimator *c, const expr *reduce, double times
     return fmin(points, times);
 }
 
+static bool tests_part(const estimator *c, const expr *e) {
+    return e->op == OP_EQ && e->args[0]->op == OP_INDEX && e->args[1]->op == OP_CONST &&
+           c->extents[e->args[0]->id] == 2;
+}
+
+/* As `where(part == 0, real, imaginary)`, which is how a complex value is written. */
+static bool picks_part(const estimator *c, const expr *e) {
+    return e->op == OP_WHERE && tests_part(c, e->args[0]);
+}
+
 static void count_work(estimator *c, const expr *e, double times, bool in_address) {
     if (memo_find(&c->counted, e)) {
         return;
     }
     memo_add(&c->counted, (memo_entry){.key = e});
     const int depth = c->depth;
+    const double share = c->share;
     if (e->op == OP_LOAD) {
         c->reads[e->id] += times;
     } else if (expr_is_transform(e)) {
@@ -145,21 +164,25 @@ static void count_work(estimator *c, const expr *e, double times, bool in_addres
         const double unhoisted = times;
         times = hoisted_times(c, e, times);
         c->together = fmax(c->together, unhoisted / fmax(times, 1));
+        c->share = times < unhoisted ? 1 : c->share;
         const double keyed = keyed_points(c, e);
         const double terms = enter_loops(c, e->loops, e->loop_count, times) / keyed;
         if (keyed > 1) {
             entangle(c, keyed);
         }
         times = e->reduction == REDUCE_CUMSUM ? times : terms;
-        c->operations += times * (e->reduction == REDUCE_VAR ? 4 : 1);
+        add_operations(c, times * (e->reduction == REDUCE_VAR ? 4 : 1));
     } else if (e->arg_count && !in_address && e->op != OP_CAST && e->op != OP_BITCAST) {
-        c->operations += times;
+        c->share = picks_part(c, e) || tests_part(c, e) ? 0 : share;
+        add_operations(c, times);
+        c->share = e == c->statement->value && picks_part(c, e) ? share / 2 : share;
         c->is_entangled |= op_table[e->op].draws;
     }
     for (int i = 0; i < e->arg_count; i++) {
         count_work(c, e->args[i], times, in_address || e->op == OP_LOAD);
     }
     c->depth = depth;
+    c->share = share;
 }
 
 static double size_value(const expr *e, const shape *s) {
@@ -206,7 +229,7 @@ static double count_statement(estimator *c, const statement *s) {
 
 kernel_cost kernel_estimate(const kernel *k, const shape *s) {
     arena *a = arena_create();
-    estimator c = {.arena = a, .shape = s, .counted = {.by_structure = true}};
+    estimator c = {.arena = a, .shape = s, .share = 1, .counted = {.by_structure = true}};
     c.indices = ARENA_NEW(a, int64_t, k->index_count);
     c.index_count = k->index_count;
     c.extents = ARENA_NEW(a, double, k->index_count);
@@ -236,6 +259,7 @@ kernel_cost kernel_estimate(const kernel *k, const shape *s) {
         count_memory(&k->arrays[i], s, from_caller ? reads[i] : 0, writes[i], &cost);
         cost.results += k->arrays[i].role == ROLE_OUTPUT ? writes[i] : 0;
     }
+    cost.arithmetic = c.arithmetic;
     arena_destroy(a);
     return cost;
 }

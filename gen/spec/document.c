@@ -230,7 +230,7 @@ static const node *read_stream(reader *r) {
     while (advance(r)) {
         if (r->event.type == YAML_STREAM_END_EVENT) {
             if (!root) {
-                diag_fail_at(r->diag, cursor_start(r->cursor.at.source).at, "the spec is empty");
+                diag_fail_at(r->diag, cursor_start(r->cursor.at.source).at, "the file is empty");
             }
             return root;
         }

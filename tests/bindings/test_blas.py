@@ -1,5 +1,6 @@
 import ctypes
 import itertools
+import json
 import re
 import sysconfig
 import unittest
@@ -64,6 +65,13 @@ class Netlib(unittest.TestCase):
             for part in ("TESTS OF ERROR-EXITS", "COLUMN-MAJOR COMPUTATIONAL", "ROW-MAJOR +COMP"):
                 self.assertRegex(output, f"{name} +PASSED THE {part}")
             self.assertNotIn("***", output)
+
+
+class Report(unittest.TestCase):
+    def test_it_asks_for_no_change_to_the_blas_specs(self):
+        kernels = json.loads((w.folder / "copt_blas.report.json").read_text())["kernels"]
+        variants = [v for k in kernels for v in k["variants"]]
+        self.assertEqual({(v["drop_in"], len(v["priorities"])) for v in variants}, {(True, 0)})
 
 
 class Routines(unittest.TestCase):

@@ -82,6 +82,7 @@ Test(perf, a_budget_or_an_earlier_result_sets_the_limit_and_a_faulty_one_is_refu
         expect_text(expect_status(0, second).output, "scale   N=9");
     }
     static const char *const faults[][2] = {
+        {"", "budget.yaml:1:1: error: the file is empty"},
         {"copt-budget: 2\n", "budget.yaml:1:14: error: this copt knows only version 1"},
         {"copt-budget: 1\nlimits: []\n", "has no limit"},
         {LIMIT("kernel: other, seconds: 1"), "has no kernel 'other'"},
@@ -116,8 +117,19 @@ Test(perf, the_cache_lists_exports_and_forgets_what_was_tuned) {
     expect_of_json(expect_status(0, PERF("cache", "export")).output,
                    "assert j['copt-cache'] == 1 and j['trials'][0]['name'].startswith('fixed')");
     expect_status(2, PERF("cache", "prune"));
+    expect_text(expect_status(0, PERF("cache", "prune", "--kernel", "fix")).errors,
+                "no search of a kernel 'fix'");
     expect_text(expect_status(0, PERF("cache", "prune", "--older-than", "0")).output,
                 "after: 0 searches, 0 trials, 0 objects and 0 facts");
+}
+
+Test(perf, the_cache_counts_only_code_as_objects) {
+    expect_status(0, COPT("fixed.yaml", "--no-tune"));
+    expect_of_json(
+        expect_status(0, PERF("cache", "list", "--format", "json")).output,
+        "import sqlite3; db = sqlite3.connect(j['folder'] + '/copt.db'); "
+        "is_code = [b[:4] == b'\\x7fELF' for b, in db.execute('SELECT code FROM objects')]; "
+        "assert j['totals']['objects'] == sum(is_code) < len(is_code)");
 }
 
 Test(perf, machine_gives_a_peak_and_a_bandwidth_for_each_level) {

@@ -34,6 +34,17 @@ outputs:\r
   Y: f64[N, 40]\r
 compute: Y[i, j] = X[i, j]\r
 """,
+    "total.yaml": """name: total
+inputs:
+  x: f32[50000]
+  z: c64[3, 40]
+outputs:
+  s: f32
+  w: c64[3, 40]
+compute: |
+  s = sum(x[i] for i)
+  w[b, j] = z[b, j] * z[b, j]
+""",
     "twice.yaml": """name: twice
 sizes: {N: any}
 inputs:
@@ -103,6 +114,11 @@ def template_folder(name, keeps_map):
 @functools.cache
 def untimed():
     return Run("untimed", "layer.yaml", "<i>flip.yaml", "--no-tune", "--threads=1")
+
+
+@functools.cache
+def total():
+    return Run("total", "total.yaml", "--no-tune", "--threads=1")
 
 
 @functools.cache

@@ -41,6 +41,20 @@ class Untimed(unittest.TestCase):
         (copy,) = runs.untimed().variant("flip")["numerics"]["errors"]
         self.assertTrue(copy["exact"] == copy["compared"] > 0)
 
+    def test_each_element_is_counted_once(self):
+        errors = runs.total().variants[0]["numerics"]["errors"]
+        self.assertEqual([e["compared"] for e in errors], [1, 2 * 3 * 40])
+
+    def test_a_bound_that_says_little_is_marked(self):
+        long_sum, square = runs.total().variants[0]["numerics"]["errors"]
+        self.assertEqual((long_sum["bound_is_loose"], square["bound_is_loose"]), (True, False))
+        self.assertLess(long_sum["relative_error"], 1e-4)
+        self.assertIn("The bound of <code>s</code> is a worst case", runs.total().page.read_text())
+
+    def test_complex_accesses_have_the_specs_subscripts(self):
+        accesses = runs.total().variants[0]["memory"]["accesses"]
+        self.assertEqual({a["access"] for a in accesses}, {"x[i]", "w[b, j]", "z[b, j]"})
+
     def test_the_working_set_and_strides_are_the_specs(self):
         memory = runs.untimed().variant("layer M=2")["memory"]
         self.assertEqual([x["bytes"] for x in memory["arrays"]], [192, 3072, 256])

@@ -138,7 +138,10 @@ static void play_pairs(game *g, double end) {
 
 /* Apart from the timed calls, since counting slows a virtual machine. */
 static void count_events(game *g, const events *all) {
-    double wanted = g->plan->is_cold ? 1 : ceil(g->plan->seconds / 10 / g->result->seconds[0]);
+    /* Switching the counters takes some microseconds, which are counted too. */
+    const double least_seconds = 5e-4;
+    double seconds = fmax(g->plan->seconds / 10, least_seconds);
+    double wanted = g->plan->is_cold ? 1 : ceil(seconds / g->result->seconds[0]);
     int64_t calls = (int64_t)fmax(wanted, 1);
     prepare_turn(g, 0);
     events_switch(all, true);

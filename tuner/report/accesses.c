@@ -133,7 +133,9 @@ static void add_access(survey *v, int first, const expr *load, access_facts foun
         }
     }
     text written = text_new(v->arena);
-    expr_print(v->kernel, load, &written);
+    expr shown = *load; /* without the subscript that picks a complex number's part */
+    shown.arg_count -= v->kernel->arrays[found.array].is_complex;
+    expr_print(v->kernel, &shown, &written);
     found.text = written.data;
     ARENA_PUSH(v->arena, v->list.items, v->list.count, found);
     if (found.pattern == PATTERN_STRIDED) {

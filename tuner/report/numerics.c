@@ -2,6 +2,9 @@
 #include "gen/kernel/complex.h"
 #include "tuner/report/study.h"
 
+/* Of the largest value. A wider bound vouches for fewer than two digits. */
+static const double LOOSE_BOUND = 0.01;
+
 static void add_error(const array *x, const output_error *e, fact *f) {
     fact_add_text(f, "output", x->name);
     fact_add_text(f, "type", array_type_name(x));
@@ -12,6 +15,8 @@ static void add_error(const array *x, const output_error *e, fact *f) {
         fact_add_number(f, "largest_error", e->largest_error);
         fact_add_number(f, "largest_bound", e->largest_bound);
         fact_add_number(f, "largest_value", e->largest_value);
+        fact_add_number(f, "relative_error", e->largest_error / e->largest_value);
+        fact_add_flag(f, "bound_is_loose", e->largest_bound > LOOSE_BOUND * e->largest_value);
         fact_add_number(f, "mean_share_of_bound", e->mean_share);
         fact_add_number(f, "largest_share_of_bound", e->largest_share);
     }

@@ -98,7 +98,9 @@ void add_priorities(const study *studies, fact *const *variants, int count) {
     arena *a = studies->arena;
     change_list *lists = ARENA_NEW(a, change_list, count);
     for (int i = 0; i < count; i++) {
-        lists[i] = studies[i].job->is_last_resort ? (change_list){0} : changes_for(&studies[i]);
+        if (!studies[i].job->is_last_resort && !studies[i].is_drop_in) {
+            lists[i] = changes_for(&studies[i]);
+        }
     }
     if (studies->request->explores) {
         explore_all(studies, lists, count);

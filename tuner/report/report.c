@@ -74,6 +74,11 @@ static const char *why_untimed(const report_request *request, const variant_summ
     return request->may_time ? "the search did not reach it" : "this run timed nothing";
 }
 
+static bool is_drop_in(const report_request *request, const kernel *k) {
+    const char *folder = request->blas_folder;
+    return folder && strncmp(k->at.source->path, folder, strlen(folder)) == 0;
+}
+
 static const char *origin_of(const variant_summary *v) {
     if (v->is_last_resort) {
         return "portable";
@@ -91,6 +96,7 @@ static void add_heading(const study *y, fact *f) {
     fact_add_number(f, "threads", work->threads);
     fact_add_text(f, "origin", origin_of(v));
     fact_add_flag(f, "fallback", v->is_last_resort || y->job->is_stand_in);
+    fact_add_flag(f, "drop_in", y->is_drop_in);
     fact_add_flag(f, "verified", v->is_verified);
     fact_add_flag(f, "emulated", v->is_emulated);
 }
@@ -128,7 +134,8 @@ static void add_kernels(session *s, const report_request *request, fact *kernels
                              v,
                              j,
                              why_untimed(request, v),
-                             accesses_of(s->arena, j->whole, j->work.shapes)};
+                             accesses_of(s->arena, j->whole, j->work.shapes),
+                             is_drop_in(request, j->whole)};
         variants[i] = fact_add_record(list, NULL);
         fact_add_number(variants[i], "number", i + 1);
         for (int n = 0; n < COUNT_OF(SECTIONS); n++) {

@@ -15,6 +15,7 @@ typedef struct {
     const size_setting *settings;
     bool may_time; /* else nothing is run at all */
     bool explores;
+    const char *blas_folder; /* of the drop-in BLAS's specs, if the library has it */
 } report_request;
 
 /* The part of a budget to keep from the search, for what the report measures. */

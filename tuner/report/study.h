@@ -13,6 +13,7 @@ typedef struct {
     const job *job;
     const char *untimed; /* why it has no speeds; NULL if it has */
     access_list accesses;
+    bool is_drop_in; /* its spec is the BLAS's, and not the user's to change */
 } study;
 
 void add_speeds(const study *y, fact *variant);

@@ -145,7 +145,7 @@ static bool has_passed(session *s, const task *t) {
 static void note_pass(session *s, const task *t) {
     store_put_number(s->store, t->key, 1);
     if (t->found.data) {
-        store_put_object(s->store, t->key, &(object){.code = t->found, .entry = "findings"});
+        store_put_object(s->store, t->key, &(object){.code = t->found, .entry = FINDINGS_ENTRY});
         *t->check->findings = findings_decode(s->arena, t->found);
     }
 }

@@ -9,7 +9,7 @@ static speed speed_at(session *s, const job *j, int which) {
     const shape *at = &j->work.shapes[which];
     kernel_cost cost = kernel_estimate(j->work.kernel, at);
     speed result = {.shape = shape_text(s->arena, j->whole, at),
-                    .operations = cost.operations,
+                    .operations = cost.arithmetic,
                     .bytes = cost.bytes,
                     .threads = 1};
     for (int g = 0; g < j->chosen->plan->group_count; g++) {

@@ -29,6 +29,9 @@ const char *store_trouble(const store *s);
 bool store_number(store *s, digest key, double *value);
 void store_put_number(store *s, digest key, double value);
 
+/* The entry of an object that holds no code, but what a check found. */
+#define FINDINGS_ENTRY "findings"
+
 /* An object whose bytes have changed since it was put is not found. */
 bool store_object(store *s, arena *a, digest key, object *result);
 void store_put_object(store *s, digest key, const object *code);

@@ -67,7 +67,8 @@ void store_add_totals(store *s, fact *record) {
     static const char *const KEYS[] = {"searches", "trials", "objects", "facts", "bytes"};
     static const char SQL[] =
         "SELECT (SELECT count(*) FROM (SELECT unit FROM searches UNION SELECT unit FROM trials)),"
-        " (SELECT count(*) FROM trials), (SELECT count(*) FROM objects),"
+        " (SELECT count(*) FROM trials),"
+        " (SELECT count(*) FROM objects WHERE entry IS NOT '" FINDINGS_ENTRY "'),"
         " (SELECT count(*) FROM numbers), page_count * page_size"
         " FROM pragma_page_count, pragma_page_size";
     sql_table rows = database_ask(s, record->arena, SQL, NULL, 0);

@@ -19,8 +19,17 @@ static void note_real(output_error *sum, interval allowed, double actual) {
 }
 
 output_error error_measure(const expectation *e, const void *data) {
-    output_error sum = {.compared = e->is_doubtful ? 0 : e->sample_count};
-    for (const sample *x = e->samples; x < e->samples + sum.compared; x++) {
+    output_error sum = {0};
+    marks seen; /* corners and edges are sampled more than once */
+    if (e->is_doubtful || !marks_of_nothing(e->written.layout, &seen)) {
+        return sum;
+    }
+    for (const sample *x = e->samples; x < e->samples + e->sample_count; x++) {
+        if (marks_hold(&seen, x->offset)) {
+            continue;
+        }
+        seen.bits[x->offset / 64] |= (uint64_t)1 << (x->offset % 64);
+        sum.compared++;
         value_type type = e->written.layout->type;
         if (type_table[type].is_float) {
             note_real(&sum, x->allowed, element_read(type, data, x->offset).low);
@@ -28,5 +37,6 @@ output_error error_measure(const expectation *e, const void *data) {
             sum.exact += x->allowed.first == x->allowed.last;
         }
     }
+    marks_release(&seen);
     return sum;
 }

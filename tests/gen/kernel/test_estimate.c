@@ -1,18 +1,33 @@
 #include "tests/support/specs.h"
 
 #include <criterion/criterion.h>
+#include <math.h>
 
 enum { M = 10, N = 100 };
 
-static kernel_cost cost_of(const char *formulas) {
+static kernel_cost cost_in(const char *type, const char *formulas) {
     arena *a = arena_create();
     const char *spec = arena_format(a,
-                                    "name: k\nsizes: {M: %d, N: %d}\ninputs:\n  X: f32[M, N]\n"
-                                    "outputs:\n  Y: f32[M, N]\ncompute: |\n  %s\n",
-                                    M, N, formulas);
+                                    "name: k\nsizes: {M: %d, N: %d}\ninputs:\n  X: %s[M, N]\n"
+                                    "outputs:\n  Y: %s[M, N]\ncompute: |\n  %s\n",
+                                    M, N, type, type, formulas);
     kernel_cost cost = kernel_estimate(kernel_from(a, spec), &(shape){{0}});
     arena_destroy(a);
     return cost;
+}
+
+static kernel_cost cost_of(const char *formulas) {
+    return cost_in("f32", formulas);
+}
+
+Test(estimate, complex_arithmetic_is_counted_as_is_customary) {
+    cr_expect_eq(cost_of("Y[m, n] = sum(X[m, j] * X[m, n] for j)").arithmetic, 2 * M * N * N);
+    cr_expect_eq(cost_in("c64", "Y[m, n] = X[m, n] * X[0, n]").arithmetic, 6 * M * N);
+    cr_expect_eq(cost_in("c64", "Y[m, n] = sum(X[m, j] * X[m, n] for j)").arithmetic,
+                 8 * M * N * N);
+    double usual = 5 * M * N * log2(N);
+    cr_expect_float_eq(cost_in("c64", "Y[m, n] = dft(X[m, n] for n)").arithmetic, usual,
+                       0.01 * usual);
 }
 
 Test(estimate, a_nested_reduction_counts_as_if_it_had_a_statement_of_its_own) {

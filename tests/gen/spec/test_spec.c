@@ -95,7 +95,7 @@ Test(spec, slips_in_yaml_get_cause_and_cure) {
     expect_spec_error("a: &a [*a]\n", "no anchor '&a'");
     expect_spec_error("```yaml\n" CLEAN "```\n", "1:1: error: this line is a Markdown fence");
     expect_spec_error("name:\xC2\xA0k\nsizes:\n", "1:1: error: this line has a no-break space");
-    expect_spec_error("# nothing\n", "the spec is empty");
+    expect_spec_error("# nothing\n", "the file is empty");
     expect_spec_error("name: \x01", "1:7: error: control character");
 }
 
