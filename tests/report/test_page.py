@@ -74,6 +74,11 @@ class Page(unittest.TestCase):
         self.assertIn(("summary", "<i>flip.yaml"), texts)
         self.assertIn(("td", runs.MARKUP), Document(runs.plain().page.read_text()).texts)
 
+    def test_fixed_sizes_and_tiny_shares_are_put_in_words(self):
+        texts = Document(runs.total().page.read_text()).texts
+        self.assertIn(("small", "at the fixed sizes"), texts)
+        self.assertIn(("td", "under 0.01%"), texts)
+
     @unittest.skipUnless(BROWSER, "needs chromium")
     def test_a_browser_finds_every_section_and_plot(self):
         page = Document(browse(runs.explored().page, "--dump-dom"))

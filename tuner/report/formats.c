@@ -42,6 +42,9 @@ static const char *giga(arena *a, double value) {
 }
 
 static const char *percent(arena *a, double share) {
+    if (share > 0 && share < 1e-4) {
+        return "under 0.01%";
+    }
     return arena_format(a, share < 0.0995 ? "%.2g%%" : "%.0f%%", 100 * share);
 }
 

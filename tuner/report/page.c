@@ -37,6 +37,8 @@ static void add_value(char *tag, const fact *f, text *out) {
     const fact *value = fact_find(f, strsep(&tag, "|"));
     if (!value) {
         text_add(out, "–");
+    } else if (tag && strcmp(tag, "shape") == 0 && strcmp(fact_text(value, "."), "fixed") == 0) {
+        text_add(out, "the fixed sizes");
     } else {
         text_add(out, value->text ? escaped(out->arena, value->text)
                                   : number_text(out->arena, value->number, tag ? tag : ""));

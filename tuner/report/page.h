@@ -2,9 +2,8 @@
  * page.css its style; both are compiled in.
  *
  * In the skeleton, a path is looked up in the present fact alone:
- *   {{path}}, {{path|format}}   a value, always escaped
- *   {{#path}} ... {{/path}}     for each item of a list, or once with another fact as the present
- * one
+ *   {{path}}, {{path|format}}   a value, always escaped; the format "shape" is for sizes
+ *   {{#path}} ... {{/path}}     for each item of a list, or once within another fact
  *   {{?path}} ... {{/path}}     if it is there, and is not false, 0 or empty
  *   {{^path}} ... {{/path}}     if not
  *   {{@name}}                   the style, or a plot of the present fact */
