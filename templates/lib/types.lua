@@ -118,7 +118,7 @@
 ---@field values (integer|string)[] at most 255, ordered so that neighbours behave alike
 
 ---@class Space
----@field parameters Parameter[] at most 32
+---@field parameters Parameter[] at most 32, those that matter most first
 ---@field guesses Point[] the best first. A number snaps to the nearest value, a missing parameter
 --- takes the first guess's value (or its own first), and guesses that are not valid are dropped.
 ---@field valid (fun(point: Point): boolean)?

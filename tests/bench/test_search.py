@@ -1,5 +1,6 @@
 """Recordings, and the tuner's own search replayed on them under simulated noise."""
 
+import dataclasses
 import itertools
 import os
 import tempfile
@@ -60,6 +61,17 @@ class Search(unittest.TestCase):
         points: dict[recording.Point, int] = {point: i for i, point in enumerate(grid)}
         bowl = Recording("", "", values, [], [Program(t, t * 3 // 2) for t in times], points)
         self.assertLess(replay.copt_trials(REPLAY, bowl, False, 20), replay.random_trials(bowl) / 6)
+
+    def test_a_run_of_poor_guesses_does_not_hold_up_the_proposals(self) -> None:
+        slope = grid_of([Program(10000 + 100 * (11 - i // 12) ** 2, 30000) for i in range(144)])
+        slope = dataclasses.replace(slope, guesses=slope.guesses[:36])
+        self.assertLess(replay.copt_trials(REPLAY, slope, True, 20), 12)
+
+    def test_a_last_guess_that_looks_poor_is_tried_before_the_search_ends(self) -> None:
+        times = [10000 if i == 1 else 20000 if i < 36 else 15000 for i in range(144)]
+        needle = grid_of([Program(t, t) for t in times])
+        needle = dataclasses.replace(needle, guesses=[(0, 0), (0, 2), (1, 1), (0, 1)])
+        self.assertEqual(replay.copt_choices(REPLAY, needle, 10, 10), [1] * 10)
 
     def test_a_kernel_that_is_faster_only_beside_a_busy_neighbour_is_not_chosen(self) -> None:
         near = [Program(11200 + 20 * i, 14000 + 20 * i) for i in range(15)]

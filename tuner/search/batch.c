@@ -4,6 +4,7 @@
 #include "tuner/search/propose.h"
 #include "tuner/search/race.h"
 #include "tuner/search/room.h"
+#include "tuner/search/track.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,11 +12,18 @@
 /* Proposals may turn out to be old sources, so filling a batch can take a few rounds. */
 enum { PROPOSAL_ROUNDS = 8 };
 
+/* After this many proposals without a gain, the guesses that were passed over get their turn. */
+enum { GUESSES_WAIT = 8 };
+
+/* Up to this many trials, each one changes much of what the surrogate believes. */
+enum { EARLY_TRIALS = 16 };
+
 typedef struct {
     session *session;
     search *search;
     arena *scratch;
     int capacity, count;
+    int guessed; /* those of them that were in the queue */
     trial **trials;
     compile_job *jobs;
 } draft;
@@ -62,6 +70,32 @@ static void admit(draft *d, trial *t) {
     }
 }
 
+/* Its place in the queue, if it has not been taken yet; else -1. */
+static int waiting_place(const search *h, const trial *t) {
+    for (int i = h->queued; i < h->queue_count; i++) {
+        if (h->queue[i] == t) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+/* Those that go on waiting keep their order. */
+static void take_from_queue(search *h, int place) {
+    trial *taken = h->queue[place];
+    for (; place > h->queued; place--) {
+        h->queue[place] = h->queue[place - 1];
+    }
+    h->queue[h->queued++] = taken;
+}
+
+static void admit_from_queue(draft *d, int place) {
+    int before = d->count;
+    admit(d, d->search->queue[place]);
+    d->guessed += d->count - before;
+    take_from_queue(d->search, place);
+}
+
 static double fastest_of(const unit *u, const offer *o) {
     double fastest = INFINITY;
     for (int i = 0; i < u->trial_count; i++) {
@@ -86,8 +120,11 @@ typedef struct {
 static bool is_open(void *context, const point *p) {
     const gate *g = context;
     const unit *u = g->draft->search->unit;
-    return space_allows(u->expansion, g->offer->space, p) &&
-           !unit_find(u, g->offer, point_text(g->draft->scratch, g->offer->space, p));
+    if (!space_allows(u->expansion, g->offer->space, p)) {
+        return false;
+    }
+    const trial *known = unit_find(u, g->offer, point_text(g->draft->scratch, g->offer->space, p));
+    return !known || waiting_place(g->draft->search, known) >= 0;
 }
 
 /* Gives the number of points that were proposed, whether or not they were new programs. */
@@ -106,7 +143,13 @@ static int admit_proposals(draft *d, offer *o, int wanted) {
     point *points = ARENA_NEW(d->scratch, point, 2 * wanted);
     int count = propose(d->scratch, &l, &d->search->random, 2 * wanted, points);
     for (int i = 0, goal = d->count + wanted; i < count && d->count < goal; i++) {
-        admit(d, unit_trial(d->session, u, o, point_text(d->scratch, o->space, &points[i])));
+        trial *t = unit_trial(d->session, u, o, point_text(d->scratch, o->space, &points[i]));
+        int place = waiting_place(d->search, t);
+        if (place >= 0) {
+            admit_from_queue(d, place);
+        } else {
+            admit(d, t);
+        }
     }
     return count;
 }
@@ -138,16 +181,35 @@ static bool is_outclassed(const unit *u, const offer *o) {
     return u->best && isfinite(fastest) && fastest > allowance * u->best->seconds;
 }
 
-static void fill(draft *d, batch *result) {
+/* Whether it pays to hear each result before choosing much more. A cluster has room for many
+ * candidates at once, and with long calls the budget may end before the surrogate has learnt. */
+static bool goes_stepwise(const session *s, const unit *u) {
+    return u->best && !s->peers && longest_call(u) < COSTLY_SECONDS;
+}
+
+/* The leading template's later guesses compete with proposals, since they are often alike and miss
+ * together. The wait is shorter than any search's patience, so none is forgotten. */
+static bool is_left_to_surrogate(const draft *d, const trial *guess) {
+    const unit *u = d->search->unit;
+    return goes_stepwise(d->session, u) && guess->offer == u->best->offer && !guess->is_seed &&
+           !is_settled(guess) && d->search->since_gain + d->capacity <= GUESSES_WAIT;
+}
+
+static void admit_guesses(draft *d, bool may_wait) {
     search *h = d->search;
-    const unit *u = h->unit;
-    while (search_is_guessing(h) && d->count < d->capacity) {
-        trial *guess = h->queue[h->queued++];
-        if (guess->is_seed || !is_outclassed(u, guess->offer)) {
-            admit(d, guess);
+    for (int i = h->queued; i < h->queue_count && d->count < d->capacity; i++) {
+        const trial *guess = h->queue[i];
+        if (!guess->is_seed && is_outclassed(h->unit, guess->offer)) {
+            take_from_queue(h, i);
+        } else if (!may_wait || !is_left_to_surrogate(d, guess)) {
+            admit_from_queue(d, i);
         }
     }
-    int guessed = d->count;
+}
+
+static void fill(draft *d, batch *result) {
+    const unit *u = d->search->unit;
+    admit_guesses(d, true);
     if (u->best) {
         double *weights = ARENA_NEW(d->scratch, double, u->offer_count);
         for (int i = 0; i < u->offer_count; i++) {
@@ -157,7 +219,8 @@ static void fill(draft *d, batch *result) {
             propose_round(d, weights);
         }
     }
-    *result = (batch){d->count, d->count - guessed};
+    admit_guesses(d, false);
+    *result = (batch){d->count, d->count - d->guessed};
 }
 
 /* Keeps the trials that compiled to an object not seen before. */
@@ -172,12 +235,20 @@ static void keep_new_objects(draft *d) {
     d->count = kept;
 }
 
-bool batch_run(session *s, search *h, double deadline, batch *result) {
-    /* The first batch is small, so that every unit has a time soon. Later, small batches learn
-     * sooner and large ones keep the compilers busier. */
+/* The first batch is small, so that every unit has a time soon. Later, small batches learn sooner
+ * and large ones keep the compilers busier. */
+static int batch_capacity(const session *s, const search *h) {
     int cores = s->machine.cores;
+    if (!h->unit->best) {
+        return (int)fmin(cores, 4);
+    }
+    int least = goes_stepwise(s, h->unit) && h->tried < EARLY_TRIALS ? 2 : 4;
+    return (int)fmin(fmax(cores, least), 16);
+}
+
+bool batch_run(session *s, search *h, double deadline, batch *result) {
     draft d = {.session = s, .search = h, .scratch = arena_create()};
-    d.capacity = h->unit->best ? (int)fmin(fmax(cores, 4), 16) : (int)fmin(cores, 4);
+    d.capacity = batch_capacity(s, h);
     d.trials = ARENA_NEW(d.scratch, trial *, d.capacity);
     d.jobs = ARENA_NEW(d.scratch, compile_job, d.capacity);
     peers_take_turn(s->peers, TURN_COMPILING);

@@ -6,7 +6,7 @@
 
 typedef struct {
     int count;    /* of candidates compiled */
-    int proposed; /* those of them that the surrogate chose */
+    int proposed; /* those of them that are neither guesses nor seeds */
 } batch;
 
 bool batch_run(session *s, search *h, double deadline, batch *result);

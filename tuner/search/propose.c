@@ -6,6 +6,9 @@
 
 enum { PARENTS = 4, BEST_REACH = 16, DOUBLE_MOVES = 320, CROSSINGS = 48, JUMPS = 48 };
 
+/* A template's author knows something that the surrogate does not. */
+static const double GUESS_BONUS = 1.25;
+
 typedef struct {
     point at;
     double promise;    /* negative once taken or refused */
@@ -156,10 +159,15 @@ int propose(arena *a, const landscape *l, rng *random, int wanted, point *points
     if (p.free_count == 0) {
         return 0;
     }
+    for (int i = 0; i < l->space->guess_count; i++) {
+        offer(&p, l->space->guesses[i], false);
+    }
+    int guess_count = p.count;
     fill(&p);
     const surrogate *model = surrogate_fit(a, l->space, l->seen, l->seen_count, l->learnt);
     for (int i = 0; i < p.count; i++) {
-        p.prospects[i].promise = fmax(surrogate_promise(model, &p.prospects[i].at), 0);
+        double promise = fmax(surrogate_promise(model, &p.prospects[i].at), 0);
+        p.prospects[i].promise = i < guess_count ? GUESS_BONUS * promise : promise;
     }
     int count = 0;
     for (prospect *next = pick(&p, 0); next && count < wanted; next = pick(&p, count)) {

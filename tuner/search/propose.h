@@ -15,5 +15,6 @@ typedef struct {
 } landscape;
 
 /* Up to `wanted` allowed points that have not been seen, promising and unlike each other: mostly
- * moves of one or two parameters from the best few. 0 means that none was found. */
+ * moves of one or two parameters from the best few, and the space's guesses. 0 means that none was
+ * found. */
 int propose(arena *a, const landscape *l, rng *random, int wanted, point *points);

@@ -53,8 +53,12 @@ void search_seed(session *s, search *h, const char *template_name, const char *p
         return;
     }
     point p = point_nearest(o->space, parameters);
-    if (!space_allows(h->unit->expansion, o->space, &p) ||
-        unit_find(h->unit, o, point_text(s->arena, o->space, &p))) {
+    if (!space_allows(h->unit->expansion, o->space, &p)) {
+        return;
+    }
+    trial *known = unit_find(h->unit, o, point_text(s->arena, o->space, &p));
+    if (known) {
+        known->is_seed = true; /* a guess that has won elsewhere must not be passed over */
         return;
     }
     h->seeds_taken++;

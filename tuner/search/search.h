@@ -1,7 +1,8 @@
 /* The search of one unit, a batch at a time, so that a scheduler can share out the budget.
  *
- * It tries the templates' guesses and the winners of like units first, then what the surrogate
- * proposes. Functions that return false have met a fault that ends the command. */
+ * It tries the templates' first guesses and the winners of like units, then what the surrogate
+ * picks among moves and the other guesses. Functions that return false have met a fault that ends
+ * the command. */
 #pragma once
 
 #include "base/random.h"

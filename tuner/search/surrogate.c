@@ -6,7 +6,8 @@
 /* A fit costs the cube of its samples. Past this many, it keeps the fastest and the newest. */
 enum { MAX_SAMPLES = 96 };
 
-static const double DEFAULT_WEIGHT = 0.35;
+static const double DEFAULT_WEIGHT = 0.25;
+static const double ORDER_SLOPE = 1.5;    /* in the logarithm of a weight, from first to last */
 static const double DEFAULT_NOISE = 0.04; /* as a share of the signal's variance */
 static const double LEARNING_STEP = 0.6;  /* in the logarithm of a weight */
 static const double WORST_SLOWDOWN = 3;   /* what a failure counts as */
@@ -28,7 +29,7 @@ double surrogate_likeness(const surrogate *m, const point *p, const point *q) {
     for (int i = 0; i < m->space->parameter_count; i++) {
         int steps = abs(p->at[i] - q->at[i]);
         if (steps > 0) {
-            distance += m->weights[i] * (0.3 + steps / (m->space->parameters[i].value_count - 1.0));
+            distance += m->weights[i] * (0.1 + steps / (m->space->parameters[i].value_count - 1.0));
         }
     }
     return exp(-distance);
@@ -50,11 +51,17 @@ static void project(const surrogate *m, const point *p, int count, double *x) {
     }
 }
 
+/* Templates list the shape of their loops first, and the fine points last. */
+static double default_weight(const space *s, int which) {
+    double place = which / fmax(s->parameter_count - 1, 1);
+    return DEFAULT_WEIGHT * exp(ORDER_SLOPE * (0.5 - place));
+}
+
 /* Factors the covariance under `r`, and gives the logarithm of how likely `r` is. */
 static double condition(surrogate *m, const relevance *r) {
     double likelihood = -r->log_noise * r->log_noise / 2;
     for (int i = 0; i < m->space->parameter_count; i++) {
-        m->weights[i] = DEFAULT_WEIGHT * exp(r->log_weights[i]);
+        m->weights[i] = default_weight(m->space, i) * exp(r->log_weights[i]);
         likelihood -= r->log_weights[i] * r->log_weights[i] / 3;
     }
     double noise = DEFAULT_NOISE * exp(r->log_noise);
@@ -120,6 +127,20 @@ static void take_samples(surrogate *m, const observation *seen, int count) {
     m->best = warp(1) - (sum / m->count);
 }
 
+/* Far from all samples the model expects 0. A plain mean would put that wherever samples crowd, so
+ * this shifts to the mean by generalised least squares, in which a cluster counts about once. */
+static void recentre(surrogate *m) {
+    double ones[MAX_SAMPLES]; /* whitened, as the values are */
+    for (int i = 0; i < m->count; i++) {
+        ones[i] = (1 - dot(m->factor[i], ones, i)) / m->factor[i][i];
+    }
+    double mean = dot(ones, m->whitened, m->count) / dot(ones, ones, m->count);
+    for (int i = 0; i < m->count; i++) {
+        m->values[i] -= mean;
+    }
+    m->best -= mean;
+}
+
 const surrogate *surrogate_fit(arena *a, const space *s, const observation *seen, int count,
                                relevance *learnt) {
     surrogate *m = ARENA_NEW(a, surrogate, 1);
@@ -131,6 +152,8 @@ const surrogate *surrogate_fit(arena *a, const space *s, const observation *seen
             likelihood = learn(m, learnt, &learnt->log_weights[i], likelihood);
         }
     }
+    condition(m, learnt);
+    recentre(m);
     condition(m, learnt);
     return m;
 }
