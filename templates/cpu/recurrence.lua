@@ -109,7 +109,8 @@ local function first_guess(group, target, machine)
     local contiguous = has_lanes and expr.step(last.target, indices[#indices]) == 1
     local lanes = has_lanes and math.min(lanes_of(group, target), contiguous and 64 or 8) or 1
     local vectors, steps = contiguous and 8 or 2, form.along(group, group.statements[1]).typical
-    local threads = choices.fixed(indices) and math.min(machine.threads, lines * steps // GRAIN) or 1
+    local worth = choices.fixed(indices) and lines * steps // GRAIN or 1
+    local threads = math.min(machine.threads, worth)
     while lanes > 1 and threads > 1 and lines < threads * vectors * lanes do
         if vectors > 1 then
             vectors = vectors // 2

@@ -31,7 +31,7 @@
 ---@field boundary "none"|"pad"|"clamp"|"wrap"|"mirror"
 ---@field pad Expr? the constant of `pad`
 ---@field alignment integer bytes
----@field paired boolean a complex scalar input: it has one extent, of 2, and a device gets it by value
+---@field paired boolean a complex scalar input: its one extent is 2, and a device gets it by value
 ---@field updated boolean an output whose old values are read
 
 ---@class Index

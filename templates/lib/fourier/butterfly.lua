@@ -66,7 +66,7 @@ function Butterfly:add(x, y)
     if not (x and y) then
         return x or y
     elseif merit(y) > merit(x) then
-        x, y = y, x
+        return self:add(y, x)
     end
     local ratio = y.scale / x.scale
     if math.abs(ratio) == 1 then
