@@ -71,13 +71,6 @@ bool declare_sizes(checker *c) {
     return true;
 }
 
-static void set_column_major(checker *c, array *x) {
-    x->strides[0] = expr_i64(c->arena, 1);
-    for (int d = 1; d < x->rank; d++) {
-        x->strides[d] = expr_binary(c->arena, OP_MUL, x->strides[d - 1], x->extents[d - 1]);
-    }
-}
-
 static void set_pad(checker *c, array *x, const syntax *value) {
     x->boundary = BOUNDARY_PAD;
     if (x->is_complex) {
@@ -142,7 +135,7 @@ static void apply_word(checker *c, array *x, const syntax *word, word_kind kind)
                                                     [WORD_MIRROR] = BOUNDARY_MIRROR};
     switch (kind) {
     case WORD_COLMAJOR:
-        set_column_major(c, x);
+        array_set_column_major(c->arena, x);
         break;
     case WORD_STRIDES:
         for (int d = 0; d < x->rank; d++) {

@@ -19,6 +19,13 @@ void array_set_dense_strides(arena *a, array *x) {
     }
 }
 
+void array_set_column_major(arena *a, array *x) {
+    x->strides[0] = expr_i64(a, 1);
+    for (int d = 1; d < x->rank; d++) {
+        x->strides[d] = expr_binary(a, OP_MUL, x->strides[d - 1], x->extents[d - 1]);
+    }
+}
+
 const expr *array_has_elements(arena *a, const array *x) {
     const expr *all = expr_integer(a, TYPE_BOOL, 1);
     for (int d = 0; d < x->rank; d++) {

@@ -133,6 +133,9 @@ shape_rule shape_rule_general(void);
 /* Row-major strides for the extents of `x`. */
 void array_set_dense_strides(arena *a, array *x);
 
+/* Column-major strides for the extents of `x`. */
+void array_set_column_major(arena *a, array *x);
+
 /* Size expressions: whether no extent is 0, and the bytes from the first element past the last. */
 const expr *array_has_elements(arena *a, const array *x);
 const expr *array_span_bytes(arena *a, const array *x);

@@ -122,11 +122,10 @@ static int arrange(arena *a, const packing *p, const expr *const *given, int ran
 }
 
 static void make_dense(arena *a, array *x) {
-    bool column_major = x->rank > 1 && expr_is_integer(x->strides[0], 1);
-    array_set_dense_strides(a, x);
-    for (int d = 0; column_major && d < x->rank; d++) {
-        x->strides[d] =
-            d == 0 ? expr_i64(a, 1) : expr_binary(a, OP_MUL, x->strides[d - 1], x->extents[d - 1]);
+    if (x->rank > 1 && expr_is_integer(x->strides[0], 1)) {
+        array_set_column_major(a, x);
+    } else {
+        array_set_dense_strides(a, x);
     }
 }
 

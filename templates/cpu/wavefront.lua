@@ -7,6 +7,7 @@ local Axis = require("lib.axis")
 local Unit = require("lib.unit")
 local choices = require("lib.choices")
 local count = require("lib.count")
+local direction = require("lib.rows.direction")
 local element = require("lib.element")
 local expr = require("lib.expr")
 local form = require("lib.recurrence.form")
@@ -40,13 +41,12 @@ end
 ---@return Expr[]
 local function long_sums(statement)
     local found = {}
-    expr.walk({ statement.value }, function(e)
-        local index = FOLDS[e.reduction or ""] and #e.indices == 1 and e.indices[1]
+    for _, e in ipairs(direction.outermost({ statement.value })) do
+        local index = FOLDS[e.reduction] and #e.indices == 1 and e.indices[1]
         if index and (index.extent or math.huge) >= 16 and e.args[1].uses[index.id] then
             found[#found + 1] = e
         end
-        return e.op ~= "reduce"
-    end)
+    end
     return found
 end
 
