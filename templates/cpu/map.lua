@@ -124,6 +124,7 @@ local function guesses_for(group, o, lanes, machine)
         prefetch = 0,
         ways = 1,
         streams = 0,
+        shifts = 0,
         order = "blocks_inside",
         grain = GRAIN,
     }
@@ -288,6 +289,7 @@ return {
                 { name = "prefetch", values = { 0, 256, 512, 1024, 2048, 4096 } },
                 { name = "ways", values = { 1, 2, 4 } },
                 { name = "streams", values = { 0, 1 } },
+                { name = "shifts", values = tile.shifts(values, all[numbers[1]].column) },
                 {
                     name = "grain",
                     values = choices.grains(machine, GRAIN, points and points * cost.work(values)),
@@ -322,6 +324,7 @@ return {
                 vectors = point.vectors,
                 prefetch = point.prefetch,
                 streams = point.streams == 1,
+                shifts = point.shifts == 1,
                 tiled = true,
                 interior = interior.of(scope, (contents(group)), indices),
             }

@@ -9,7 +9,6 @@ local Tally = require("lib.tally")
 local Totals = require("lib.rows.totals")
 local Unit = require("lib.unit")
 local abreast = require("lib.abreast")
-local ahead = require("lib.map.ahead")
 local choices = require("lib.choices")
 local cost = require("lib.cost")
 local count = require("lib.count")
@@ -82,9 +81,9 @@ local function take_terms(t, s, partial, scopes, main)
             all[#all + 1] = rows[i][j]
         end
     end
-    if main and s.prefetch > 0 and #t.swept == 0 then
+    if #t.swept == 0 then
         local twins = { column = t:twin(reduction, s.column), row = t:twin(reduction, s.row) }
-        ahead.prefetch(choices.with(s, twins), rows, reduction.args, tile.is_transposed)
+        tile.read_ahead(choices.with(s, twins), rows, reduction.args, main)
     end
     abreast.maths(all, reduction.args)
     for i, scope in ipairs(all) do
@@ -112,6 +111,7 @@ local function task(scope, t, point)
         vectors = point.vectors,
         prefetch = point.prefetch,
         streams = point.streams == 1,
+        shifts = point.shifts == 1,
         tiled = true,
         interior = interior.of(scope, t.values, t.indices, t:leaders()),
     }
@@ -176,20 +176,22 @@ end
 
 ---@param t Tally
 ---@param machine Machine
+---@param shifts integer
 ---@return Point[]
-local function guesses_for(t, machine)
+local function guesses_for(t, machine, shifts)
     local base = { rows = 1, vectors = 4, row_block = 16, column_block = 1024, prefetch = 0 }
     base.order, base.ways, base.streams, base.grain = "blocks_inside", 1, 0, space.GRAIN
+    base.shifts = shifts
     local changes = {
         {},
+        { prefetch = 2048, order = "blocks_outside", row_block = 64 },
         { prefetch = 1024 },
-        { prefetch = 1024, order = "blocks_outside", row_block = 64 },
-        { streams = 1, prefetch = 1024 },
+        { streams = 1, prefetch = 2048, order = "blocks_outside", row_block = 64 },
         { rows = 2, vectors = 2 },
         { ways = 2, column_block = 256 },
         { vectors = 1, row_block = 4, column_block = 256 },
     }
-    if 8 * choices.typical(t.indices) > machine.l3 / 4 then
+    if #t.indices > 1 and 8 * choices.typical(t.indices) > machine.l3 / 4 then
         changes[1], changes[2] = changes[2], changes[1]
     end
     return space.variations(base, changes)
@@ -213,6 +215,8 @@ return {
         end
         -- Streamed stores start at a cache line, so the order of the terms follows the address.
         streams = streams and not group.numerics.deterministic
+        local column = #t.swept > 0 and t.indices[rank] or t:twin(t.reductions[1], t.indices[rank])
+        local shifts = tile.shifts(t.values, assert(column))
         local work = points and points * cost.work(t.values)
         return {
             parameters = {
@@ -224,9 +228,10 @@ return {
                 { name = "prefetch", values = { 0, 256, 512, 1024, 2048, 4096 } },
                 { name = "ways", values = { 1, 2, 4 } },
                 { name = "streams", values = streams and { 0, 1 } or { 0 } },
+                { name = "shifts", values = shifts },
                 { name = "grain", values = choices.grains(machine, space.GRAIN, work) },
             },
-            guesses = guesses_for(t, machine),
+            guesses = guesses_for(t, machine, shifts[#shifts]),
             valid = function(point)
                 return space.fits(target, point.rows * point.vectors, code)
                     and keeps_digits(t, point, lanes)

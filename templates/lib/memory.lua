@@ -182,9 +182,11 @@ function memory.store(unit, name, lanes, pointer, value, live)
     if not live or live == lanes then
         unit:line("*(%s *)(%s) = %s;", loose(unit, name, lanes), pointer, value)
     else
-        -- AMD's CPUs take a dozen cycles for AVX's masked store, so known counts go in pieces.
+        -- AMD's CPUs take a dozen cycles for AVX's masked store, so known counts go in pieces,
+        -- and all do where the target is one of them.
+        local is_amd = unit.target.name:match("^znver") ~= nil
         local pieces = one_piece(live)
-            or count.known(live) ~= nil and not unit.target.features.avx512f
+            or not unit.target.features.avx512f and (count.known(live) ~= nil or is_amd)
         unit:line("%s(%s, %s, %s);", partial_store(unit, name, lanes, pieces), pointer, value, live)
     end
 end

@@ -15,6 +15,7 @@ local tile = require("lib.map.tile")
 ---@field vectors integer in a tile's row
 ---@field prefetch integer bytes ahead; 0 for none
 ---@field streams boolean whether outputs go around the caches; then end with `memory.fence`
+---@field shifts boolean? whether neighbouring reads come from shuffles
 ---@field interior Interior? the box of the indices that needs no checks
 ---@field tiled boolean? the rectangles that it is given tile the column's whole range, so their
 --- borders may move to where streamed stores start a cache line
@@ -182,25 +183,42 @@ local function known_line(line, parts)
     edge(count.sub(line.to, parts.tail), parts.tail)
 end
 
----A line whose parts only the call knows. One copy of the checked vector serves both its ends.
+---A line whose parts only the call knows. One copy of each checked vector serves both its ends.
+---A stencil's lines are often short, so it gets copies for whole vectors, which need no masks.
 ---@param line SweptLine
 local function open_line(line)
     local unit, s, to = line.scope.unit, line.sweep, line.to
-    local at, span = unit:fresh(s.column.name), s.lanes * s.vectors
-    local function main_loop()
+    local at, is_stencil = unit:fresh(s.column.name), tile.has_edges(s)
+    local function interior_loop(length)
         unit:block(
-            ("for (; %s + %d <= %s; %s += %d)"):format(at, span, line.stop, at, span),
+            ("for (; %s + %d <= %s; %s += %d)"):format(at, length, line.stop, at, length),
             function()
-                interior_tile(line, at, span)
+                interior_tile(line, at, length)
             end
         )
+    end
+    local function interior_loops()
+        interior_loop(s.lanes * s.vectors)
+        if is_stencil and s.vectors > 1 then
+            interior_loop(s.lanes)
+        end
         unit:line("if (%s >= %s) break;", at, to)
     end
+    local function whole_vector()
+        tile.emit(s, line.scope:at(s.column, at), line.height, { s.lanes }, false)
+        unit:line("%s += %d;", at, s.lanes)
+    end
     unit:block(("for (i64 %s = %s; %s < %s;)"):format(at, line.from, at, to), function()
-        unit:choose({ count.both(line.inside, count.at_least(at, line.first)), main_loop })
+        unit:choose({ count.both(line.inside, count.at_least(at, line.first)), interior_loops })
         local past_head = line.aligned == line.from or count.at_least(at, line.aligned)
         local limit = count.pick(past_head, to, count.min(line.aligned, to))
-        unit:line("%s += %s;", at, checked_tile(line, at, limit))
+        local is_whole = is_stencil and count.at_least(limit, count.add(at, s.lanes))
+        unit:choose({ is_whole, whole_vector }, {
+            true,
+            function()
+                unit:line("%s += %s;", at, checked_tile(line, at, limit))
+            end,
+        })
     end)
 end
 

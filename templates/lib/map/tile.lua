@@ -8,6 +8,7 @@ local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
 local memory = require("lib.memory")
+local neighbours = require("lib.map.neighbours")
 local operations = require("lib.operations")
 local reduce = require("lib.reduce")
 local shuffle = require("lib.shuffle")
@@ -18,7 +19,7 @@ local tile = {}
 ---The loads that every point makes, leaving out those within reductions and subscripts.
 ---@param roots Expr[]
 ---@return Expr[]
-local function direct_loads(roots)
+function tile.direct_loads(roots)
     local loads = {}
     expr.walk(roots, function(e)
         if e.op == "load" then
@@ -148,12 +149,48 @@ function tile.column(scopes, j)
     return column
 end
 
+---Prefetches for a tile, and shares its neighbouring reads. A stencil's lines may be short, so the
+---tiles at their ends prefetch too.
+---@param sweep Sweep
+---@param scopes Scope[][] by row
+---@param roots Expr[]
+---@param main boolean
+function tile.read_ahead(sweep, scopes, roots, main)
+    if sweep.prefetch > 0 and (main or tile.has_edges(sweep)) then
+        local accesses = { table.unpack(roots) }
+        for _, statement in ipairs(tile.has_edges(sweep) and sweep.statements or {}) do
+            if not (sweep.streams and tile.can_stream(statement, sweep.column)) then
+                accesses[#accesses + 1] = statement.target
+            end
+        end
+        ahead.prefetch(sweep, scopes, accesses, tile.is_transposed)
+    end
+    if sweep.shifts then
+        neighbours.share(scopes, tile.direct_loads(roots))
+    end
+end
+
+---The values of a template's parameter for `Sweep.shifts`.
+---@param roots Expr[]
+---@param column Index
+---@return integer[]
+function tile.shifts(roots, column)
+    return #neighbours.find(tile.direct_loads(roots), column) > 0 and { 0, 1 } or { 0 }
+end
+
+---Whether some reads need checks near the ends of the box, as a stencil's do.
+---@param sweep Sweep
+---@return boolean
+function tile.has_edges(sweep)
+    return sweep.interior ~= nil and #sweep.interior.indices > 0
+end
+
 ---Computes the statements for a tile.
 ---@param sweep Sweep
 ---@param scope Scope at its first element
 ---@param height integer
 ---@param lives Count[] the live lanes of each vector of a row
----@param main boolean whether it is the main loop's, which prefetches
+---@param main boolean whether it is the main loop's
 function tile.emit(sweep, scope, height, lives, main)
     local scopes, all, roots = {}, {}, {}
     for i = 1, height do
@@ -167,13 +204,11 @@ function tile.emit(sweep, scope, height, lives, main)
     for i, statement in ipairs(sweep.statements) do
         roots[i] = statement.value
     end
-    local loads = direct_loads(roots)
+    local loads = tile.direct_loads(roots)
     if sweep.prepare then
         sweep.prepare(all, main)
     end
-    if main and sweep.prefetch > 0 then
-        ahead.prefetch(sweep, scopes, roots, tile.is_transposed)
-    end
+    tile.read_ahead(sweep, scopes, roots, main)
     for _, load in ipairs(loads) do
         for j, live in ipairs(lives) do
             if live == sweep.lanes and tile.is_transposed(load, sweep.row, sweep.column) then
