@@ -19,6 +19,11 @@ static const double RARE_SHARE = 0.2;
 /* At most this share of the budget is held back for finals. */
 static const double FINALS_SHARE = 0.2;
 
+/* What makes a plan unlikely, and its claim: that of a large unit after two or three seconds. */
+static const double HEAVIER = 1.15;
+static const double FAR_FROM_ROOFLINE = 4;
+static const double UNLIKELY_URGENCY = 0.2;
+
 typedef struct {
     session *session;
     const open_job *jobs;
@@ -78,6 +83,26 @@ static double route_floor(agenda *g, const route *way) {
     return sum;
 }
 
+static double route_roofline(agenda *g, const route *way) {
+    double sum = 0;
+    for (int k = 0; k < way->plan->group_count; k++) {
+        sum += search_floor(g->session, search_of(g, way->units[k]));
+    }
+    return sum;
+}
+
+/* Every job gets a first time before any gets a second plan, and that before any is tuned. But a
+ * plan that must move more than a decent leader waits until the leader has had some tuning. */
+static double first_urgency(agenda *g, const route *way, int rank, const route *leader) {
+    if (!leader) {
+        return 1e9 / (rank + 1);
+    }
+    double least = route_roofline(g, way);
+    bool is_unlikely = least > HEAVIER * route_roofline(g, leader) &&
+                       route_seconds(leader) < FAR_FROM_ROOFLINE * least;
+    return is_unlikely ? UNLIKELY_URGENCY : 1e6 / (rank + 1);
+}
+
 /* From 1 down to 0, as a route falls behind the job's fastest. */
 static double promise(double lag, bool guessing) {
     if (lag < 1.1) {
@@ -86,7 +111,9 @@ static double promise(double lag, bool guessing) {
     return lag < (guessing ? 2 : 1.35) ? 0.3 : 0;
 }
 
-static void claim_for_route(agenda *g, const route *way, int rank, double fastest, claim *claims) {
+static void claim_for_route(agenda *g, const route *way, int rank, const route *leader,
+                            claim *claims) {
+    double fastest = leader ? route_seconds(leader) : INFINITY;
     double seconds = route_seconds(way);
     for (int k = 0; k < way->plan->group_count; k++) {
         search *h = search_of(g, way->units[k]);
@@ -95,8 +122,7 @@ static void claim_for_route(agenda *g, const route *way, int rank, double fastes
         }
         claim mine = {h, 0, INFINITY};
         if (!h->unit->best) {
-            /* Every job gets a first time before any gets a second plan. */
-            mine.urgency = isfinite(fastest) ? 1e6 / (rank + 1) : 1e9 / (rank + 1);
+            mine.urgency = first_urgency(g, way, rank, leader);
             mine.limit = 10 + (200 * fastest);
         } else if (isfinite(seconds)) {
             double own = unit_seconds(h->unit);
@@ -122,8 +148,7 @@ static void list_claims(agenda *g, claim *claims) {
         for (int i = 0; i < j->route_count; i++) {
             const route *way = &j->routes[i];
             if (route_competes(j, way)) {
-                claim_for_route(g, way, way == job_likeliest_route(j) ? 0 : i + 1,
-                                leader ? route_seconds(leader) : INFINITY, claims);
+                claim_for_route(g, way, way == job_likeliest_route(j) ? 0 : i + 1, leader, claims);
             }
         }
     }
