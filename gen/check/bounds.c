@@ -281,11 +281,8 @@ static bool needs_guard(const access *x) {
 /* A temporary has values only where its statement ran, which may be less than its extents. */
 static span defined_span(checker *c, const statement *definition, int dimension,
                          const expr *const *subscripts, unsigned *ragged) {
-    const loop *l = definition->loops;
-    while (l->index != definition->subscripts[dimension]) {
-        l++;
-    }
-    if (expr_uses(l->start, OP_INDEX, -1) || expr_uses(l->end, OP_INDEX, -1)) {
+    const loop *l = statement_loop(definition, dimension);
+    if (loop_uses(l, OP_INDEX, -1)) {
         *ragged |= 1U << dimension;
     }
     return (span){see_through(c, at_subscripts(c->arena, definition, l->start, subscripts)),

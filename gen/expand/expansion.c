@@ -45,17 +45,52 @@ static bool needs_scatter(arena *a, const kernel *group) {
     return elements > FEW_ELEMENTS;
 }
 
+static bool has_recurrence(arena *a, const kernel *group) {
+    (void)a;
+    bool found = false;
+    for (int i = 0; i < group->statement_count; i++) {
+        found |= group->statements[i].direction != DIRECTION_NONE;
+    }
+    return found;
+}
+
+/* A transform is alone in its group. */
+static bool has_transform(arena *a, const kernel *group) {
+    (void)a;
+    return expr_has_transform(group->statements->value);
+}
+
+/* Kinds of group that a template is asked about only if it sets `field`: one that does not know of
+ * them would be wrong or very slow. */
+static const struct {
+    const char *field;
+    bool (*applies)(arena *a, const kernel *group);
+    const char *refusal;
+} opt_ins[] = {
+    {"scatters", needs_scatter, "it takes no scatter"},
+    {"recurrences", has_recurrence, "it takes no recurrence"},
+    {"transforms", has_transform, "it takes no Fourier transform"},
+};
+
+unsigned read_opt_ins(lua_State *lua, int at) {
+    unsigned bits = 0;
+    for (int i = 0; i < COUNT_OF(opt_ins); i++) {
+        lua_getfield(lua, at, opt_ins[i].field);
+        bits |= lua_toboolean(lua, -1) ? 1U << i : 0;
+        lua_pop(lua, 1);
+    }
+    return bits;
+}
+
 expansion *expansion_create(template_set *set, const kernel *group, const shape *typical,
                             const target *t, diag *d) {
     expansion *x = ARENA_NEW(set->arena, expansion, 1);
     x->set = set;
-    x->transforms = expr_has_transform(group->statements->value);
-    for (int i = 0; i < group->statement_count; i++) {
-        x->recurs |= group->statements[i].direction != DIRECTION_NONE;
-    }
     x->for_opencl = t->device != NULL;
     binding job = {x, arena_create(), group, typical, t};
-    x->needs_scatter = needs_scatter(job.scratch, group);
+    for (int i = 0; i < COUNT_OF(opt_ins); i++) {
+        x->opt_ins |= opt_ins[i].applies(job.scratch, group) ? 1U << i : 0;
+    }
     const char *error = sandbox_run(&set->box, job.scratch, build_tables, &job);
     if (error) {
         diag_fail(d, FAULT_INPUT, "the formulas of %s are too large for templates: %s", group->name,
@@ -107,17 +142,11 @@ bool template_accepts(arena *a, expansion *x, const template_info *t, const char
         *declined = t->for_opencl ? "it is for OpenCL targets" : "it is for CPU targets";
         return true;
     }
-    if (x->needs_scatter && !t->scatters) {
-        *declined = "it takes no scatter";
-        return true;
-    }
-    if (x->recurs && !t->recurrences) {
-        *declined = "it takes no recurrence";
-        return true;
-    }
-    if (x->transforms && !t->transforms) {
-        *declined = "it takes no Fourier transform";
-        return true;
+    for (int i = 0; i < COUNT_OF(opt_ins); i++) {
+        if (x->opt_ins & ~t->opted_in & 1U << i) {
+            *declined = opt_ins[i].refusal;
+            return true;
+        }
     }
     question q = {a, x, t, NULL, NULL};
     bool ok = template_run(x->set, t, call_accepts, &q, d);

@@ -1,7 +1,5 @@
 #include "gen/expand/facts.h"
 
-#include "gen/plan/nest.h"
-
 #include <ctype.h>
 #include <string.h>
 
@@ -72,15 +70,6 @@ static bool note_reduction(const expr *e, void *survey) {
     return true;
 }
 
-static void walk_statement(const statement *s, bool (*visit)(const expr *e, void *context),
-                           void *context) {
-    for (int i = 0; i < s->loop_count; i++) {
-        expr_walk(s->loops[i].start, visit, context);
-        expr_walk(s->loops[i].end, visit, context);
-    }
-    expr_walk(s->value, visit, context);
-}
-
 /* Whether each read of `array` has the bare `index` at `dimension`. */
 typedef struct {
     int array, dimension, index;
@@ -96,15 +85,10 @@ static bool check_alignment(const expr *e, void *context) {
 }
 
 static bool keeps_apart(const kernel *k, const statement *writer, int index) {
-    alignment_check check = {.array = writer->array, .index = index};
-    for (int d = 0; d < writer->loop_count; d++) {
-        if (writer->subscripts[d] == index) {
-            check.dimension = d;
-            check.holds = true;
-        }
-    }
+    int dimension = statement_dimension(writer, index);
+    alignment_check check = {writer->array, dimension, index, .holds = dimension >= 0};
     for (int i = 0; check.holds && i < k->statement_count; i++) {
-        walk_statement(&k->statements[i], check_alignment, &check);
+        statement_walk(&k->statements[i], check_alignment, &check);
     }
     return check.holds;
 }
@@ -135,7 +119,7 @@ group_facts facts_gather(arena *a, const kernel *k, const shape *typical) {
     for (int i = 0; i < k->statement_count; i++) {
         const statement *s = &k->statements[i];
         note_loops(&survey, s->loops, s->loop_count, true);
-        walk_statement(s, note_reduction, &survey);
+        statement_walk(s, note_reduction, &survey);
     }
     if (k->statement_count > 0) {
         find_outer(k, &facts);

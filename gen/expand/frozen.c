@@ -176,3 +176,23 @@ int sorted_pairs(lua_State *lua) {
     lua_pushcclosure(lua, next_pair, 3);
     return 1;
 }
+
+void set_string(lua_State *lua, const char *field, const char *value) {
+    lua_pushstring(lua, value);
+    lua_setfield(lua, -2, field);
+}
+
+void set_integer(lua_State *lua, const char *field, int64_t value) {
+    lua_pushinteger(lua, value);
+    lua_setfield(lua, -2, field);
+}
+
+void set_boolean(lua_State *lua, const char *field, bool value) {
+    lua_pushboolean(lua, value);
+    lua_setfield(lua, -2, field);
+}
+
+void set_frozen(lua_State *lua, const char *field) {
+    frozen_wrap(lua, NULL);
+    lua_setfield(lua, -2, field);
+}

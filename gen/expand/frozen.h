@@ -5,10 +5,20 @@
 #pragma once
 
 #include <lua.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 /* Replaces the table on top of the stack by a frozen view of it. `label`, which may be NULL, is
  * what `tostring` gives for the view. */
 void frozen_wrap(lua_State *lua, const char *label);
+
+/* Each sets a field of the plain table on top of the stack. */
+void set_string(lua_State *lua, const char *field, const char *value);
+void set_integer(lua_State *lua, const char *field, int64_t value);
+void set_boolean(lua_State *lua, const char *field, bool value);
+
+/* Pops a table, and makes it a read-only field of the one below. */
+void set_frozen(lua_State *lua, const char *field);
 
 /* Pushes the contents of the table at `at`: the table itself unless it is frozen. */
 void frozen_push_contents(lua_State *lua, int at);

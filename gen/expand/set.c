@@ -148,12 +148,7 @@ static void load_template(lua_State *lua, void *context) {
     info->code_limit = (size_t)code_limit;
     lua_getfield(lua, 1, "fallback");
     info->fallback = lua_toboolean(lua, -1);
-    lua_getfield(lua, 1, "transforms");
-    info->transforms = lua_toboolean(lua, -1);
-    lua_getfield(lua, 1, "recurrences");
-    info->recurrences = lua_toboolean(lua, -1);
-    lua_getfield(lua, 1, "scatters");
-    info->scatters = lua_toboolean(lua, -1);
+    info->opted_in = read_opt_ins(lua, 1);
 }
 
 /* `kind` has the path of the folder, and the fields that all its templates share. */

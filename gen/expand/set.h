@@ -30,10 +30,11 @@ struct expansion {
     template_set *set;
     int table;
     bool for_opencl;
-    bool transforms;
-    bool recurs;
-    bool needs_scatter; /* trying every term at every element would take too long */
+    unsigned opt_ins; /* those that a template needs for this group */
 };
+
+/* The bits for `opted_in`, from the template's table at `at`. */
+unsigned read_opt_ins(lua_State *lua, int at);
 
 /* Pushes the function `name` of the template, then the group and the target. */
 void expansion_push_call(lua_State *lua, const expansion *x, const template_info *t,

@@ -3,7 +3,6 @@
 #include "gen/expand/facts.h"
 #include "gen/expand/frozen.h"
 #include "gen/kernel/scatter.h"
-#include "gen/plan/nest.h"
 
 #include <inttypes.h>
 #include <lauxlib.h>
@@ -20,30 +19,9 @@ typedef struct {
     int ids;                          /* an expression's id, by its address and by its structure */
 } builder;
 
-/* Each sets a field of the table on top of the stack. */
-static void set_string(lua_State *lua, const char *field, const char *value) {
-    lua_pushstring(lua, value);
-    lua_setfield(lua, -2, field);
-}
-
-static void set_integer(lua_State *lua, const char *field, int64_t value) {
-    lua_pushinteger(lua, value);
-    lua_setfield(lua, -2, field);
-}
-
-static void set_boolean(lua_State *lua, const char *field, bool value) {
-    lua_pushboolean(lua, value);
-    lua_setfield(lua, -2, field);
-}
-
+/* Sets a field to record `number` of a list. */
 static void set_record(lua_State *lua, const char *field, int list, int number) {
     lua_rawgeti(lua, list, number + 1);
-    lua_setfield(lua, -2, field);
-}
-
-/* Pops a table, and makes it a read-only field of the one below. */
-static void set_frozen(lua_State *lua, const char *field) {
-    frozen_wrap(lua, NULL);
     lua_setfield(lua, -2, field);
 }
 
@@ -229,14 +207,12 @@ static lua_Integer intern(builder *b, const expr *e) {
 }
 
 static void describe_array(builder *b, int number) {
-    static const char *const roles[] = {"input", "output", "temporary"};
-    static const char *const boundaries[] = {"none", "pad", "clamp", "wrap", "mirror"};
     const array *x = &b->kernel->arrays[number];
     set_string(b->lua, "type", type_table[x->type].name);
-    set_string(b->lua, "role", roles[x->role]);
+    set_string(b->lua, "role", role_names[x->role]);
     set_exprs(b, "extents", x->extents, x->rank);
     set_exprs(b, "strides", x->strides, x->rank);
-    set_string(b->lua, "boundary", boundaries[x->boundary]);
+    set_string(b->lua, "boundary", boundary_names[x->boundary]);
     if (x->boundary == BOUNDARY_PAD) {
         set_expr(b, "pad", x->pad);
     }
@@ -310,8 +286,7 @@ static void set_recurrence(builder *b, const statement *s) {
     if (s->direction != DIRECTION_NONE) {
         lua_newtable(b->lua);
         set_record(b->lua, "index", b->indices, s->subscripts[s->ordered]);
-        lua_pushboolean(b->lua, s->direction == DIRECTION_BACKWARD);
-        lua_setfield(b->lua, -2, "backward");
+        set_boolean(b->lua, "backward", s->direction == DIRECTION_BACKWARD);
         set_frozen(b->lua, "recurrence");
     }
 }
@@ -334,12 +309,10 @@ static void set_statements(builder *b) {
 }
 
 static void set_numerics(lua_State *lua, const numerics *n) {
-    static const char *const accumulations[] = {"default", "f64", "compensated"};
-    static const char *const multiplications[] = {"exact", "tf32", "bf16"};
     lua_newtable(lua);
-    set_string(lua, "accumulate", accumulations[n->accumulate]);
+    set_string(lua, "accumulate", accumulate_names[n->accumulate]);
     set_boolean(lua, "deterministic", n->deterministic);
-    set_string(lua, "multiply", multiplications[n->multiply]);
+    set_string(lua, "multiply", multiply_names[n->multiply]);
     set_frozen(lua, "numerics");
 }
 
@@ -378,51 +351,4 @@ void push_group(lua_State *lua, arena *scratch, const kernel *k, const shape *ty
     frozen_wrap(lua, NULL);
     lua_insert(lua, b.expressions);
     lua_settop(lua, b.expressions + 1);
-}
-
-static void set_device(lua_State *lua, const device_facts *device) {
-    lua_newtable(lua);
-    set_string(lua, "vendor", device->vendor);
-    set_boolean(lua, "is_gpu", device->is_gpu);
-    set_integer(lua, "compute_units", device->compute_units);
-    set_integer(lua, "max_work_group", device->max_work_group);
-    lua_newtable(lua);
-    for (int i = 0; i < COUNT_OF(device->max_work_items); i++) {
-        lua_pushinteger(lua, device->max_work_items[i]);
-        lua_rawseti(lua, -2, i + 1);
-    }
-    set_frozen(lua, "max_work_items");
-    set_integer(lua, "local_bytes", device->local_bytes);
-    set_integer(lua, "capability", device->capability);
-    set_boolean(lua, "has_f64", device->has_f64);
-    set_boolean(lua, "has_fma", device->has_fma);
-    set_frozen(lua, "device");
-}
-
-void push_target(lua_State *lua, const target *t) {
-    lua_newtable(lua);
-    set_string(lua, "kind", t->device ? "opencl" : "cpu");
-    if (t->device) {
-        set_device(lua, t->device);
-    }
-    set_string(lua, "name", t->name);
-    set_string(lua, "architecture", t->architecture == ARCH_X86_64 ? "x86_64" : "aarch64");
-    lua_newtable(lua);
-    for (int i = 0; i < t->feature_count; i++) {
-        set_boolean(lua, t->feature_names[i], true);
-    }
-    set_frozen(lua, "features");
-    set_integer(lua, "vector_bytes", t->vector_bytes);
-    set_integer(lua, "vector_registers", t->vector_registers);
-    frozen_wrap(lua, NULL);
-}
-
-void push_machine(lua_State *lua, const machine *m) {
-    lua_newtable(lua);
-    set_integer(lua, "threads", m->threads);
-    set_integer(lua, "l1", m->l1_bytes);
-    set_integer(lua, "l2", m->l2_bytes);
-    set_integer(lua, "l3", m->l3_bytes);
-    set_integer(lua, "line", m->line_bytes);
-    frozen_wrap(lua, NULL);
 }

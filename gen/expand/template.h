@@ -14,9 +14,7 @@ typedef struct {
     digest text;       /* of the file and of every module that it requires */
     int priority;      /* of those that accept a group, the highest gives the first guess */
     size_t code_limit; /* in bytes, on the objects that the search may choose; 0 for none */
-    bool recurrences;  /* it runs the steps of a recurrence in order */
-    bool scatters;     /* it takes a scatter in time linear in its terms */
-    bool transforms;   /* it is asked about groups that hold a Fourier transform */
+    unsigned opted_in; /* a bit for each special kind of group that it is asked about */
     bool fallback;     /* the plain loops: searched only when nothing else accepts */
     int handle;        /* of its Lua table */
 } template_info;

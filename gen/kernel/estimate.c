@@ -112,10 +112,6 @@ static double keyed_points(const estimator *c, const expr *e) {
     return points;
 }
 
-static bool bounds_use(const loop *l, int index) {
-    return expr_uses(l->start, OP_INDEX, index) || expr_uses(l->end, OP_INDEX, index);
-}
-
 /* The planner moves a reduction out of the loops that it does not depend on, unless it reads its
  * own recurrence, or lies in another whose range varies. */
 static double hoisted_times(const estimator *c, const expr *reduce, double times) {
@@ -129,9 +125,9 @@ static double hoisted_times(const estimator *c, const expr *reduce, double times
         const loop *l = &c->around[level];
         is_kept[level] = expr_uses(reduce, OP_INDEX, l->index);
         for (int inner = level + 1; inner < c->depth; inner++) {
-            is_kept[level] |= is_kept[inner] && bounds_use(&c->around[inner], l->index);
+            is_kept[level] |= is_kept[inner] && loop_uses(&c->around[inner], OP_INDEX, l->index);
         }
-        if (is_kept[level] && level >= s->loop_count && bounds_use(l, -1)) {
+        if (is_kept[level] && level >= s->loop_count && loop_uses(l, OP_INDEX, -1)) {
             return times;
         }
         points *= is_kept[level] ? c->extents[l->index] : 1;

@@ -68,6 +68,11 @@ bool expr_folded_to_part(const expr *model, const expr *rebuilt);
 
 bool expr_equal(const expr *x, const expr *y);
 bool expr_is_integer(const expr *e, int64_t value);
+bool expr_is_index(const expr *e, int index);
+
+/* Whether `e` has one value for a whole call, found without floats or arrays. Of loads, only those
+ * with no subscripts count, which the caller must keep to inputs. */
+bool is_size_expression(const expr *e);
 
 /* Whether `e` is a part of a Fourier transform, and whether one occurs in it. */
 bool expr_is_transform(const expr *e);
@@ -79,6 +84,10 @@ void expr_walk(const expr *e, bool (*visit)(const expr *e, void *context), void 
 
 /* Whether a node with this op (OP_SIZE, OP_INDEX or OP_LOAD) and id occurs; any id if -1. */
 bool expr_uses(const expr *e, op leaf, int id);
+bool loop_uses(const loop *l, op leaf, int id); /* in its bounds */
+
+/* Whether `test` holds for some node. */
+bool expr_contains(const expr *e, bool (*test)(const expr *e));
 
 /* Rebuilds from the leaves up, passing each rebuilt node through `change`, a shared one once. */
 const expr *expr_rewrite(arena *a, const expr *e,

@@ -52,40 +52,16 @@ int kernel_argument_count(const kernel *k) {
     return count;
 }
 
-static bool statement_reads(const statement *s, int array) {
-    for (int i = 0; i < s->loop_count; i++) {
-        if (expr_uses(s->loops[i].start, OP_LOAD, array) ||
-            expr_uses(s->loops[i].end, OP_LOAD, array)) {
-            return true;
-        }
-    }
-    return expr_uses(s->value, OP_LOAD, array);
-}
-
-static bool writes_every_element(const kernel *k, const statement *s) {
-    const array *x = &k->arrays[s->array];
-    for (int i = 0; i < s->loop_count; i++) {
-        const loop *l = &s->loops[i];
-        for (int d = 0; d < x->rank; d++) {
-            if (s->subscripts[d] == l->index &&
-                !(expr_is_integer(l->start, 0) && expr_equal(l->end, x->extents[d]))) {
-                return false;
-            }
-        }
-    }
-    return true;
-}
-
 bool kernel_reads_old_values(const kernel *k, int output) {
     for (int i = 0; i < k->statement_count; i++) {
         const statement *s = &k->statements[i];
-        if (s->array == output && s->direction != DIRECTION_NONE && writes_every_element(k, s)) {
+        if (s->array == output && s->direction != DIRECTION_NONE && statement_fills_array(k, s)) {
             return statement_reads_own_point(s);
         }
-        if (statement_reads(s, output)) {
+        if (statement_uses(s, OP_LOAD, output)) {
             return true;
         }
-        if (s->array == output && writes_every_element(k, s)) {
+        if (s->array == output && statement_fills_array(k, s)) {
             return false;
         }
     }

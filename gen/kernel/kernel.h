@@ -91,6 +91,10 @@ typedef struct {
     enum { MULTIPLY_EXACT, MULTIPLY_TF32, MULTIPLY_BF16 } multiply;
 } numerics;
 
+/* The words for each enumeration's values. */
+extern const char *const role_names[], *const boundary_names[];
+extern const char *const accumulate_names[], *const multiply_names[];
+
 /* A place where a formula overflows or cancels though an equal one would not. */
 typedef struct {
     const char *message;
@@ -139,6 +143,20 @@ void array_set_column_major(arena *a, array *x);
 /* Size expressions: whether no extent is 0, and the bytes from the first element past the last. */
 const expr *array_has_elements(arena *a, const array *x);
 const expr *array_span_bytes(arena *a, const array *x);
+
+/* The dimension that `index` runs along, or -1; and the loop that runs along `dimension`. */
+int statement_dimension(const statement *s, int index);
+const loop *statement_loop(const statement *s, int dimension);
+
+/* The element that `s` writes, as a load. */
+const expr *statement_target(arena *a, const kernel *k, const statement *s);
+
+/* Whether its loops plainly run over every element of its array. */
+bool statement_fills_array(const kernel *k, const statement *s);
+
+/* As expr_walk and expr_uses, over the bounds and then the value. */
+void statement_walk(const statement *s, bool (*visit)(const expr *e, void *context), void *context);
+bool statement_uses(const statement *s, op leaf, int id);
 
 /* The number of inputs and outputs, which is the length of a call's table of arrays. */
 int kernel_argument_count(const kernel *k);

@@ -158,18 +158,24 @@ bool expr_is_integer(const expr *e, int64_t value) {
     return e->op == OP_CONST && !type_table[e->type].is_float && e->integer == value;
 }
 
+bool expr_is_index(const expr *e, int index) {
+    return e->op == OP_INDEX && e->id == index;
+}
+
+static bool is_beyond_sizes(const expr *e) {
+    return e->op == OP_INDEX || e->op == OP_REDUCE || op_table[e->op].draws ||
+           type_table[e->type].is_float || (e->op == OP_LOAD && e->arg_count > 0);
+}
+
+bool is_size_expression(const expr *e) {
+    return !expr_contains(e, is_beyond_sizes);
+}
+
 bool expr_is_transform(const expr *e) {
     return e->op == OP_REDUCE &&
            (e->reduction == REDUCE_DFT_REAL || e->reduction == REDUCE_DFT_IMAG);
 }
 
-static bool find_transform(const expr *e, void *found) {
-    *(bool *)found |= expr_is_transform(e);
-    return !*(bool *)found;
-}
-
 bool expr_has_transform(const expr *e) {
-    bool found = false;
-    expr_walk(e, find_transform, &found);
-    return found;
+    return expr_contains(e, expr_is_transform);
 }

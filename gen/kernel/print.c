@@ -128,8 +128,12 @@ void expr_print(const kernel *k, const expr *e, text *out) {
     print(&p, e, 0);
 }
 
+const char *const role_names[] = {"input", "output", "temporary"};
+const char *const boundary_names[] = {"none", "pad", "clamp", "wrap", "mirror"};
+const char *const accumulate_names[] = {"default", "f64", "compensated"};
+const char *const multiply_names[] = {"exact", "tf32", "bf16"};
+
 void array_print(const kernel *k, const array *x, text *out) {
-    static const char *const boundary_words[] = {"", " pad", " clamp", " wrap", " mirror"};
     printer p = {k, out, MAX_PRINTED_NODES};
     const array declared = array_as_declared(out->arena, x);
     x = &declared;
@@ -143,7 +147,9 @@ void array_print(const kernel *k, const array *x, text *out) {
             break;
         }
     }
-    text_add(out, boundary_words[x->boundary]);
+    if (x->boundary != BOUNDARY_NONE) {
+        text_format(out, " %s", boundary_names[x->boundary]);
+    }
     print_list(&p, "(", &x->pad, x->boundary == BOUNDARY_PAD, ")");
     if (x->alignment > type_table[x->type].bytes) {
         text_format(out, " align(%d)", x->alignment);
@@ -168,9 +174,8 @@ void statement_print(const kernel *k, const statement *s, text *out) {
 }
 
 void kernel_print(const kernel *k, text *out) {
-    static const char *const roles[] = {"input", "output", "temporary"};
     for (int i = 0; i < k->array_count; i++) {
-        text_format(out, "%s %s: ", roles[k->arrays[i].role], k->arrays[i].name);
+        text_format(out, "%s %s: ", role_names[k->arrays[i].role], k->arrays[i].name);
         array_print(k, &k->arrays[i], out);
         text_add(out, "\n");
     }

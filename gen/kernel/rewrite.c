@@ -46,6 +46,27 @@ bool expr_uses(const expr *e, op leaf, int id) {
     return s.found;
 }
 
+bool loop_uses(const loop *l, op leaf, int id) {
+    return expr_uses(l->start, leaf, id) || expr_uses(l->end, leaf, id);
+}
+
+typedef struct {
+    bool (*test)(const expr *e);
+    bool found;
+} trial;
+
+static bool try_node(const expr *e, void *context) {
+    trial *t = context;
+    t->found = t->found || t->test(e);
+    return !t->found;
+}
+
+bool expr_contains(const expr *e, bool (*test)(const expr *e)) {
+    trial t = {test, false};
+    expr_walk(e, try_node, &t);
+    return t.found;
+}
+
 typedef struct {
     arena *arena;
     const expr *(*change)(arena *a, const expr *e, void *context);

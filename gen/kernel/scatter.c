@@ -29,10 +29,6 @@ typedef struct {
     scatter *found;
 } finder;
 
-static bool range_uses(const loop *l, int index) {
-    return expr_uses(l->start, OP_INDEX, index) || expr_uses(l->end, OP_INDEX, index);
-}
-
 /* Whether the terms and their keys can be listed before any index with a key has a value. */
 static bool keys_come_last(const finder *f) {
     bool *needed = ARENA_NEW(f->arena, bool, f->depth);
@@ -42,10 +38,10 @@ static bool keys_come_last(const finder *f) {
             needed[level] |= expr_uses(f->found->keys[i].value, OP_INDEX, index);
         }
         for (int i = 0; i < f->reduce->loop_count; i++) {
-            needed[level] |= range_uses(&f->reduce->loops[i], index);
+            needed[level] |= loop_uses(&f->reduce->loops[i], OP_INDEX, index);
         }
         for (int inner = level + 1; inner < f->depth; inner++) {
-            needed[level] |= needed[inner] && range_uses(&f->around[inner], index);
+            needed[level] |= needed[inner] && loop_uses(&f->around[inner], OP_INDEX, index);
         }
         if (needed[level] && scatter_key_of(f->found, index)) {
             return false;

@@ -6,15 +6,6 @@
 
 enum { UNKNOWN = -1 };
 
-static int dimension_of(const statement *s, int level) {
-    for (int d = 0; d < s->loop_count; d++) {
-        if (s->subscripts[d] == level) {
-            return d;
-        }
-    }
-    return UNKNOWN;
-}
-
 /* Derives the level of the reader or of the writer from the other's. False if they disagree. */
 static bool follow_load(const expr *load, const statement *reader, int *reader_level,
                         const statement *writer, int *writer_level) {
@@ -26,7 +17,7 @@ static bool follow_load(const expr *load, const statement *reader, int *reader_l
     if (*writer_level == UNKNOWN) {
         return *reader_level == UNKNOWN;
     }
-    const expr *subscript = load->args[dimension_of(writer, *writer_level)];
+    const expr *subscript = load->args[statement_dimension(writer, *writer_level)];
     if (*reader_level == UNKNOWN && subscript->op == OP_INDEX &&
         subscript->id < reader->loop_count) {
         *reader_level = subscript->id;

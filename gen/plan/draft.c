@@ -168,9 +168,8 @@ double draft_cost(const draft *d, const expr *e, scope around) {
     return c.total;
 }
 
-static bool find_reduction(const expr *e, void *found) {
-    *(bool *)found |= e->op == OP_REDUCE;
-    return !*(bool *)found;
+static bool is_reduction(const expr *e) {
+    return e->op == OP_REDUCE;
 }
 
 bool draft_is_contraction(const draft *d, const expr *e, scope around) {
@@ -178,9 +177,7 @@ bool draft_is_contraction(const draft *d, const expr *e, scope around) {
         return false;
     }
     const expr *body = e->args[0];
-    bool nested = false;
-    expr_walk(body, find_reduction, &nested);
-    if (nested || terms_of(d, e, around) <= SHORT_SUM) {
+    if (expr_contains(body, is_reduction) || terms_of(d, e, around) <= SHORT_SUM) {
         return false;
     }
     bool left_alone = false;

@@ -126,8 +126,7 @@ static bool joins_family(const extractor *x) {
     if (c->kind == CLUSTER_TALLY) {
         return first->loop_count == s->statement.loop_count;
     }
-    bool joins = scope_equal((scope){first->loops, first->loop_count},
-                             (scope){s->statement.loops, s->statement.loop_count});
+    bool joins = scope_equal(statement_scope(first), statement_scope(&s->statement));
     for (int o = 0; o < c->outer_count; o++) {
         joins &= c->outer[o][x->member] == c->outer[o][x->family];
     }

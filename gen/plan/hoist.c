@@ -142,8 +142,7 @@ static const statement *find_equal(const hoister *h, const statement *wanted) {
     for (int i = h->place - 1; i >= 0; i--) {
         const statement *s = &h->draft->stages[i].statement;
         if (expr_equal(s->value, wanted->value) && s->direction == DIRECTION_NONE &&
-            scope_equal((scope){s->loops, s->loop_count},
-                        (scope){wanted->loops, wanted->loop_count}) &&
+            scope_equal(statement_scope(s), statement_scope(wanted)) &&
             !draft_overwrites(h->draft, i, h->place, s->value)) {
             return s;
         }

@@ -149,9 +149,8 @@ static double keyed_points(const draft *d, const stage *s) {
     }
     double points = 1;
     for (int i = 0; i < found.key_count; i++) {
-        const int level = found.keys[i].index;
-        points *= scope_trips(d->arena, (scope){s->statement.loops, level + 1}, d->typical) /
-                  scope_trips(d->arena, (scope){s->statement.loops, level}, d->typical);
+        points *= scope_trips_at(d->arena, statement_scope(&s->statement), found.keys[i].index,
+                                 d->typical);
     }
     return points;
 }

@@ -106,8 +106,7 @@ static void add_stage(draft *d, const statement *given) {
     for (int i = 0; i < given->loop_count; i++) {
         name_level(&l, i, given->loops[i].index);
         s.statement.loops[i].index = i;
-        s.statement.subscripts[i] =
-            level_of((scope){given->loops, given->loop_count}, given->subscripts[i]);
+        s.statement.subscripts[i] = level_of(statement_scope(given), given->subscripts[i]);
     }
     nest_rewrite_statement(d->arena, &s.statement, lower_variance, d->arena);
     draft_insert(d, d->stage_count, &s);

@@ -22,6 +22,18 @@ bool scope_equal(scope x, scope y) {
     return equal;
 }
 
+scope statement_scope(const statement *s) {
+    return (scope){s->loops, s->loop_count};
+}
+
+bool scope_is_sized(scope s) {
+    bool sized = true;
+    for (int i = 0; sized && i < s.depth; i++) {
+        sized = is_size_expression(s.loops[i].start) && is_size_expression(s.loops[i].end);
+    }
+    return sized;
+}
+
 double scope_trips(arena *a, scope s, const shape *typical) {
     int64_t *middles = ARENA_NEW(a, int64_t, s.depth);
     double trips = 1;
@@ -34,12 +46,13 @@ double scope_trips(arena *a, scope s, const shape *typical) {
     return trips;
 }
 
-bool loop_same_range(const loop *x, const loop *y) {
-    return expr_equal(x->start, y->start) && expr_equal(x->end, y->end);
+double scope_trips_at(arena *a, scope s, int level, const shape *typical) {
+    return scope_trips(a, (scope){s.loops, level + 1}, typical) /
+           scope_trips(a, (scope){s.loops, level}, typical);
 }
 
-bool loop_uses(const loop *l, op leaf, int id) {
-    return expr_uses(l->start, leaf, id) || expr_uses(l->end, leaf, id);
+bool loop_same_range(const loop *x, const loop *y) {
+    return expr_equal(x->start, y->start) && expr_equal(x->end, y->end);
 }
 
 bool loop_covers(const loop *l, const expr *extent) {
@@ -48,19 +61,12 @@ bool loop_covers(const loop *l, const expr *extent) {
            (expr_equal(l->end, extent) || (floored && expr_equal(l->end, extent->args[0])));
 }
 
-bool expr_is_index(const expr *e, int index) {
-    return e->op == OP_INDEX && e->id == index;
-}
-
-static bool find_indirection(const expr *e, void *found) {
-    *(bool *)found |= e->op == OP_REDUCE || (e->op == OP_LOAD && e->arg_count > 0);
-    return !*(bool *)found;
+static bool is_indirection(const expr *e) {
+    return e->op == OP_REDUCE || (e->op == OP_LOAD && e->arg_count > 0);
 }
 
 bool expr_is_indirect(const expr *e) {
-    bool found = false;
-    expr_walk(e, find_indirection, &found);
-    return found;
+    return expr_contains(e, is_indirection);
 }
 
 bool expr_is_uniform(const expr *e) {
@@ -172,12 +178,4 @@ const expr **nest_indices(arena *a, int depth) {
         indices[level] = expr_index(a, level);
     }
     return indices;
-}
-
-const expr *statement_target(arena *a, const kernel *k, const statement *s) {
-    const expr **subscripts = ARENA_NEW(a, const expr *, s->loop_count);
-    for (int d = 0; d < s->loop_count; d++) {
-        subscripts[d] = expr_index(a, s->subscripts[d]);
-    }
-    return expr_load(a, k->arrays[s->array].type, s->array, subscripts, s->loop_count, 0);
 }

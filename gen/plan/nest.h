@@ -15,17 +15,23 @@ typedef struct {
 scope scope_enter(arena *a, scope around, const loop *loops, int count);
 bool scope_equal(scope x, scope y);
 
+/* It points into `s`. */
+scope statement_scope(const statement *s);
+
+/* Whether every bound is a size expression. */
+bool scope_is_sized(scope s);
+
 /* How often the body of these loops is likely to run; at least 1. A run-time extent never counts
  * as tiny, since one plan serves all its values. */
 double scope_trips(arena *a, scope s, const shape *typical);
 
+/* The same for the loop at `level` alone. */
+double scope_trips_at(arena *a, scope s, int level, const shape *typical);
+
 bool loop_same_range(const loop *x, const loop *y);
-bool loop_uses(const loop *l, op leaf, int id);
 
 /* Whether `l` runs over all of 0..extent. */
 bool loop_covers(const loop *l, const expr *extent);
-
-bool expr_is_index(const expr *e, int index);
 
 /* Whether `e` has one value for a whole call, given the values of scalars. */
 bool expr_is_uniform(const expr *e);
@@ -49,6 +55,3 @@ const expr **nest_indices(arena *a, int depth);
 
 /* The reduction `e` over the same ranges, with `indices` in the place of its own. */
 const expr *reduction_renumber(arena *a, const expr *e, const int *indices);
-
-/* The element that `s` writes, as a load. */
-const expr *statement_target(arena *a, const kernel *k, const statement *s);

@@ -62,8 +62,6 @@ int cluster_swept_count(const draft *d, const cluster *c);
 /* Cuts the stages into clusters, in an order in which they can run. */
 int draft_cluster(const draft *d, const policy *p, cluster **clusters);
 
-bool cluster_has(const cluster *c, int stage_number);
-
 /* Whether a stage outside the cluster reads `array`. */
 bool cluster_exports(const draft *d, const cluster *c, int array);
 

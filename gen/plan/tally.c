@@ -1,15 +1,10 @@
 /* Recognises a tally: element-wise statements, and then scalars that reduce over the same loops. */
 #include "gen/plan/passes.h"
-#include "gen/prove/prove.h"
 
 typedef struct {
     scope swept;
     bool fits;
 } comparison;
-
-static scope loops_of(const stage *s) {
-    return (scope){s->statement.loops, s->statement.loop_count};
-}
 
 /* The position that argmin and argmax give would depend on the order of the sweep. */
 static bool compare_reduction(const expr *e, void *context) {
@@ -24,7 +19,7 @@ static bool compare_reduction(const expr *e, void *context) {
 
 static bool stage_fits(const stage *s, scope swept) {
     if (s->statement.loop_count > 0) {
-        return s->reduction_count == 0 && scope_equal(loops_of(s), swept);
+        return s->reduction_count == 0 && scope_equal(statement_scope(&s->statement), swept);
     }
     comparison c = {swept, true};
     expr_walk(s->statement.value, compare_reduction, &c);
@@ -59,13 +54,9 @@ int cluster_swept_count(const draft *d, const cluster *c) {
 
 bool cluster_is_tally(const draft *d, const cluster *c) {
     int swept_count = cluster_swept_count(d, c);
-    scope swept = loops_of(&d->stages[c->members[0]]);
-    bool fits = swept_count > 0;
+    scope swept = statement_scope(&d->stages[c->members[0]].statement);
+    bool fits = swept_count > 0 && scope_is_sized(swept);
     bool reduces = false;
-    for (int level = 0; level < swept.depth; level++) {
-        fits &= is_size_expression(swept.loops[level].start) &&
-                is_size_expression(swept.loops[level].end);
-    }
     for (int m = 0; fits && m < c->count; m++) {
         const stage *s = &d->stages[c->members[m]];
         fits = (m < swept_count) == (s->statement.loop_count > 0) && stage_fits(s, swept);

@@ -1,7 +1,5 @@
 #include "gen/plan/transform.h"
 
-#include "gen/prove/prove.h"
-
 void transform_write_both_parts(arena *a, stage *s) {
     statement *written = &s->statement;
     const int level = written->loop_count++;
@@ -39,29 +37,24 @@ bool transform_suits(const draft *d, const stage *reader, const site *at, const 
         levels |= 1U << subscript->id;
     }
     for (int level = 0; level < s->loop_count; level++) {
-        if ((levels >> level & 1U) == (level == part_level(d, s)) ||
-            !is_size_expression(s->loops[level].start) ||
-            !is_size_expression(s->loops[level].end)) {
+        if ((levels >> level & 1U) == (level == part_level(d, s))) {
             return false;
         }
     }
-    return true;
-}
-
-static double trips_at(const draft *d, scope around, int level) {
-    return scope_trips(d->arena, (scope){around.loops, level + 1}, d->typical) /
-           scope_trips(d->arena, (scope){around.loops, level}, d->typical);
+    return scope_is_sized(statement_scope(s));
 }
 
 double points_served(const draft *d, const stage *reader, const site *at) {
     const statement *s = &reader->statement;
     const bool is_term = reader->transform && at->around.depth > s->loop_count;
-    double points = is_term ? trips_at(d, at->around, s->loop_count + TRANSFORM_PART) : 1;
+    double points =
+        is_term ? scope_trips_at(d->arena, at->around, s->loop_count + TRANSFORM_PART, d->typical)
+                : 1;
     for (int level = 0; level < s->loop_count && level < at->around.depth; level++) {
         const bool is_frequency =
             is_term && loop_uses(&reader->transform->loops[TRANSFORM_FREQUENCY], OP_INDEX, level);
         if (is_frequency || (level == part_level(d, s) && !expr_uses(at->load, OP_INDEX, level))) {
-            points *= trips_at(d, at->around, level);
+            points *= scope_trips_at(d->arena, at->around, level, d->typical);
         }
     }
     return points;

@@ -38,7 +38,3 @@ bool reach_is_loose(const claim *given, const expr *goal, const expr *never);
  * loops are outermost first, and `given` claims them. */
 const expr *prove_extreme(arena *a, const claim *given, const loop *loops, int loop_count,
                           const expr *e, bool upper);
-
-/* Whether `e` has one value for a whole call, found without floats or arrays. Of loads, only those
- * with no subscripts count, which the caller must keep to inputs. */
-bool is_size_expression(const expr *e);

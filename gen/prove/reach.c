@@ -13,19 +13,6 @@ typedef struct {
     const expr *obstacle;
 } projection;
 
-static bool note_non_size(const expr *e, void *context) {
-    bool *found = context;
-    *found |= e->op == OP_INDEX || e->op == OP_REDUCE || op_table[e->op].draws ||
-              type_table[e->type].is_float || (e->op == OP_LOAD && e->arg_count > 0);
-    return !*found;
-}
-
-bool is_size_expression(const expr *e) {
-    bool found = false;
-    expr_walk(e, note_non_size, &found);
-    return !found;
-}
-
 static bool varies(const expr *e) {
     return !is_size_expression(e);
 }

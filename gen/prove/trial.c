@@ -26,8 +26,7 @@ static bool note_highest(const expr *e, void *context) {
 static bool is_needed(const trial *t, int index) {
     bool needed = expr_uses(t->goal, OP_INDEX, index);
     for (int i = 0; !needed && i < t->loop_count; i++) {
-        needed = expr_uses(t->loops[i].start, OP_INDEX, index) ||
-                 expr_uses(t->loops[i].end, OP_INDEX, index);
+        needed = loop_uses(&t->loops[i], OP_INDEX, index);
     }
     return needed;
 }

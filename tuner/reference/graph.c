@@ -20,14 +20,6 @@ int kernel_writer(const kernel *k, int array_number, int before) {
     return writer;
 }
 
-int statement_dimension(const statement *s, int index) {
-    int dimension = 0;
-    while (s->subscripts[dimension] != index) {
-        dimension++;
-    }
-    return dimension;
-}
-
 bool node_uses(const node *n, int index) {
     for (int i = 0; i < n->free_count; i++) {
         if (n->free[i] == index) {

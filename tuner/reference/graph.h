@@ -48,6 +48,3 @@ bool node_uses(const node *n, int index);
 
 /* The last statement before number `before` that writes the array, or -1. */
 int kernel_writer(const kernel *k, int array_number, int before);
-
-/* The dimension that one of the statement's own indices runs along. */
-int statement_dimension(const statement *s, int index);

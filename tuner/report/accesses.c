@@ -29,15 +29,8 @@ double array_bytes_at(const array *x, const shape *at) {
     return layout_of(x, &(bindings){.sizes = at->sizes}, &l) ? (double)layout_bytes(&l) : 0;
 }
 
-static bool reads_array(const expr *e, void *found) {
-    *(bool *)found |= e->op == OP_LOAD && e->arg_count > 0;
-    return true;
-}
-
-static bool depends_on_data(const expr *e) {
-    bool found = false;
-    expr_walk(e, reads_array, &found);
-    return found;
+static bool reads_array(const expr *e) {
+    return e->op == OP_LOAD && e->arg_count > 0;
 }
 
 /* Gives the number of their points. */
@@ -45,7 +38,8 @@ static double note_loops(survey *v, const loop *loops, int count) {
     double points = 1;
     for (const loop *l = loops + count - 1; count > 0; l--, count--) {
         ARENA_PUSH(v->arena, v->indices, v->index_count, l->index);
-        v->list.has_ranges_from_data |= depends_on_data(l->start) || depends_on_data(l->end);
+        v->list.has_ranges_from_data |=
+            expr_contains(l->start, reads_array) || expr_contains(l->end, reads_array);
         points *= (double)v->facts.indices[l->index].typical;
     }
     return points;
@@ -84,7 +78,8 @@ static access_facts classify(const survey *v, const expr *load, int index) {
     } else if (!step || !expr_evaluate(step, &(bindings){.sizes = v->shape->sizes}, &elements)) {
         found.pattern = PATTERN_COMPUTED;
         for (int d = 0; d < load->arg_count; d++) {
-            found.pattern = depends_on_data(load->args[d]) ? PATTERN_INDIRECT : found.pattern;
+            found.pattern =
+                expr_contains(load->args[d], reads_array) ? PATTERN_INDIRECT : found.pattern;
         }
     } else if (elements == 0) {
         found.pattern = PATTERN_REPEATED;
@@ -143,21 +138,12 @@ static void add_access(survey *v, int first, const expr *load, access_facts foun
     }
 }
 
-static const expr *store_of(const survey *v, const statement *s) {
-    const array *x = &v->kernel->arrays[s->array];
-    const expr *subscripts[MAX_RANK];
-    for (int d = 0; d < x->rank; d++) {
-        subscripts[d] = expr_index(v->arena, s->subscripts[d]);
-    }
-    return expr_load(v->arena, x->type, s->array, subscripts, x->rank, 0);
-}
-
 static void survey_statement(survey *v, const statement *s) {
     v->loads = NULL;
     v->indices = NULL;
     v->transform_term = -1;
     v->load_count = v->index_count = 0;
-    ARENA_PUSH(v->arena, v->loads, v->load_count, store_of(v, s));
+    ARENA_PUSH(v->arena, v->loads, v->load_count, statement_target(v->arena, v->kernel, s));
     note_loops(v, s->loops, s->loop_count);
     expr_walk(s->value, note_node, v);
     int index = leading_index(v);

@@ -53,12 +53,10 @@ static void add_measured(const job *j, fact *numerics) {
 }
 
 void add_numerics(const study *y, fact *variant) {
-    static const char *const ACCUMULATIONS[] = {"default", "f64", "compensated"};
-    static const char *const MULTIPLICATIONS[] = {"exact", "tf32", "bf16"};
     const kernel *k = y->job->whole;
     fact *f = fact_add_record(variant, "numerics");
-    fact_add_text(f, "accumulate", ACCUMULATIONS[k->numerics.accumulate]);
-    fact_add_text(f, "multiply", MULTIPLICATIONS[k->numerics.multiply]);
+    fact_add_text(f, "accumulate", accumulate_names[k->numerics.accumulate]);
+    fact_add_text(f, "multiply", multiply_names[k->numerics.multiply]);
     fact_add_flag(f, "deterministic", k->numerics.deterministic);
     fact_add_positive(f, "longest_sum",
                       y->accesses.has_ranges_from_data ? 0 : y->accesses.longest_sum);
