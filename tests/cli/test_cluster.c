@@ -3,6 +3,7 @@
 #include "gen/compile/target.h"
 #include "tests/cli/command.h"
 
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -89,8 +90,19 @@ Test(cluster, unlike_ranks_tune_their_own_targets_for_one_library) {
 }
 #endif
 
+/* With more than four cores, a batch would hold every candidate. */
+static void keep_to_four_cores(void) {
+    cpu_set_t cores;
+    cr_assert_eq(sched_getaffinity(0, sizeof cores, &cores), 0);
+    for (int core = 0; CPU_COUNT(&cores) > 4; core++) {
+        CPU_CLR(core, &cores);
+    }
+    cr_assert_eq(sched_setaffinity(0, sizeof cores, &cores), 0);
+}
+
 Test(cluster, a_killed_job_goes_on_from_what_it_had_measured) {
     need_mpi();
+    keep_to_four_cores();
     /* The guess and a batch of four are timed; the last candidate's compiler then stalls. */
     const char *script =
         "sed '2a [ $(sort -u compiled | wc -l) -lt 5 ] || { touch stalled; sleep 5; exit 127; }' "

@@ -45,5 +45,7 @@ void track_set_pace(track *t, const double *row);
 /* A row that was timed at the present pace, on the scale of the unit's trials. */
 double track_rescale(const track *t, const double *row);
 
-/* Stores the trials, none of which may rank above the best without having beaten it. */
+/* Stores the trials, none of which may rank above the best without having beaten it. The last
+ * bits of each one's seconds are taken from its program, so only copies of one program share a
+ * time: that is how the search, the finals and other ranks know them. */
 void track_settle(track *t, trial *const *trials, int count);
