@@ -58,6 +58,16 @@ static int wait_for(pid_t pid) {
     return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+bool process_was_stopped(int status) {
+    static const int signals[] = {SIGKILL, SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+    for (int i = 0; i < COUNT_OF(signals); i++) {
+        if (status == -signals[i] || status == 128 + signals[i]) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool cannot_run(const char *program, int cause, diag *d) {
     return diag_fail(d, FAULT_ENVIRONMENT, "cannot run %s: %s", program, strerror(cause));
 }

@@ -15,6 +15,10 @@ typedef struct {
  * not be started. */
 bool process_run(arena *a, const char *const *argv, bytes input, process_result *result, diag *d);
 
+/* Whether a status tells of a user's, a scheduler's or the system's signal to stop, which says
+ * nothing of the child's work. A shell around the child exits with 128 plus the signal. */
+bool process_was_stopped(int status);
+
 /* A long-lived child that holds the other end of `channel`, a stream socket, as descriptor 3. */
 typedef struct {
     pid_t pid;

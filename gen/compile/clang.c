@@ -122,7 +122,7 @@ static bool run_clang(command *c, const char *source, bytes *output, diag *d) {
     if (!process_run(c->arena, c->words, (bytes){source, strlen(source)}, &run, d)) {
         return false;
     }
-    if (run.status == -SIGKILL || run.status == 127) {
+    if (process_was_stopped(run.status) || run.status == 127) {
         return diag_fail(d, FAULT_ENVIRONMENT, "%s was killed, or could not start\n%s", c->words[0],
                          (const char *)run.errors.data);
     }

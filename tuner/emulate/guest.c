@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -126,9 +125,9 @@ static bool receive_into(const guest *g, void *to, size_t size) {
 
 static verdict cause_of_end(guest *g, arena *a) {
     int status = process_stop(&g->qemu);
-    return status < 0 && status != -SIGKILL
+    return status < 0 && !process_was_stopped(status)
                ? verdict_of_signal(a, -status)
-               : (verdict){OUTCOME_ABANDONED, "qemu could not run it, or lacked memory"};
+               : (verdict){OUTCOME_ABANDONED, "qemu could not run it, or was killed"};
 }
 
 int guest_run(guest *g, arena *a, const guest_call *call, verdict *complaint) {

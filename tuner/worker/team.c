@@ -53,7 +53,7 @@ verdict verdict_of_signal(arena *a, int number) {
                      arena_format(a, "crashed with signal %d: %s", number, strsignal(number))};
 }
 
-/* No candidate can exit or send SIGKILL, so neither is held against it. */
+/* No candidate can exit or send a signal to stop, so neither is held against it. */
 static bool handle_death(const team *t, arena *a, member *m, diag *d) {
     int status = process_stop(&m->process);
     if (status == FAULT_ENVIRONMENT) {
@@ -63,14 +63,14 @@ static bool handle_death(const team *t, arena *a, member *m, diag *d) {
         return diag_fail(d, FAULT_ENVIRONMENT, "%s ended with status %d and gave no answer",
                          t->program, status);
     }
-    if (status != -SIGKILL) {
+    if (!process_was_stopped(status)) {
         m->reply->verdict = verdict_of_signal(a, -status);
         m->reply = NULL;
         return true;
     }
     if (m->repeated) {
-        return diag_fail(d, FAULT_ENVIRONMENT,
-                         "%s was killed twice, most likely for lack of memory", t->program);
+        return diag_fail(d, FAULT_ENVIRONMENT, "%s was killed twice%s", t->program,
+                         status == -SIGKILL ? ", most likely for lack of memory" : "");
     }
     m->repeated = true;
     return send_message(t, m, d);

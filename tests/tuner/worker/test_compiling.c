@@ -1,8 +1,12 @@
 #include "base/clock.h"
+#include "tests/support/workspace.h"
 #include "tests/tuner/worker/fixture.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 TestSuite(compiling, .init = fixture_set_up, .fini = fixture_tear_down);
 
@@ -75,4 +79,31 @@ Test(compiling, missing_programs_are_no_fault_of_the_candidate) {
         fixture.crew = crew_create(workers[i], 1);
         expect_environment_fault(&job, workers[i]);
     }
+}
+
+/* A program that runs the `script`, in which $0 is its own path. */
+static const char *script_of(const char *script) {
+    workspace_write("script", arena_format(fixture.arena, "#!/bin/sh\n%s\n", script));
+    cr_assert_eq(chmod("script", 0755), 0);
+    return arena_format(fixture.arena, "%s/script", getcwd((char[PATH_MAX]){0}, PATH_MAX));
+}
+
+Test(compiling, a_signal_from_outside_is_no_fault_of_the_candidate) {
+    workspace_enter();
+    const char *const endings[] = {"kill -TERM $$", "kill -INT $$", "kill -HUP $$", "exit 143"};
+    for (int i = 0; i < COUNT_OF(endings); i++) {
+        compile_job job = job_of("", RIGHT_BODY);
+        job.clang = script_of(endings[i]);
+        expect_environment_fault(&job, "was killed");
+        cr_expect_eq(verdicts[0].outcome, OUTCOME_ABANDONED);
+    }
+    compile_job job = job_of("", RIGHT_BODY);
+    job.clang = script_of("kill -TERM $PPID");
+    expect_environment_fault(&job, "was killed twice");
+    job.clang = script_of("[ -e \"$0.once\" ] || { : > \"$0.once\"; kill -HUP $PPID; exit; }\n"
+                          "exec " COPT_CLANG " \"$@\"");
+    fixture.diag = diag_new(fixture.arena);
+    cr_assert(compile_all(&job, 1, INFINITY));
+    expect_verdict(verdicts[0], OUTCOME_OK, NULL);
+    workspace_leave();
 }
