@@ -35,17 +35,23 @@ static void expect_each_shortage_survived(void) {
     cr_expect(refusals > 0 && fallbacks > 0, "%d refusals, %d fallbacks", refusals, fallbacks);
 }
 
-/* The runtime's sources come first, so they take the place of the library's copy. */
+/* The sanitizer must see every atomic, so the library's own copy of the runtime is taken out, and
+ * the sources take its place. */
 static void expect_no_race(void) {
     workspace_write("empty.c", "int main(void) { return 0; }\n");
     if (RUN("sh", "-c", "gcc -fsanitize=thread empty.c && setarch -R ./a.out").status != 0) {
         cr_skip_test("ThreadSanitizer does not run here");
     }
-    build_caller("watched",
-                 "-fsanitize=thread -g1 -I\"$0\" -D_GNU_SOURCE "
-                 "'-DCOPT_VERSION=\"" COPT_VERSION "\"' \"$0\"/runtime/arrays.c "
-                 "\"$0\"/runtime/cores.c \"$0\"/runtime/parallel.c \"$0\"/runtime/pool.c "
-                 "\"$0\"/runtime/profile.c \"$0\"/runtime/scratch.c");
+    expect_status(0, RUN("sh", "-c", "ar d \"$0\" $(ar t \"$0\" | grep ^copt-runtime-)",
+                         "copt-out/liblayers.a"));
+    expect_no_text(RUN("nm", "--defined-only", "copt-out/liblayers.a").output, "copt_shared");
+    build_caller("watched", "-fsanitize=thread -g1 -I\"$0\" -D_GNU_SOURCE "
+                            "'-DCOPT_VERSION=\"" COPT_VERSION "\"' "
+                            "\"$0\"/runtime/arrays.c \"$0\"/runtime/cores.c \"$0\"/runtime/cpu.c "
+                            "\"$0\"/runtime/parallel.c \"$0\"/runtime/pinning.c "
+                            "\"$0\"/runtime/pool.c \"$0\"/runtime/profile.c "
+                            "\"$0\"/runtime/scratch.c \"$0\"/runtime/shared.c "
+                            "\"$0\"/runtime/status.c");
     cr_expect_str_empty(expect_status(0, RUN("setarch", "-R", "./watched")).errors);
 }
 
