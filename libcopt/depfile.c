@@ -96,6 +96,17 @@ bool depfile_prepare(session *s, const inputs *in, depfile *f) {
            make_directories(path_directory(a, request->depfile_path), s->diag);
 }
 
+const char *depfile_text(arena *a, const depfile *f, const string_list *files, diag *d) {
+    for (int i = 0; i < files->count; i++) {
+        if (strcmp(path_resolve(a, files->items[i]), path_resolve(a, f->request->depfile_path)) ==
+            0) {
+            refuse_place(f, d);
+            return NULL;
+        }
+    }
+    return rules_text(a, f, d);
+}
+
 static bool is_later(struct timespec x, struct timespec y) {
     return x.tv_sec != y.tv_sec ? x.tv_sec > y.tv_sec : x.tv_nsec > y.tv_nsec;
 }
@@ -113,10 +124,13 @@ static bool was_edited_meanwhile(const depfile *f) {
     return false;
 }
 
-static bool date_products(const depfile *f, const string_list *files, diag *d) {
+bool depfile_date_products(const depfile *f, const string_list *files, diag *d) {
+    if (!f->request->depfile_path) {
+        return true;
+    }
     const struct timespec at_start[] = {f->start, f->start};
     const struct timespec *dates = was_edited_meanwhile(f) ? at_start : NULL;
-    for (int i = 0; i < files->count; i++) {
+    for (int i = files->count - 1; i >= 0; i--) { /* the archive last */
         const char *path = files->items[i];
         if (!is_same_file(path, f->request->lock_path) &&
             utimensat(AT_FDCWD, path, dates, 0) != 0) {
@@ -125,17 +139,4 @@ static bool date_products(const depfile *f, const string_list *files, diag *d) {
         }
     }
     return true;
-}
-
-bool depfile_write(arena *a, const depfile *f, const string_list *files, diag *d) {
-    const char *path = f->request->depfile_path;
-    if (!path) {
-        return true;
-    }
-    if (list_has_file(files, path)) {
-        return refuse_place(f, d);
-    }
-    const char *rules = rules_text(a, f, d);
-    return rules && files_replace(&(file_update){path, {rules, strlen(rules)}}, 1, d) &&
-           date_products(f, files, d);
 }

@@ -17,10 +17,13 @@ typedef struct {
 depfile depfile_begin(const generate_request *request);
 
 /* Lists the sources, and refuses a depfile that cannot be written or would replace one of them.
- * Like depfile_write, it does nothing if the request names no depfile. */
+ * Like depfile_date_products, it does nothing if the request names no depfile. */
 bool depfile_prepare(session *s, const inputs *in, depfile *f);
 
-/* Writes the depfile, and dates the library's `files` after their sources: a build tool would
- * remake for ever one that kept an old date because its content is the same. If a source was edited
- * since depfile_begin, they are dated before that edit instead. */
-bool depfile_write(arena *a, const depfile *f, const string_list *files, diag *d);
+/* The content of the request's depfile. NULL if it would replace one of the library's `files`. */
+const char *depfile_text(arena *a, const depfile *f, const string_list *files, diag *d);
+
+/* Dates the library's `files` after their sources: a build tool would remake for ever one that kept
+ * an old date because its content is the same. If a source was edited since depfile_begin, they are
+ * dated before that edit instead. */
+bool depfile_date_products(const depfile *f, const string_list *files, diag *d);

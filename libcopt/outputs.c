@@ -10,8 +10,6 @@
 #include "tuner/schedule/choose.h"
 
 #include <errno.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -24,18 +22,6 @@ bool outputs_prepare(arena *a, const generate_request *request, diag *d) {
         return diag_fail(d, FAULT_ENVIRONMENT, "cannot write to %s: %s", folder, strerror(errno));
     }
     return !request->lock_path || make_directories(path_directory(a, request->lock_path), d);
-}
-
-/* The one spelling of a file whose folder exists. A link gives the file that it leads to. */
-static const char *resolve(arena *a, const char *path) {
-    char real[PATH_MAX];
-    if (realpath(path, real)) {
-        return arena_strdup(a, real);
-    }
-    const char *slash = strrchr(path, '/');
-    return realpath(path_directory(a, path), real)
-               ? arena_format(a, "%s/%s", real, slash ? slash + 1 : path)
-               : path;
 }
 
 typedef struct {
@@ -57,7 +43,7 @@ static bool add_locks(session *s, const char *own_path, const generate_request *
                       const roster *r, update_list *list) {
     const char *users_path = request->lock_path;
     arena *a = s->arena;
-    if (!users_path || strcmp(resolve(a, users_path), resolve(a, own_path)) != 0) {
+    if (!users_path || strcmp(path_resolve(a, users_path), path_resolve(a, own_path)) != 0) {
         lock own = {0};
         record_choices(s, r, &own);
         add_text(list, own_path, lock_text(a, &own));
@@ -66,7 +52,7 @@ static bool add_locks(session *s, const char *own_path, const generate_request *
         return true;
     }
     for (int i = 0; i < list->count; i++) {
-        if (strcmp(resolve(a, users_path), resolve(a, list->updates[i].path)) == 0) {
+        if (strcmp(path_resolve(a, users_path), path_resolve(a, list->updates[i].path)) == 0) {
             return diag_fail(s->diag, FAULT_USAGE,
                              "--lock names %s, which is a part of the library",
                              list->updates[i].path);
@@ -89,8 +75,20 @@ static bool add_locks(session *s, const char *own_path, const generate_request *
     return true;
 }
 
-static bool write_files(session *s, const generate_request *request, const library *l,
-                        const roster *r, const fact *report, string_list *files) {
+static bool add_depfile(const depfile *sources, const string_list *files, update_list *list,
+                        diag *d) {
+    const char *path = sources->request->depfile_path;
+    const char *rules = path ? depfile_text(list->arena, sources, files, d) : NULL;
+    if (rules) {
+        add_text(list, path, rules);
+    }
+    return !path || rules;
+}
+
+/* The archive comes first, since build tools go by its date. */
+static bool write_files(session *s, const depfile *sources, const library *l, const roster *r,
+                        const fact *report, string_list *files) {
+    const generate_request *request = sources->request;
     arena *a = s->arena;
     const char *folder = request->output_folder;
     update_list list = {.arena = a};
@@ -126,13 +124,16 @@ static bool write_files(session *s, const generate_request *request, const libra
     for (int i = 0; i < list.count; i++) {
         ARENA_PUSH(a, files->items, files->count, list.updates[i].path);
     }
-    return files_replace(list.updates, list.count, s->diag);
+    return add_depfile(sources, files, &list, s->diag) &&
+           files_replace(list.updates, list.count, s->diag) &&
+           depfile_date_products(sources, files, s->diag);
 }
 
-bool outputs_write(session *s, const generate_request *request, const library *l, const roster *r,
+bool outputs_write(session *s, const depfile *sources, const library *l, const roster *r,
                    const fact *report, string_list *files) {
+    const generate_request *request = sources->request;
     int handle = request->lock_path && !request->strict ? lock_hold(request->lock_path) : -1;
-    bool written = write_files(s, request, l, r, report, files);
+    bool written = write_files(s, sources, l, r, report, files);
     lock_release(request->lock_path, handle);
     return written;
 }

@@ -99,6 +99,5 @@ bool pipeline_deliver(pipeline *p, const roster *r, const library *l, generate_r
                              result->variants,  request->setting_count,
                              request->settings, request_budget(request) > 0,
                              request->explore,  request->blas ? request->tools.blas_specs : NULL};
-    return outputs_write(s, request, l, r, report_gather(s, &wanted), &result->files) &&
-           depfile_write(s->arena, &p->sources, &result->files, s->diag);
+    return outputs_write(s, &p->sources, l, r, report_gather(s, &wanted), &result->files);
 }

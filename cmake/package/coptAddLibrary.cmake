@@ -120,8 +120,12 @@ function(_copt_add_command)
     set(forget COMMAND "${CMAKE_COMMAND}" -E rm -f
                "CMakeFiles/${target}.dir/compiler_depend.internal")
   endif()
-  add_custom_command(OUTPUT ${ARGN}
+  # Ninja trusts its log over dates, so only a missing output shows it that a run was killed.
+  set(finished "${folder}/finished")
+  add_custom_command(OUTPUT ${ARGN} "${finished}"
+    COMMAND "${CMAKE_COMMAND}" -E rm -f "${finished}"
     COMMAND copt::copt-gen -o "${folder}" --depfile "${folder}/${arg_NAME}.d" ${options}
+    COMMAND "${CMAKE_COMMAND}" -E touch "${finished}"
     ${forget}
     DEPENDS ${depends} "$<TARGET_FILE:copt::copt-gen>"
     DEPFILE "${folder}/${arg_NAME}.d"

@@ -2,8 +2,10 @@
 #include "base/process.h"
 
 #include <criterion/criterion.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -59,7 +61,7 @@ Test(file, one_that_reports_no_size_is_read_to_its_end) {
 
 Test(file, a_failed_replacement_changes_none_and_leaves_nothing) {
     put("old", "kept");
-    file_update updates[] = {{"old", {"lost", 4}}, {"new", {"x", 1}}, {"missing/x", {"x", 1}}};
+    file_update updates[] = {{"old", {"lost", 4}}, {"missing/x", {"x", 1}}, {"new", {"x", 1}}};
     cr_assert_not(files_replace(updates, COUNT_OF(updates), &d));
     cr_assert_str_eq(d.error.data, "error: cannot write missing/x: No such file or directory\n");
     cr_assert_str_eq(get("old"), "kept");
@@ -73,6 +75,17 @@ Test(file, one_that_has_its_content_is_not_touched) {
     cr_assert_eq(status_of("same").st_ino, before);
     put("same", "next");
     cr_assert_str_eq(get("same"), "next");
+}
+
+Test(file, a_temporary_is_removed_once_its_writer_is_gone) {
+    int writer = open(".copt-1-0.tmp", O_WRONLY | O_CREAT, 0666);
+    cr_assert(writer >= 0 && flock(writer, LOCK_EX) == 0);
+    put(".copt-notes.tmp", "the user's");
+    cr_assert(file_exists(".copt-1-0.tmp"));
+    close(writer);
+    put("other", "text");
+    cr_assert_not(file_exists(".copt-1-0.tmp"));
+    cr_assert(file_exists(".copt-notes.tmp"));
 }
 
 Test(file, a_replacement_keeps_links_and_modes) {

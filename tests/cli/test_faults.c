@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "tests/cli/command.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,6 +62,38 @@ Test(faults, a_kill_at_any_moment_leaves_whole_outputs_and_the_next_run_finishes
         expect_no_text(expect_status(0, shell(TUNE)).errors, "warning");
         expect_each_output_like("new", "new", script);
     }
+}
+
+/* Starts from the outputs in `old`, and gives the status of a run that is sent the signal. */
+static int signal_at_rename(int number, int place) {
+    return shell(arena_format(workspace_arena(),
+                              "rm -rf copt-out; cp -r old copt-out;"
+                              "export LD_PRELOAD=./killer.so KILL_WITH=%d KILL_AT=%d;"
+                              "exec " GUESS " --depfile copt-out/fixed.d",
+                              number, place))
+        .status;
+}
+
+Test(faults, a_signal_between_renames_waits_or_leaves_an_archive_that_is_out_of_date) {
+    set_up_one_template("{ 1 }");
+    expect_status(0, shell(GUESS " -o old; sed -i 's/\\bA\\b/Z/g' fixed.yaml"));
+    set_up_one_template("{ 2 }");
+    expect_status(0, shell(GUESS " -o new"));
+    expect_status(0, RUN("cc", "-shared", "-fPIC", "-o", "killer.so", "-xc",
+                         COPT_SOURCE_DIR "/tests/cli/killer.c.in"));
+    cr_expect_eq(signal_at_rename(SIGTERM, 2), -SIGTERM);
+    expect_each_output_like("new", "new", "after SIGTERM");
+    expect_no_text(shell("ls -A copt-out").output, ".tmp");
+    bool was_mixed = false;
+    for (int place = 1; signal_at_rename(SIGKILL, place) != 0; place++) {
+        expect_each_output_like("old", "new", "after SIGKILL");
+        was_mixed = was_mixed || is_like("new", "fixed.h");
+        cr_expect(is_like("old", "libfixed.a"));
+        expect_status(0, shell("[ copt-out/libfixed.a -ot fixed.yaml ]; ls copt-out/.copt-*.tmp"));
+        expect_no_text(expect_status(0, shell(GUESS "; ls -A copt-out")).output, ".tmp");
+        expect_each_output_like("new", "new", "after the next run");
+    }
+    cr_expect(was_mixed);
 }
 
 Test(faults, a_killed_search_goes_on_from_its_last_batch) {

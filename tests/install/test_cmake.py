@@ -94,6 +94,30 @@ class CMakeTest(ProjectTest):
     def test_make_regenerates_for_each_change_and_only_then(self):
         self.check_regeneration("Unix Makefiles")
 
+    def test_ninja_does_not_trust_what_a_killed_run_left(self):
+        """It is killed with the header new and the archive old, and the change is then undone."""
+        killer = self.root.parent.parent / f"killer-{os.getpid()}.so"  # LD_PRELOAD splits at spaces
+        self.addCleanup(killer.unlink)
+        self.call("cc", "-shared", "-fPIC", "-o", killer, "-xc", SOURCE / "tests/cli/killer.c.in")
+        library = "copt_add_library(kernels SPECS norms.yaml NO_TUNE SET N=100 M={})"
+        header = self.out / "kernels.copt/kernels.h"
+        self.write_project(library.format(64))
+        self.configure()
+        self.build()
+        first, usual = header.read_text(), self.environment
+        self.write_project(library.format("any"))
+        self.configure()
+        for place in range(6, 12):
+            if header.read_text() == first:
+                killing = {"LD_PRELOAD": str(killer), "KILL_WITH": "9", "KILL_AT": str(place)}
+                self.environment = usual | killing
+                self.build(fails=True)
+        self.environment = usual
+        self.assertNotEqual(header.read_text(), first)
+        self.write_project(library.format(64))
+        self.assert_regenerates_once(self.build)
+        self.assertEqual(header.read_text(), first)
+
     def test_the_example_links_the_very_archive_that_was_generated(self):
         self.configure("-DCOPT_NO_TUNE=ON", generator="Ninja Multi-Config")
         self.build("--config", "Release")
