@@ -10,10 +10,12 @@ local choices = require("lib.choices")
 local cost = require("lib.cost")
 local count = require("lib.count")
 local direction = require("lib.rows.direction")
+local expr = require("lib.expr")
 local frame = require("lib.frame")
 local line = require("lib.rows.line")
 local memory = require("lib.memory")
 local passes = require("lib.rows.passes")
+local reduce = require("lib.reduce")
 local space = require("lib.rows.space")
 local strip = require("lib.rows.strip")
 local sweep = require("lib.map.sweep")
@@ -40,7 +42,7 @@ local function divide(scope, f, column, point)
     local totals = {}
     for p, pass in ipairs(f.passes) do
         totals[p] = {}
-        for _, reduction in ipairs(direction.outermost(passes.values(pass.statements))) do
+        for _, reduction in ipairs(expr.outermost(expr.values(pass.statements))) do
             local long = direction.terms(assert(reduction.indices)) > Form.FEW_TERMS
             if long and #pass.indices == 0 and reduction.uses[column.id] then
                 table.insert(totals[p], Totals.new(scope, reduction, { width }, threads, buffers))
@@ -72,7 +74,7 @@ local function emit_pass(scope, s, pass, totals, streams)
             for _, at in ipairs(scopes) do
                 for _, each in ipairs(totals) do
                     local place = count.sub(at.bound[s.column.id], first)
-                    Totals.finish(at, each.reduction, each:load(place, s.lanes, at.lane.live))
+                    reduce.finish(at, each.reduction, each:load(place, s.lanes, at.lane.live))
                 end
             end
         end,
@@ -80,14 +82,10 @@ local function emit_pass(scope, s, pass, totals, streams)
     -- A few values of the last loop share a tile, in which strided accesses become shuffles.
     local around, rows = { table.unpack(pass.indices) }, {}
     local last = around[#around]
-    if
-        last
-        and last.uniform
-        and (last.extent or math.huge) <= MOST_TILE_ROWS
-        and last.extent > 0
-    then
-        stores.row, stores.rows, stores.vectors = table.remove(around), last.extent, 1
-        rows = { scope:count(last.start), last.extent }
+    local trips = last and last.uniform and last.extent or 0
+    if trips > 0 and trips <= MOST_TILE_ROWS then
+        stores.row, stores.rows, stores.vectors = table.remove(around), trips, 1
+        rows = { scope:count(last.start), trips }
     end
     scope:loops(around, function(at)
         sweep.emit(stores, at, rows, { first, s.width })
@@ -168,19 +166,14 @@ return {
             local d = divide(scope, f, column, point)
             frame.carve(unit, d.buffers)
             frame.each_tile(scope, d.axes, { 1, 2 }, d.threads, function(at, ranges)
-                local s = { column = column, width = ranges[2][2], place = 0, lanes = f.lanes }
+                local s = choices.with(point, { column = column, place = 0, lanes = f.lanes })
+                ---@cast s Strip
+                s.width = ranges[2][2]
                 d.place(at)
                 for p, pass in ipairs(f.passes) do
                     local last_use = #pass.indices > 0
                         and not passes.is_read(group.statements, pass)
-                    local streams = point.streams == 1 and last_use
-                    emit_pass(
-                        at,
-                        choices.with(point, s) --[[@as Strip]],
-                        pass,
-                        d.totals[p],
-                        streams
-                    )
+                    emit_pass(at, s, pass, d.totals[p], point.streams == 1 and last_use)
                 end
             end)
             if point.streams == 1 then

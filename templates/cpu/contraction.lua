@@ -18,20 +18,14 @@ local function suits_map(forms, target)
     local f = forms[1]
     for _, index in ipairs(f.batch) do
         local fills = (index.extent or math.huge) >= expr.lanes(target, f.type)
-        if
-            fills
-            and expr.step(f.statement.target, index) == 1
-            and form.contiguous(f.columns, index)
-        then
+        local contiguous = expr.step(f.statement.target, index) == 1
+        if fills and contiguous and form.contiguous(f.columns, index) then
             return true
         end
     end
-    local depth = choices.fixed(f.depth) or math.huge
+    local depth = choices.most(f.depth)
     -- Such as a colour matrix on each pixel: all of the small operand stays in registers.
-    local small = math.min(
-        choices.fixed(f.rows.indices) or math.huge,
-        choices.fixed(f.columns.indices) or math.huge
-    )
+    local small = math.min(choices.most(f.rows.indices), choices.most(f.columns.indices))
     return #f.rows.indices == 0 and depth <= 32 or #f.batch == 0 and depth <= 4 and small <= 4
 end
 
@@ -73,13 +67,13 @@ return {
         end
         local function valid(point)
             local f, s = forms[point.lanes_along], sizes[point.lanes_along]
-            local vectors = (s.columns + s.lanes - 1) // s.lanes
-            local busy = math.min(6, s.rows * math.min(vectors, 4))
+
+            local busy = math.min(6, s.rows * math.min(s.vectors, 4))
             -- A cursor in every step costs little alone, but much on a core that is shared.
             local lean = point.lookahead == "no" or point.unroll >= 4
             return lean
                 and point.rows <= s.rows
-                and point.width <= vectors
+                and point.width <= s.vectors
                 and point.rows * point.width >= busy
                 and model.fits_registers(target, point.rows, point.width, f)
                 and (point.pack_columns == "interleaved" or form.loads_vectors(f.columns))

@@ -31,8 +31,8 @@ return {
         local layers = layer.of_group(group)
         local f, points, filters = layers[1].form, 1, 1
         for _, l in ipairs(layers) do
-            points = math.max(points, choices.fixed(l.points) or math.huge)
-            filters = math.max(filters, choices.fixed(l.filters.indices) or math.huge)
+            points = math.max(points, choices.most(l.points))
+            filters = math.max(filters, choices.most(l.filters.indices))
         end
         local terms, outputs = choices.fixed(f.depth), choices.fixed(f.statement.indices)
         return {

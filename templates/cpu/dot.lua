@@ -13,21 +13,9 @@ local program = require("lib.contraction.program")
 ---@param target Target
 ---@return boolean
 local function has_few_rows(f, target)
-    local rows, lanes = choices.fixed(f.rows.indices) or math.huge, expr.lanes(target, f.type)
-    local long = (choices.fixed(f.depth) or math.huge) >= 64 * lanes
+    local rows, lanes = choices.most(f.rows.indices), expr.lanes(target, f.type)
+    local long = choices.most(f.depth) >= 64 * lanes
     return rows < lanes or long and rows <= 64 and (rows <= 12 or -rows % lanes >= rows / 12)
-end
-
----@param side Side
----@param index Index
----@return boolean
-local function reads_along(side, index)
-    for _, load in ipairs(expr.find(side.factors, "load")) do
-        if load.uses[index.id] then
-            return true
-        end
-    end
-    return false
 end
 
 ---The forms that stream their columns operand past few enough rows.
@@ -40,7 +28,7 @@ local function streaming_forms(group, target)
     for _, f in ipairs(all) do
         local depth = assert(form.last(f.depth))
         local fills = (depth.extent or math.huge) >= expr.lanes(target, f.type)
-        local streams = reads_along(f.columns, depth)
+        local streams = expr.any_uses(expr.find(f.columns.factors, "load"), depth)
         if fills and streams and form.contiguous(f.columns, depth) and has_few_rows(f, target) then
             forms[#forms + 1] = f
         end
@@ -120,12 +108,7 @@ return {
 
     emit = function(group, target, point)
         local route = choices.with(choices.with(model.DEFAULTS, point), { kind = "dot" })
-        return program.emit(group, target, {
-            {
-                name = "dots",
-                form = streaming_forms(group, target)[point.lanes_along],
-                route = route,
-            },
-        })
+        local f = streaming_forms(group, target)[point.lanes_along]
+        return program.emit(group, target, { { name = "dots", form = f, route = route } })
     end,
 }

@@ -103,21 +103,18 @@ return {
             and machine.threads > 1
             and length >= SHARED_LENGTH
         local spills = 4 * length * element.bytes(f.type) > machine.l2
+        local by_phases = shares and rows < machine.threads and length >= 4 * SHARED_LENGTH
         for i, recipe in ipairs(varied(recipes_for(f, target, machine))) do
             words[i] = recipes.word(recipe)
-            guesses[#guesses + 1] = i <= GUESSES
-                    and {
-                        passes = words[i],
-                        twiddles = recipe.factored and "factored" or "full",
-                        prefetch = spills and 128 or 0,
-                        split = shares
-                                and rows < machine.threads
-                                and length >= 4 * SHARED_LENGTH
-                                and "phases"
-                            or "rows",
-                        grain = GRAIN,
-                    }
-                or nil
+            if i <= GUESSES then
+                guesses[i] = {
+                    passes = words[i],
+                    twiddles = recipe.factored and "factored" or "full",
+                    prefetch = spills and 128 or 0,
+                    split = by_phases and "phases" or "rows",
+                    grain = GRAIN,
+                }
+            end
         end
         local twiddles = { guesses[1] and guesses[1].twiddles or "full" }
         local tabled = #words > 0

@@ -6,13 +6,13 @@ local Unit = require("lib.unit")
 local choices = require("lib.choices")
 local cost = require("lib.cost")
 local count = require("lib.count")
-local direction = require("lib.rows.direction")
+local expr = require("lib.expr")
 local form = require("lib.pipeline.form")
 local frame = require("lib.frame")
 local memory = require("lib.memory")
-local passes = require("lib.rows.passes")
 local pieces = require("lib.rows.pieces")
 local space = require("lib.rows.space")
+local tiling = require("lib.pipeline.tiling")
 local window = require("lib.pipeline.window")
 
 local GRAIN = 1 << 16 -- instructions, were they scalar
@@ -20,62 +20,13 @@ local HEAVY = 32 -- instructions of a stage whose rows have enough in common to 
 local MOST_CODE = 2000 -- vector instructions in the register tiles of all stages
 local MOST_BUFFER_BYTES = 16 << 20
 
----The dimensions, outermost first: the cheapest one for the lanes is last.
----@param p Pipeline
----@return integer[]
-local function order_of(p)
-    local best, least = 1, math.huge
-    for d = #p.halos, 1, -1 do
-        local price = 0
-        for _, stage in ipairs(p.stages) do
-            local index, roots = stage.indices[d], passes.accesses(stage.statements)
-            price = price
-                + direction.cost_across(roots, index, stage.lanes)
-                    * direction.waste(index, stage.lanes)
-        end
-        if price < least then
-            best, least = d, price
-        end
-    end
-    local order = choices.range(1, #p.halos)
-    table.insert(order, table.remove(order, best))
-    return order
-end
-
----@param p Pipeline
----@param order integer[]
----@param point Point
----@return Tiling
-local function tiling(p, order, point)
-    local column = order[#order]
-    local t = choices.with(point, { pipeline = p, order = order, tile = {}, window = {} })
-    ---@cast t Tiling
-    t.row, t.streams = order[#order - 1], point.streams == 1
-    for i = #order - 1, 1, -1 do
-        if p.halos[order[i]] > 0 then
-            t.row, t.slide = t.slide and t.row or order[i], order[i]
-        end
-    end
-    t.slide = t.slide or t.row
-    for d, index in ipairs(p.last.indices) do
-        local length = d == column and point.column_block
-            or d == t.slide and count.round_up(point.band, point.step * point.rows)
-            or d == t.row and count.round_up(point.row_block, point.rows)
-            or p.halos[d] > 0 and 4 * p.halos[d]
-            or 1
-        t.tile[d] = math.min(length --[[@as integer]], math.max(1, index.extent or math.maxinteger))
-        t.window[d] = d == t.slide and point.step * (d == t.row and point.rows or 1) or t.tile[d]
-    end
-    return t
-end
-
 ---@param scope Scope
 ---@param t Tiling
 ---@param grain integer
 ---@return Axis[] axes by dimension, over the box around all outputs
 ---@return Count threads
 local function divide(scope, t, grain)
-    local axes, work = {}, { cost.work_at(scope, passes.values(scope.group.statements)) }
+    local axes, work = {}, { cost.work_at(scope, expr.values(scope.group.statements)) }
     for d, index in ipairs(t.pipeline.last.indices) do
         local from, to = scope:count(index.start), scope:count(index.stop)
         for _, stage in ipairs(t.pipeline.stages) do
@@ -98,9 +49,9 @@ end
 ---@param machine Machine
 ---@return Point
 local function fitted(p, point, machine)
-    local order = order_of(p)
+    local order = tiling.order(p)
     local function halve(name, least, too_large)
-        while point[name] > least and too_large(tiling(p, order, point)) do
+        while point[name] > least and too_large(tiling.new(p, order, point)) do
             point = choices.with(point, { [name] = point[name] // 2 })
         end
     end
@@ -129,7 +80,7 @@ local function guesses_for(group, p, machine)
     base.column_block = line and 1024 or 4096
     base.prefetch = written > machine.l2 and "last" or "no"
     local first, second = { rows = 1, vectors = line and 4 or 2 }, { rows = 4, vectors = 1 }
-    if not line and cost.code(passes.values(group.statements)) > HEAVY * #p.stages then
+    if not line and cost.code(expr.values(group.statements)) > HEAVY * #p.stages then
         first, second = second, first
     end
     local guesses = space.variations(choices.with(base, first), {
@@ -157,8 +108,9 @@ return {
     end,
 
     space = function(group, target, machine)
-        local p, values = assert(form.of(group, target)), passes.values(group.statements)
-        local order, code, points = order_of(p), cost.code(values), choices.fixed(p.last.indices)
+        local p, values = assert(form.of(group, target)), expr.values(group.statements)
+        local order, code, points =
+            tiling.order(p), cost.code(values), choices.fixed(p.last.indices)
         local columns = p.last.indices[order[#order]].extent
         local function from_rank(rank, list)
             return #order >= rank and list or { 1 }
@@ -183,7 +135,7 @@ return {
             },
             guesses = guesses_for(group, p, machine),
             valid = function(point)
-                local _, bytes = window.buffers(tiling(p, order, point), 1)
+                local _, bytes = window.buffers(tiling.new(p, order, point), 1)
                 local size = point.rows * point.vectors
                 -- Streamed stores to several rows at once leave the core as broken lines.
                 return (point.streams == 0 or point.rows == 1)
@@ -194,7 +146,7 @@ return {
 
     emit = function(group, target, point)
         local unit, p = Unit.new(target), assert(form.of(group, target))
-        local t = tiling(p, order_of(p), point)
+        local t = tiling.new(p, tiling.order(p), point)
         local grain = point.grain
         frame.task(unit, group, "tiles", function(scope)
             local axes, threads = divide(scope, t, grain)

@@ -3,7 +3,6 @@
 -- index, vectors run across a strip of columns, and threads share the strips.
 
 local Axis = require("lib.axis")
-local Form = require("lib.rows.form")
 local Totals = require("lib.rows.totals")
 local Unit = require("lib.unit")
 local across = require("lib.scan.across")
@@ -39,7 +38,7 @@ local WORK_A_TERM = 6 -- instructions, besides those that compute it
 local function divide(scope, f, point)
     local width = count.round_up(point.width, f.lanes * point.vectors)
     local axes = { Axis.new(scope, f.lines, 1), Axis.new(scope, { f.column }, width) }
-    local terms = Form.is_sized(f.kept) and scope:extent(f.kept) or 64
+    local terms = expr.is_sized(f.kept) and scope:extent(f.kept) or 64
     local work = { axes[1].tiles, axes[2].extent, terms, cost.code(f.sum.args) + WORK_A_TERM }
     local style = choices.with(point, { lanes = f.lanes, streams = point.streams == 1 })
     ---@type Scan
@@ -79,13 +78,8 @@ local function scan_line(s, scope, piece)
     unit:loop("piece", 0, piece, 1, function(earlier)
         assert(total):merge(s.totals:load(count.add(count.sub("task", piece), earlier)))
     end)
-    prefix.emit(
-        s.style,
-        scope,
-        f.statement,
-        pieces.of(scope, parts.results, s.pieces, piece),
-        total
-    )
+    local kept = pieces.of(scope, parts.results, s.pieces, piece)
+    prefix.emit(s.style, scope, f.statement, kept, total)
     scope:loops({ parts.empty }, function(at)
         at:store(f.statement, operations.constant(unit, f.sum.type, nil, 0))
     end)
@@ -140,11 +134,8 @@ return {
         local f = assert(form.of(group, target))
         local column, written = f.column, space.written(group, {})
         local splits = not column and #f.ragged == 0 and range.is_plain(f.sum)
-        local streams = not (
-                column
-                or f.statement.array.updated
-                or group.numerics.deterministic
-            ) and expr.step(f.statement.target, f.kept) == 1
+        local plain_stores = column or f.statement.array.updated or group.numerics.deterministic
+        local streams = not plain_stores and expr.step(f.statement.target, f.kept) == 1
         local lines = choices.typical(f.lines)
         local base = { vectors = 2, depth = 4, grain = space.GRAIN, prefetch = 1024 }
         base.width = column and math.floor(math.min(4096, column.typical * lines / machine.threads))

@@ -28,10 +28,10 @@ return {
             return false, objection or "it has many results"
         end
         for _, reduction in ipairs(f.reductions) do
-            terms = math.max(terms, choices.fixed(assert(reduction.indices)) or math.huge)
+            terms = math.max(terms, choices.most(assert(reduction.indices)))
         end
         local column = Split.column_of(f)
-        if (choices.fixed(f:others(column)) or math.huge) > MOST_ROWS or terms < LEAST_TERMS then
+        if choices.most(f:others(column)) > MOST_ROWS or terms < LEAST_TERMS then
             return false, "it has many results, or few terms"
         elseif column and (column.extent or math.huge) > MOST_COLUMNS then
             return false, "it has many columns"

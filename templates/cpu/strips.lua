@@ -24,7 +24,7 @@ local function route_for(f, target, point)
     local in_place = form.is_plain(f.rows) and form.contiguous(f.rows, depth)
     local route = choices.with(model.DEFAULTS, {
         rows = math.min(point.rows, s.rows),
-        width = math.min(point.width, (s.columns + s.lanes - 1) // s.lanes),
+        width = math.min(point.width, s.vectors),
         depth = point.depth,
         unroll = point.unroll,
         prefetch_packed = point.prefetch,
@@ -66,7 +66,7 @@ local function guesses_for(c, target, machine)
     for _, f in ipairs(c.products) do
         local s = model.sizes(f, target)
         rows = math.max(rows, s.rows)
-        vectors = math.min(vectors, (s.columns + s.lanes - 1) // s.lanes)
+        vectors = math.min(vectors, s.vectors)
         shared_bytes = shared_bytes + s.all_columns * s.depth * s.bytes
     end
     local tiles = model.tiles(target, rows, math.max(2, vectors), WIDEST)

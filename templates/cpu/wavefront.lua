@@ -2,21 +2,17 @@
 -- layer, a triangular solve, dynamic programming. Steps run in order, each with vectors along its
 -- points or along its sums. Threads take independent problems, or else the points of a step.
 
-local Accumulator = require("lib.accumulator")
 local Axis = require("lib.axis")
 local Unit = require("lib.unit")
 local choices = require("lib.choices")
 local count = require("lib.count")
-local direction = require("lib.rows.direction")
-local element = require("lib.element")
 local expr = require("lib.expr")
 local form = require("lib.recurrence.form")
 local frame = require("lib.frame")
-local reduce = require("lib.reduce")
+local grid = require("lib.opencl.grid")
+local wavefront = require("lib.wavefront")
 
 local GRAIN = 1 << 15 -- elements or terms that are worth a thread
-local CHAINS = 4
-local FOLDS = { sum = true, min = true, max = true }
 
 ---The index of a step's points that can lie across lanes: no range may depend on it.
 ---@param group Group
@@ -25,104 +21,13 @@ local function lane_index(group)
     local statement, best, least = group.statements[1], nil, math.huge
     for _, index in ipairs(statement.indices) do
         local free = index ~= statement.recurrence.index and (index.extent or math.huge) > 2
-        for _, other in ipairs(group.indices) do
-            free = free and not other.start.uses[index.id] and not other.stop.uses[index.id]
-        end
+        free = free and not expr.bounds_use(group.indices, index)
         local step = math.abs(expr.step(statement.target, index) or math.maxinteger)
         if free and step < least then
             best, least = index, step
         end
     end
     return best
-end
-
----The outermost reductions that can have vectors along their terms.
----@param statement Statement
----@return Expr[]
-local function long_sums(statement)
-    local found = {}
-    for _, e in ipairs(direction.outermost({ statement.value })) do
-        local index = FOLDS[e.reduction] and #e.indices == 1 and e.indices[1]
-        if index and (index.extent or math.huge) >= 16 and e.args[1].uses[index.id] then
-            found[#found + 1] = e
-        end
-    end
-    return found
-end
-
----@param scope Scope with no lanes
----@param sum Expr
-local function sum_along_terms(scope, sum)
-    local unit, index, asked = scope.unit, sum.indices[1], scope.group.numerics.accumulate
-    local lanes, chains = expr.lanes(unit.target, sum.type), {}
-    local start, terms = scope:count(index.start), scope:extent(index)
-    for i = 1, CHAINS do
-        chains[i] = Accumulator.new(unit, sum, asked, lanes)
-    end
-    local done = 0 ---@type Count
-    for _, abreast in ipairs({ CHAINS, 1 }) do
-        local stop = unit:count("whole", count.sub(terms, count.mod(terms, abreast * lanes)))
-        unit:loop("term", done, stop, abreast * lanes, function(term)
-            for i = 1, abreast do
-                local at = scope:at(index, count.add(count.add(start, term), (i - 1) * lanes))
-                reduce.step(at:across(index, lanes), sum, chains[i])
-            end
-        end)
-        done = stop
-    end
-    local total = Accumulator.new(unit, sum, asked)
-    unit:loop("term", done, terms, 1, function(term)
-        reduce.step(scope:at(index, count.add(start, term)), sum, total)
-    end)
-    for i = 2, CHAINS do
-        chains[1]:merge(chains[i])
-    end
-    for lane = 0, lanes - 1 do
-        total:merge(chains[1]:derive(nil, function(field)
-            return ("%s[%d]"):format(chains[1][field], lane)
-        end))
-    end
-    scope:define(sum, total:finish())
-end
-
----Writes the points `from` to `to` of the lane index, or the one point if there is none.
----@param scope Scope
----@param point Point
----@param index Index?
----@param from Count
----@param to Count
-local function run_points(scope, point, index, from, to)
-    local unit, statement = scope.unit, scope.group.statements[1]
-    if point.vectors == 0 or not index then
-        return unit:loop("point", from, to, 1, function(place)
-            local at = scope:at(index, place)
-            for _, sum in ipairs(long_sums(statement)) do
-                sum_along_terms(at, sum)
-            end
-            at:store(statement)
-        end)
-    end
-    local lanes = unit.target.vector_bytes // math.max(4, element.bytes(statement.value.type))
-    local length, spare =
-        point.vectors * lanes, count.mod(count.sub(to, from), point.vectors * lanes)
-    local whole = unit:count("whole", count.sub(to, spare))
-    unit:loop("point", from, whole, length, function(place)
-        local vectors, values = {}, {}
-        for v = 1, point.vectors do
-            vectors[v] = scope:at(index, count.add(place, (v - 1) * lanes)):across(index, lanes)
-        end
-        reduce.together(vectors, { statement.value })
-        for v, at in ipairs(vectors) do
-            values[v] = at:spread(statement.value, lanes)
-        end
-        for v, at in ipairs(vectors) do
-            at:store(statement, values[v])
-        end
-    end)
-    unit:loop("point", whole, to, lanes, function(place)
-        local live = unit:count("live", count.min(lanes, count.sub(to, place)))
-        scope:at(index, place):across(index, lanes, live):store(statement)
-    end)
 end
 
 ---@class WavefrontDivision
@@ -139,20 +44,13 @@ end
 local function divide(scope, point)
     local statement, lane = scope.group.statements[1], lane_index(scope.group)
     local independent, others = form.split(statement)
-    local d = { problems = {}, loops = {}, lane = lane, shares_lane = false }
-    for _, index in ipairs(independent) do
-        d.problems[#d.problems + 1] = index ~= lane and index or nil
-        d.shares_lane = d.shares_lane or index == lane
-    end
-    for _, index in ipairs(others) do
-        d.loops[#d.loops + 1] = index ~= lane and index or nil
-    end
+    local d = { lane = lane, shares_lane = lane ~= nil and grid.among(independent)(lane) }
+    d.problems, d.loops = grid.without(independent, lane), grid.without(others, lane)
     local ordered, work = statement.recurrence.index, {}
     d.by_step = #independent == 0 and lane ~= nil and d.loops[1] == ordered
     for _, index in ipairs(scope.group.indices) do
-        local counts = expr.is_size(index.start) and expr.is_size(index.stop)
-        work[#work + 1] = counts and not (d.by_step and index == ordered) and scope:extent(index)
-            or nil
+        local counts = expr.is_sized(index) and not (d.by_step and index == ordered)
+        work[#work + 1] = counts and scope:extent(index) or nil
     end
     d.shares_lane = d.shares_lane or d.by_step
     d.threads =
@@ -185,11 +83,12 @@ local function run_task(scope, point)
                 first, last =
                     count.min(count.mul(first, 64), extent), count.min(count.mul(last, 64), extent)
             end
-            run_points(
+            first = unit:count("first", count.add(start, first))
+            wavefront.run_points(
                 at,
                 point,
                 d.lane,
-                unit:count("first", count.add(start, first)),
+                first,
                 unit:count("last", count.add(start, last))
             )
         end)
@@ -208,7 +107,7 @@ return {
 
     space = function(group, _, machine)
         local lane, terms_first = lane_index(group), false
-        for _, sum in ipairs(lane and long_sums(group.statements[1]) or {}) do
+        for _, sum in ipairs(lane and wavefront.long_sums(group.statements[1]) or {}) do
             terms_first = terms_first or not expr.contiguous(sum.args[1], assert(lane))
         end
         local guesses = {}

@@ -70,7 +70,7 @@ end
 ---@param trusted Index? subscripts that use it are taken as they are
 ---@param zeroed integer? a dimension whose subscript is taken as 0
 ---@return string pointer, Condition present
-local function place(scope, load, trusted, zeroed)
+function access.place(scope, load, trusted, zeroed)
     local array = load.array
     local offset, shift, present = 0, 0, true ---@type Count, Count, Condition
     for d, arg in ipairs(load.args) do
@@ -97,14 +97,12 @@ local function place(scope, load, trusted, zeroed)
     return offset == 0 and array.name or ("%s + (%s)"):format(array.name, offset), present
 end
 
-access.place = place
-
 ---The address of the first lane's element, which may lie outside the array.
 ---@param scope Scope
 ---@param load Expr
 ---@return string
 function access.pointer(scope, load)
-    return (place(scope:lane_at(0), load))
+    return (access.place(scope:lane_at(0), load))
 end
 
 ---The elements from one lane to the next, or nil if that varies.
@@ -136,8 +134,7 @@ local function or_padding(scope, array, lanes, present, stored)
     if present == true then
         return value
     end
-    local pad =
-        operations.constant(scope.unit, array.type, lanes, array.pad and array.pad.value or 0)
+    local pad = operations.padding(scope.unit, array, lanes)
     return ("%s ? %s : %s"):format(present, value, pad)
 end
 
@@ -153,7 +150,7 @@ local function scattered(scope, load)
     if #moving > 1 or array.type == "bool" or scope.layouts[array.id] then
         return gather.by_lane(scope, load)
     end
-    local base, present = place(scope:lane_at(0), load, nil, d)
+    local base, present = access.place(scope:lane_at(0), load, nil, d)
     if present ~= true then
         return gather.by_lane(scope, load)
     end
@@ -193,7 +190,7 @@ local function window(scope, load, d, pointer, present)
     if not loaded then
         return nil
     end
-    local fill = operations.constant(unit, array.type, lanes, array.pad and array.pad.value or 0)
+    local fill = operations.padding(unit, array, lanes)
     if array.boundary == "clamp" then
         local function outermost(subscript)
             local value = ("(%s)[%s]"):format(pointer, count.sub(subscript, first))
@@ -201,13 +198,8 @@ local function window(scope, load, d, pointer, present)
         end
         fill = ("(%s ? %s : %s)"):format(before, outermost(0), outermost(count.sub(extent, 1)))
     end
-    return or_padding(
-        scope,
-        array,
-        lanes,
-        present,
-        ("((%s) ? %s : %s)"):format(inside, loaded, fill)
-    )
+    local chosen = ("((%s) ? %s : %s)"):format(inside, loaded, fill)
+    return or_padding(scope, array, lanes, present, chosen)
 end
 
 ---The same without masks, for a vector that does cross. It reads more of the line than the live
@@ -221,14 +213,14 @@ local function across_edge(scope, load, d)
     if array.role ~= "input" or array.type == "bool" or scope.layouts[array.id] then
         return nil
     end
-    local line, present = place(first, load, nil, d)
+    local line, present = access.place(first, load, nil, d)
     local vector = edge.load(unit, {
         array = array,
         lanes = scope.lane.lanes,
         line = line,
         first = first:count(load.args[d]),
         extent = scope:count(array.extents[d]),
-        pad = operations.constant(unit, array.type, nil, array.pad and array.pad.value or 0),
+        pad = operations.padding(unit, array),
         fold = fold_of(unit, array),
     })
     return or_padding(scope, array, scope.lane.lanes, present, vector)
@@ -243,9 +235,9 @@ local function from_panel(scope, read)
     local last = #load.args
     local direct
     if read.group == 1 then
-        direct = memory.load(unit, load.type, lane.lanes, (place(first, load)), lane.live)
+        direct = memory.load(unit, load.type, lane.lanes, (access.place(first, load)), lane.live)
     else
-        local pointer = ("(const u32 *)(%s)"):format((place(first, load, nil, last)))
+        local pointer = ("(const u32 *)(%s)"):format((access.place(first, load, nil, last)))
         local bits = 8 * element.bytes(load.type)
         local shifted = ("(%s >> (u32)(%s))"):format(
             memory.load(unit, "u32", lane.lanes, pointer, lane.live),
@@ -277,7 +269,7 @@ local function vector_load(scope, load)
         return read and from_panel(scope, read) or scattered(scope, load)
     end
     local first, last = scope:lane_at(0), scope:lane_at(count.sub(lane.live or lane.lanes, 1))
-    local pointer, present = place(first, load, lane.index)
+    local pointer, present = access.place(first, load, lane.index)
     local stored =
         memory.load_strided(unit, element.stored(array.type), lane.lanes, pointer, step, lane.live)
     local direct = or_padding(scope, array, lane.lanes, present, stored)
@@ -325,7 +317,7 @@ function access.load(scope, load)
     elseif #load.args == 0 and array.role == "input" then
         return or_padding(scope, array, nil, true, array.name)
     end
-    local pointer, present = place(scope, load)
+    local pointer, present = access.place(scope, load)
     return or_padding(scope, array, nil, present, "*(" .. pointer .. ")")
 end
 

@@ -1,6 +1,7 @@
 -- The running state of one reduction in C variables, scalar or one for each lane:
 -- start (`new`), `step`, `merge` and `finish`.
 
+local Unit = require("lib.unit")
 local element = require("lib.element")
 local operations = require("lib.operations")
 
@@ -48,10 +49,8 @@ function Accumulator.new(unit, reduction, accumulate, lanes, brief)
         Accumulator
     )
     local function declare(stem, name, value)
-        local variable = unit:fresh(stem)
         local start = operations.constant(unit, name, lanes, value)
-        unit:line("%s %s = %s;", operations.type(unit, name, lanes), variable, start)
-        return variable
+        return unit:variable(operations.type(unit, name, lanes), stem, start)
     end
     if accumulate == "f64" and unit.target.device and not unit.target.device.has_f64 then
         accumulate = "compensated"
@@ -116,15 +115,8 @@ function Accumulator:add_compensated(term)
     term = unit:constant(c_type, "term", term)
     local total = unit:constant(c_type, "total", self.value .. " + " .. term)
     local taken = unit:constant(c_type, "taken", total .. " - " .. self.value)
-    unit:line(
-        "%s += (%s - (%s - %s)) + (%s - %s);",
-        self.error,
-        self.value,
-        total,
-        taken,
-        term,
-        taken
-    )
+    local lost = ("(%s - (%s - %s)) + (%s - %s)"):format(self.value, total, taken, term, taken)
+    unit:line("%s += %s;", self.error, lost)
     unit:line("%s = %s;", self.value, total)
 end
 
@@ -143,12 +135,8 @@ end
 ---@return string
 function Accumulator:beats(x, y)
     local no_better = self:apply(self.kind == "argmax" and "le" or "ge", self.type, x, y)
-    return self:apply(
-        "and",
-        "bool",
-        self:apply("not", "bool", no_better),
-        self:apply("eq", self.type, y, y)
-    )
+    local better = self:apply("not", "bool", no_better)
+    return self:apply("and", "bool", better, self:apply("eq", self.type, y, y))
 end
 
 ---@private
@@ -158,22 +146,31 @@ end
 function Accumulator:take(condition, value, position)
     local unit, lanes = self.unit, self.lanes
     local taken = unit:constant(operations.type(unit, "bool", lanes), "taken", condition)
-    unit:line(
-        "%s = %s;",
-        self.value,
-        operations.select(unit, self.type, lanes, taken, value, self.value)
-    )
+    value = operations.select(unit, self.type, lanes, taken, value, self.value)
+    unit:line("%s = %s;", self.value, value)
     local name = self.position_type
     if self.brief and name == "i32" then
         -- Positions rise, so a mask and a maximum will do, which leave the float units free.
         local masked = ("(%s & %s)"):format(taken, position)
         return unit:line("%s = %s;", self.position, self:apply("max", name, self.position, masked))
     end
-    unit:line(
-        "%s = %s;",
-        self.position,
-        operations.select(unit, name, lanes, taken, position, self.position)
-    )
+    position = operations.select(unit, name, lanes, taken, position, self.position)
+    unit:line("%s = %s;", self.position, position)
+end
+
+---Whether an argmin or argmax that is not brief has had no term.
+---@private
+---@return string
+function Accumulator:is_empty()
+    local zero = operations.constant(self.unit, "i64", self.lanes, 0)
+    return self:apply("lt", "i64", self.position, zero)
+end
+
+---@private
+---@param value string
+function Accumulator:fold(value)
+    value = self:apply(COMBINE[self.kind], self.type, self.value, value)
+    self.unit:line("%s = %s;", self.value, value)
 end
 
 ---Takes in one more term.
@@ -186,33 +183,18 @@ function Accumulator:step(term, position)
     elseif self.brief then
         self:take(self:beats(term, self.value), term, assert(position))
     elseif self.position then
-        local empty = self:apply(
-            "lt",
-            "i64",
-            self.position,
-            operations.constant(self.unit, "i64", self.lanes, 0)
-        )
-        self:take(
-            self:apply("or", "bool", empty, self:beats(term, self.value)),
-            term,
-            assert(position)
-        )
+        local wins = self:apply("or", "bool", self:is_empty(), self:beats(term, self.value))
+        self:take(wins, term, assert(position))
     else
-        self.unit:line(
-            "%s = %s;",
-            self.value,
-            self:apply(COMBINE[self.kind], self.type, self.value, term)
-        )
+        self:fold(term)
     end
 end
 
 ---Takes in the terms of another accumulator of the same reduction and lanes, which may be narrower.
 ---@param other { type: TypeName, value: string, error: string?, position: string? }
 function Accumulator:merge(other)
-    local unit = self.unit
-    local value = "("
-        .. operations.cast(unit, other.type, self.type, self.lanes, other.value)
-        .. ")"
+    local unit, lanes = self.unit, self.lanes
+    local value = "(" .. operations.cast(unit, other.type, self.type, lanes, other.value) .. ")"
     if self.error then
         self:add_compensated(value)
         if other.error then
@@ -220,27 +202,15 @@ function Accumulator:merge(other)
         end
     elseif self.position then
         -- As u64, an empty accumulator's position comes after every other.
-        local mine = operations.convert(unit, "u64", self.lanes, self.position)
-        local earlier = self:apply(
-            "lt",
-            "u64",
-            operations.convert(unit, "u64", self.lanes, other.position),
-            mine
-        )
+        local mine = operations.convert(unit, "u64", lanes, self.position)
+        local theirs = operations.convert(unit, "u64", lanes, other.position)
+        local earlier = self:apply("lt", "u64", theirs, mine)
         local no_worse = self:apply("not", "bool", self:beats(self.value, value))
-        local wins = self:apply(
-            "or",
-            "bool",
-            self:beats(value, self.value),
-            self:apply("and", "bool", no_worse, earlier)
-        )
+        local by_order = self:apply("and", "bool", no_worse, earlier)
+        local wins = self:apply("or", "bool", self:beats(value, self.value), by_order)
         self:take(wins, value, other.position)
     else
-        unit:line(
-            "%s = %s;",
-            self.value,
-            self:apply(COMBINE[self.kind], self.type, self.value, value)
-        )
+        self:fold(value)
     end
 end
 
@@ -249,32 +219,17 @@ end
 ---@return string
 function Accumulator:finish(start)
     local unit, lanes = self.unit, self.lanes
-    if self.brief then
-        local position = operations.convert(unit, "i64", lanes, self.position)
-        return unit:constant(
-            unit:type("i64", lanes),
-            "found",
-            ("%s + (%s)"):format(position, start or 0)
-        )
-    elseif self.position then
-        local empty =
-            self:apply("lt", "i64", self.position, operations.constant(unit, "i64", lanes, 0))
-        local found = ("%s + (%s)"):format(self.position, start or 0)
-        return unit:constant(
-            unit:type("i64", lanes),
-            "found",
-            operations.select(unit, "i64", lanes, empty, self.position, found)
-        )
+    if self.position then
+        local position = self.brief and operations.convert(unit, "i64", lanes, self.position)
+        local found = ("%s + (%s)"):format(position or self.position, start or 0)
+        if not self.brief then
+            found = operations.select(unit, "i64", lanes, self:is_empty(), self.position, found)
+        end
+        return unit:constant(unit:type("i64", lanes), "found", found)
     end
     local result = operations.cast(unit, self.type, self.input, lanes, self.value)
     if self.error then -- Once the sum is infinite its error is NaN, and must stay out.
-        result = ("%s == %s ? %s + %s : %s"):format(
-            self.error,
-            self.error,
-            result,
-            self.error,
-            result
-        )
+        result = Unit.fill("$e == $e ? $sum + $e : $sum", { e = self.error, sum = result })
     end
     return unit:constant(operations.type(unit, self.input, lanes), "result", result)
 end

@@ -20,11 +20,9 @@ Axis.__index = Axis
 ---@param at_least_one boolean? whether an empty axis has one empty tile
 ---@return Axis
 function Axis.new(scope, indices, tile, at_least_one)
-    local unit, least = scope.unit, at_least_one and 1 or 0
-    local self = setmetatable(
-        { indices = indices, index = indices[#indices], tile = tile, extents = {} },
-        Axis
-    )
+    local unit = scope.unit
+    local self = setmetatable({ indices = indices, tile = tile, extents = {} }, Axis)
+    self.index = indices[#indices]
     self.extent = self.index and scope:extent(self.index) or 1
     local lines = 1 ---@type Count
     for i = 1, #indices - 1 do
@@ -36,7 +34,7 @@ function Axis.new(scope, indices, tile, at_least_one)
         self.extents[i], lines = extent, count.mul(lines, extent)
     end
     local per_line = count.ceil_div(self.extent, tile)
-    self.per_line = unit:count("tiles", least > 0 and count.max(per_line, least) or per_line)
+    self.per_line = unit:count("tiles", at_least_one and count.max(per_line, 1) or per_line)
     self.tiles = unit:count("tiles", count.mul(lines, self.per_line))
     return self
 end
@@ -65,18 +63,12 @@ function Axis:enter(scope, number)
     for i = #self.indices - 1, 1, -1 do
         local index = self.indices[i]
         local offset = i == 1 and line or count.mod(line, self.extents[i])
-        scope = scope:at(index, unit:count(index.name, count.add(scope:count(index.start), offset)))
+        scope = scope:past_start(index, offset)
         line = count.div(line, self.extents[i])
     end
     local done = self.per_line == 1 and 0 or count.mul(along, self.tile)
-    scope = scope:at(
-        self.index,
-        unit:count(self.index.name, count.add(scope:count(self.index.start), done))
-    )
-    if
-        self.tile == 1 and count.known(self.extent)
-        or count.mod(self.extent, self.tile) == 0 and self.tile ~= 1
-    then
+    scope = scope:past_start(self.index, done)
+    if count.mod(self.extent, self.tile) == 0 and (self.tile ~= 1 or count.known(self.extent)) then
         return scope, self.tile
     end
     return scope, unit:count("left", count.min(self.tile, count.sub(self.extent, done)))
@@ -88,17 +80,11 @@ end
 ---@param body fun(live: Count, whole: boolean)
 function Axis:cases(unit, left, body)
     local rest = count.known(left) or count.known(count.mod(self.extent, self.tile)) or left
-    unit:choose({
-        self.tile == 1 or count.at_least(left, self.tile),
-        function()
-            body(self.tile, true)
-        end,
-    }, {
-        true,
-        function()
-            body(rest, false)
-        end,
-    })
+    unit:when(self.tile == 1 or count.at_least(left, self.tile), function()
+        body(self.tile, true)
+    end, function()
+        body(rest, false)
+    end)
 end
 
 ---As `cases`, but each piece has a size that is known now: an unknown edge goes in powers of two.

@@ -1,4 +1,4 @@
--- Lists of parameter values that templates have in common.
+-- What templates' spaces have in common: lists of values, points, and the sizes that guide them.
 
 local choices = {}
 
@@ -64,6 +64,13 @@ function choices.fixed(indices)
         end
     end
     return choices.typical(indices)
+end
+
+---As `fixed`, but infinite if only the call knows it.
+---@param indices Index[]
+---@return number
+function choices.most(indices)
+    return choices.fixed(indices) or math.huge
 end
 
 ---Values for the work that is worth a thread (see `frame.threads`). A library tuned for one thread

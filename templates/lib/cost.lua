@@ -59,7 +59,7 @@ end
 function cost.work_at(scope, roots)
     return total(roots, function(reduction, body)
         for _, index in ipairs(reduction.indices) do
-            local sized = expr.is_size(index.start) and expr.is_size(index.stop)
+            local sized = expr.is_sized(index)
             body = count.mul(body, sized and scope:extent(index) or 16)
         end
         return body

@@ -137,6 +137,26 @@ function count.at_least(a, b)
     return a == b or a .. " >= " .. b
 end
 
+---@param a Count
+---@param b Count
+---@return Condition
+function count.below(a, b)
+    if known(a) and known(b) then
+        return a < b
+    end
+    return ("%s < %s"):format(a, b)
+end
+
+---@param a Count
+---@param b Count
+---@return Condition
+function count.equal(a, b)
+    if a == b or known(a) and known(b) then
+        return a == b
+    end
+    return ("%s == %s"):format(a, b)
+end
+
 ---@param a Condition
 ---@param b Condition
 ---@return Condition
@@ -145,6 +165,16 @@ function count.both(a, b)
         return operand(a) .. " && " .. operand(b)
     end
     return a and b and (a == true and b or a)
+end
+
+---@param conditions Condition[]
+---@return Condition
+function count.all(conditions)
+    local all = true ---@type Condition
+    for _, condition in ipairs(conditions) do
+        all = count.both(all, condition)
+    end
+    return all
 end
 
 ---@param condition Condition

@@ -32,11 +32,8 @@ function Depth.new(scope, indices, terms, grain)
     local step = most
     if extent then
         local even = count.ceil_div(extent, count.ceil_div(extent, most))
-        step = math.min(
-            extent,
-            most,
-            count.round_up(even, cut == #indices and (grain or GRAIN) or 1) --[[@as integer]]
-        )
+        local whole = count.round_up(even, cut == #indices and (grain or GRAIN) or 1)
+        step = math.min(extent, most, whole --[[@as integer]])
     end
     return setmetatable({
         axis = Axis.new(scope, { table.unpack(indices, 1, cut) }, step, true),
@@ -59,13 +56,8 @@ function Depth:lines(scope, left, body)
         end
         at.unit:loop("step", 0, trips, 1, function(step)
             local inside = at:shift(index, step):at(below, at:count(below.start))
-            descend(
-                level + 1,
-                below,
-                below.extent,
-                inside,
-                count.mul(count.add(position, step), below.extent)
-            )
+            local first = count.mul(count.add(position, step), below.extent)
+            descend(level + 1, below, below.extent, inside, first)
         end)
     end
     descend(1, self.axis.index, left, scope, 0)

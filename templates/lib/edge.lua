@@ -39,9 +39,7 @@ function edge.load(unit, crossing)
         return memory.load(unit, name, lanes, pointer)
     end
     local function reversed(pointer)
-        return shuffle.pick(at(pointer), at(pointer), lanes, function(lane)
-            return lanes - 1 - lane
-        end)
+        return shuffle.reverse(at(pointer), lanes)
     end
     unit:need(helper, function()
         local v = { V = c_type, T = name, name = helper, lanes = lanes }
@@ -61,13 +59,8 @@ function edge.load(unit, crossing)
         end
         return Unit.fill(HELPER, v)
     end)
-    return ("%s(%s, %s, %s, %s)"):format(
-        helper,
-        crossing.line,
-        crossing.first,
-        crossing.extent,
-        crossing.pad
-    )
+    local arguments = { crossing.line, crossing.first, crossing.extent, crossing.pad }
+    return ("%s(%s)"):format(helper, table.concat(arguments, ", "))
 end
 
 return edge

@@ -1,4 +1,4 @@
--- Questions about expressions.
+-- Questions about expressions, and about the indices and statements that hold them.
 
 local element = require("lib.element")
 
@@ -44,6 +44,32 @@ function expr.find(roots, op)
     return found
 end
 
+---The reductions in `roots` that are within no other.
+---@param roots Expr[]
+---@return Expr[]
+function expr.outermost(roots)
+    local found = {}
+    expr.walk(roots, function(e)
+        if e.op == "reduce" then
+            found[#found + 1] = e
+        end
+        return e.op ~= "reduce"
+    end)
+    return found
+end
+
+---@param list Expr[]
+---@param index Index
+---@return boolean
+function expr.any_uses(list, index)
+    for _, e in ipairs(list) do
+        if e.uses[index.id] then
+            return true
+        end
+    end
+    return false
+end
+
 ---@param e Expr
 ---@param array Array
 ---@return boolean
@@ -66,6 +92,26 @@ function expr.is_size(e)
         end
     end
     return #expr.find({ e }, "index") == 0
+end
+
+---Whether the host can count the values of `index`.
+---@param index Index
+---@return boolean
+function expr.is_sized(index)
+    return expr.is_size(index.start) and expr.is_size(index.stop)
+end
+
+---Whether the bounds of any of `indices` use `index`.
+---@param indices Index[]
+---@param index Index
+---@return boolean
+function expr.bounds_use(indices, index)
+    for _, other in ipairs(indices) do
+        if other.start.uses[index.id] or other.stop.uses[index.id] then
+            return true
+        end
+    end
+    return false
 end
 
 ---Whether `e` is a load with a subscript that may leave its array.
@@ -111,6 +157,27 @@ end
 ---@return integer
 function expr.lanes(target, name)
     return target.vector_bytes // element.bytes(name)
+end
+
+---@param statements Statement[]
+---@return Expr[]
+function expr.values(statements)
+    local values = {}
+    for i, statement in ipairs(statements) do
+        values[i] = statement.value
+    end
+    return values
+end
+
+---The statements' values and targets.
+---@param statements Statement[]
+---@return Expr[]
+function expr.accesses(statements)
+    local roots = expr.values(statements)
+    for _, statement in ipairs(statements) do
+        roots[#roots + 1] = statement.target
+    end
+    return roots
 end
 
 ---The last statement of the run from `first` in which none reads what another writes.

@@ -39,12 +39,10 @@ local function define(unit, group, form, body)
             pass(name .. " " .. array.name, ("*(const %s *)%s"):format(name, pointer))
         end
     end
-    unit:block(
-        ("INLINE %s %s_body(%s)"):format(form.result, form.name, table.concat(parameters, ", ")),
-        function()
-            body(Scope.new(unit, group))
-        end
-    )
+    local twin = ("INLINE %s %s_body"):format(form.result, form.name)
+    unit:block(("%s(%s)"):format(twin, table.concat(parameters, ", ")), function()
+        body(Scope.new(unit, group))
+    end)
     unit:block(form.head, function()
         local keyword = form.result == "void" and "" or "return "
         unit:line("%s%s_body(%s);", keyword, form.name, table.concat(arguments, ", "))
@@ -89,11 +87,7 @@ end
 ---those with a branch inside the loops.
 ---@param scope Scope
 local function compute_invariants(scope)
-    local values = {}
-    for i, statement in ipairs(scope.group.statements) do
-        values[i] = statement.value
-    end
-    expr.walk(values, function(e)
+    expr.walk(expr.values(scope.group.statements), function(e)
         local invariant = element.is_float(e.type) and not next(e.uses)
         expr.walk(invariant and { e } or {}, function(part)
             local array = part.array
@@ -166,19 +160,13 @@ end
 ---@param tasks Count
 ---@param threads Count from `frame.threads`
 function frame.run(unit, name, tasks, threads)
-    unit:choose({
-        count.at_least(threads, 2),
-        function()
-            unit:line("call->parallel(%s, %s, %s, call);", threads, tasks, name)
-        end,
-    }, {
-        true,
-        function()
-            unit:loop("task", 0, tasks, 1, function(task)
-                unit:line("%s(call, %s, 0);", name, task)
-            end)
-        end,
-    })
+    unit:when(count.at_least(threads, 2), function()
+        unit:line("call->parallel(%s, %s, %s, call);", threads, tasks, name)
+    end, function()
+        unit:loop("task", 0, tasks, 1, function(task)
+            unit:line("%s(call, %s, 0);", name, task)
+        end)
+    end)
 end
 
 ---Share number `part` of `parts` even shares of 0..total.
@@ -265,10 +253,10 @@ function frame.share_tiles(scope, axes, order, tasks, body, ways)
         end
         body(at, ranges)
     end
-    if (ways or 1) == 1 then
+    if not ways or ways == 1 then
         return unit:loop("tile", from, to, 1, visit)
     end
-    local length = unit:count("length", count.ceil_div(count.sub(to, from), ways or 1))
+    local length = unit:count("length", count.ceil_div(count.sub(to, from), ways))
     unit:loop("turn", from, count.add(from, length), 1, function(turn)
         unit:loop("tile", turn, to, length, visit)
     end)
@@ -317,12 +305,8 @@ function frame.carve(unit, buffers, worker)
     for _, buffer in ipairs(buffers) do
         local bytes, copies = buffer_bytes(unit, buffer), buffer.copies or 1
         local own = count.add(offset, copies == 1 and 0 or count.mul(bytes, worker or "worker"))
-        unit:line(
-            "%s *const %s = (void *)(call->scratch + %s);",
-            element.stored(buffer.type),
-            buffer.name,
-            own
-        )
+        local name = element.stored(buffer.type)
+        unit:line("%s *const %s = (void *)(call->scratch + %s);", name, buffer.name, own)
         offset = count.add(offset, count.mul(bytes, copies))
     end
 end

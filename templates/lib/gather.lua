@@ -156,7 +156,7 @@ local function by_instruction(lookup)
             mask = ("%s & (%s >= %s) & (%s <= %s)"):format(mask, places, zero, places, last)
         end
     end
-    local rest = operations.constant(unit, array.type, lanes, array.pad and array.pad.value or 0)
+    local rest = operations.padding(unit, array, lanes)
     local helper = instruction(unit, array.type, lanes)
     return ("%s(%s, %s, %s, %s)"):format(helper, lookup.base, places, mask, rest)
 end

@@ -47,10 +47,8 @@ local function extreme(scope, subscript, index, sign)
         local other = scope.group.indices[id]
         if not at.bound[id] then
             local high = step and step.value * sign > 0
-            at = at:at(
-                other,
-                high and count.sub(scope:count(other.stop), 1) or scope:count(other.start)
-            )
+            local value = high and count.sub(scope:count(other.stop), 1) or scope:count(other.start)
+            at = at:at(other, value)
         end
     end
     return at:count(subscript)
@@ -139,11 +137,8 @@ function interior.of(scope, roots, indices, leaders)
                 if step < 0 then
                     step, below, above = -step, above, below
                 end
-                narrow(
-                    kept[index.id],
-                    count.sub(0, floor_div(unit, below, step)),
-                    count.add(floor_div(unit, above, step), 1)
-                )
+                local from = count.sub(0, floor_div(unit, below, step))
+                narrow(kept[index.id], from, count.add(floor_div(unit, above, step), 1))
                 covered[load.id .. " " .. d] = kept[index.id]
             end
         end

@@ -54,10 +54,11 @@ local function masked(unit, name, lanes)
     if features.avx512bw and features.avx512vl then
         values.mask = lanes == 64 and "live < 64 ? (1ull << live) - 1 : -1ull"
             or "(1ull << live) - 1"
-        return Unit.fill(
-            "return ($V)__builtin_ia32_load${kind}_mask((const void *)p, ($raw){0}, $mask);",
-            values
-        ),
+        local load =
+            "return ($V)__builtin_ia32_load${kind}_mask((const void *)p, ($raw){0}, $mask);"
+        local store = "__builtin_ia32_store${kind}_mask((void *)p, ($raw)v, $mask);"
+        return Unit.fill(load, values),
+            Unit.fill(store, values),
             Unit.fill("__builtin_ia32_store${kind}_mask((void *)p, ($raw)v, $mask);", values)
     elseif row[3] then
         local mask = element.mask(name)
@@ -109,12 +110,8 @@ local function partial_load(unit, name, lanes, pieces)
                 }
             )
         end
-        return ("INLINE %s %s(const %s *p, i64 live) {\n    %s\n}"):format(
-            c_type,
-            helper,
-            name,
-            body
-        )
+        local pattern = "INLINE %s %s(const %s *p, i64 live) {\n    %s\n}"
+        return pattern:format(c_type, helper, name, body)
     end)
 end
 
@@ -149,12 +146,8 @@ local function partial_store(unit, name, lanes, pieces)
                 }
             )
         end
-        return ("INLINE void %s(%s *p, %s v, i64 live) {\n    %s\n}"):format(
-            helper,
-            name,
-            c_type,
-            body
-        )
+        local pattern = "INLINE void %s(%s *p, %s v, i64 live) {\n    %s\n}"
+        return pattern:format(helper, name, c_type, body)
     end)
 end
 
@@ -238,9 +231,7 @@ function memory.load_strided(unit, name, lanes, pointer, step, live)
         return memory.load(unit, name, lanes, pointer, live)
     elseif whole and step == -1 then
         local forward = memory.load(unit, name, lanes, ("%s - %d"):format(pointer, lanes - 1))
-        return shuffle.pick(forward, forward, lanes, function(lane)
-            return lanes - 1 - lane
-        end)
+        return shuffle.reverse(forward, lanes)
     elseif whole and known and known >= 2 and known <= math.min(4, lanes // 2) then
         local helper = ("load_every%d_%s"):format(known, c_type)
         return unit:need(helper, function()
@@ -389,12 +380,8 @@ function memory.load_where(unit, name, lanes, pointer, mask)
         local pattern = "((%s)__builtin_ia32_maskload%s%s((const void *)(%s), %s))"
         return pattern:format(c_type, row[3], bytes == 32 and "256" or "", pointer, integers)
     end
-    local bits = ("__builtin_ia32_cmp%s%d_mask(%s, %s & 0, 4, -1)"):format(
-        INTEGER_LETTERS[size],
-        8 * bytes,
-        integers,
-        integers
-    )
+    local compare = ("__builtin_ia32_cmp%s%d_mask"):format(INTEGER_LETTERS[size], 8 * bytes)
+    local bits = ("%s(%s, %s & 0, 4, -1)"):format(compare, integers, integers)
     local pattern = "((%s)__builtin_ia32_load%s%d_mask((const void *)(%s), (%s){0}, %s))"
     return pattern:format(c_type, row[1], 8 * bytes, pointer, raw(row[2], bytes), bits)
 end

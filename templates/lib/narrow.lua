@@ -58,11 +58,8 @@ end
 ---@param e Expr
 ---@return TypeName?
 function narrow.type_at(scope, e)
-    return narrow.type(
-        scope.ranges,
-        e,
-        math.min(4, scope.unit.target.vector_bytes // scope.lane.lanes)
-    )
+    local least = math.min(4, scope.unit.target.vector_bytes // scope.lane.lanes)
+    return narrow.type(scope.ranges, e, least)
 end
 
 ---The node `e` over `args`, of which the integers have the type `name`.

@@ -26,11 +26,8 @@ function operations.splat(unit, name, lanes, x)
     if not lanes then
         return x
     end
-    return ("((%s)(%s%s))"):format(
-        operations.type(unit, name, lanes),
-        name == "bool" and "-" or "",
-        x
-    )
+    local sign = name == "bool" and "-" or ""
+    return ("((%s)(%s%s))"):format(operations.type(unit, name, lanes), sign, x)
 end
 
 ---@param unit Unit
@@ -41,6 +38,15 @@ end
 function operations.constant(unit, name, lanes, value)
     local literal = element.literal(name, value, unit.dialect and unit.dialect.spelling)
     return operations.splat(unit, name, lanes, literal)
+end
+
+---What a read outside the array gives, unless a boundary word takes it back inside.
+---@param unit Unit
+---@param array Array
+---@param lanes integer?
+---@return string
+function operations.padding(unit, array, lanes)
+    return operations.constant(unit, array.type, lanes, array.pad and array.pad.value or 0)
 end
 
 ---C's own conversion, lane by lane.
@@ -200,14 +206,8 @@ local function saturation(unit, from, to, lanes)
         else -- The highest value is no float, so the lanes above it are set after the conversion.
             local over = "a >= " .. operations.constant(unit, from, lanes, 2.0 ^ magnitude(to))
             local within = operations.convert(unit, to, lanes, ("(%s ? %s : a)"):format(over, zero))
-            result = operations.select(
-                unit,
-                to,
-                lanes,
-                over,
-                operations.constant(unit, to, lanes, high),
-                within
-            )
+            local highest = operations.constant(unit, to, lanes, high)
+            result = operations.select(unit, to, lanes, over, highest, within)
         end
     end
     lines[#lines + 1] = "return " .. result .. ";"
@@ -233,12 +233,8 @@ function operations.cast(unit, from, to, lanes, x)
         end
         return half.narrow(unit, to, lanes, operations.cast(unit, from, "f32", lanes, x))
     elseif to == "bool" then
-        return operations.convert(
-            unit,
-            to,
-            lanes,
-            x .. " != " .. operations.constant(unit, from, lanes, 0)
-        )
+        local zero = operations.constant(unit, from, lanes, 0)
+        return operations.convert(unit, to, lanes, x .. " != " .. zero)
     elseif from == "bool" then
         return operations.convert(unit, to, lanes, lanes and "-" .. x or x)
     elseif element.is_float(to) then
@@ -248,12 +244,8 @@ function operations.cast(unit, from, to, lanes, x)
     local name = to .. "_from_" .. from_type
     return unit:need(name, function()
         local body = table.concat(saturation(unit, from, to, lanes), "\n    ")
-        return ("INLINE %s %s(%s a) {\n    %s\n}"):format(
-            unit:type(to, lanes),
-            name,
-            from_type,
-            body
-        )
+        local pattern = "INLINE %s %s(%s a) {\n    %s\n}"
+        return pattern:format(unit:type(to, lanes), name, from_type, body)
     end) .. "(" .. x .. ")"
 end
 
@@ -268,11 +260,8 @@ local function bitcast(unit, from, to, lanes, x)
         if unit.dialect then
             return unit.dialect.reinterpret(want, ("(%s)(%s)"):format(have, value))
         end
-        return ("__builtin_bit_cast(%s, (%s)(%s))"):format(
-            unit:type(want, lanes),
-            unit:type(have, lanes),
-            value
-        )
+        local pattern = "__builtin_bit_cast(%s, (%s)(%s))"
+        return pattern:format(unit:type(want, lanes), unit:type(have, lanes), value)
     end
     if from == "bool" then
         x = operations.cast(unit, from, "i32", lanes, x)
@@ -280,13 +269,8 @@ local function bitcast(unit, from, to, lanes, x)
         x = reinterpret(from, "u" .. from:sub(2), x)
     end
     if to == "bool" then
-        return operations.cast(
-            unit,
-            "i32",
-            to,
-            lanes,
-            ("(%s & 1)"):format(operations.convert(unit, "i32", lanes, x))
-        )
+        local lowest = ("(%s & 1)"):format(operations.convert(unit, "i32", lanes, x))
+        return operations.cast(unit, "i32", to, lanes, lowest)
     elseif element.is_float(to) and not element.is_half(to) then
         local bits = "u" .. to:sub(2)
         return reinterpret(bits, to, operations.convert(unit, bits, lanes, x))
@@ -344,11 +328,8 @@ local function by_power_of_two(unit, e, name, lanes, x)
         return nil
     end
     local operand = e.op == "mod" and divisor - 1 or math.floor(math.log(divisor, 2) + 0.5)
-    return ("%s %s %s"):format(
-        x,
-        e.op == "mod" and "&" or ">>",
-        operations.constant(unit, name, lanes, operand)
-    )
+    local constant = operations.constant(unit, name, lanes, operand)
+    return ("%s %s %s"):format(x, e.op == "mod" and "&" or ">>", constant)
 end
 
 ---The node `e` over the values of its arguments.

@@ -87,12 +87,8 @@ local function each_lane(scope, e, lanes, kind)
     for i, arg in ipairs(e.args) do
         args[i] = operations.convert(unit, "u64", lanes, scope:spread(arg, lanes))
     end
-    local call = ("%s(%s, %s, %d, %d)"):format(
-        helper,
-        args[1],
-        args[2],
-        table.unpack(philox.OPS[e.op])
-    )
+    local kept, set = table.unpack(philox.OPS[e.op])
+    local call = ("%s(%s, %s, %d, %d)"):format(helper, args[1], args[2], kept, set)
     return operations.convert(unit, "u32", lanes, call)
 end
 
@@ -160,7 +156,7 @@ end
 ---@param e Expr
 ---@return string
 function philox.node(scope, e)
-    local lanes = scope:varies(e) and scope.lane.lanes or nil
+    local lanes = scope:lanes_of(e)
     if not (lanes and is_consecutive(scope, e)) then
         return each_lane(scope, e, lanes, "INLINE")
     end

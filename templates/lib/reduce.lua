@@ -14,7 +14,7 @@ local reduce = {}
 -- An f32 sum of up to this many terms keeps about six digits.
 reduce.SHORT = 1024
 -- A longer one is summed in blocks of this many terms, and the blocks in f64.
-reduce.BLOCK = 256
+local BLOCK = 256
 
 local MOST_UNROLLED_NODES = 200
 
@@ -59,15 +59,20 @@ function reduce.step(scope, reduction, accumulator)
     local position
     if accumulator.position then
         local index = reduction.indices[1]
-        local offset = count.sub(scope.bound[index.id], scope:count(index.start))
-        position = operations.splat(
-            scope.unit,
-            accumulator.position_type,
-            accumulator.lanes,
-            tostring(offset)
-        )
+        local offset = tostring(count.sub(scope.bound[index.id], scope:count(index.start)))
+        position =
+            operations.splat(scope.unit, accumulator.position_type, accumulator.lanes, offset)
     end
     accumulator:step(scope:addend(reduction.args[1], accumulator.lanes), position)
+end
+
+---Makes `total` the value of `reduction` in `scope`.
+---@param scope Scope
+---@param reduction Expr
+---@param total Accumulator
+function reduce.finish(scope, reduction, total)
+    local origin = total.position and scope:count(reduction.indices[1].start)
+    scope:define(reduction, total:finish(origin))
 end
 
 ---Equal for reductions that can share their loops; nil if the bounds differ from lane to lane.
@@ -101,12 +106,8 @@ local function unrolled(scope, indices, level, body)
         return body(scope)
     end
     for offset = 0, index.extent - 1 do
-        unrolled(
-            scope:at(index, count.add(scope:count(index.start), offset)),
-            indices,
-            level + 1,
-            body
-        )
+        local at = scope:at(index, count.add(scope:count(index.start), offset))
+        unrolled(at, indices, level + 1, body)
     end
 end
 
@@ -134,14 +135,9 @@ end
 local function start(member, accumulate)
     local scope, reduction = member.scope, member.reduction
     local terms, bytes = reduction.indices[1].extent or 0, element.bytes(reduction.args[1].type)
-    local brief = scope:varies(reduction) and bytes >= 4 and terms > 0 and terms < 1 << 31
-    return Accumulator.new(
-        scope.unit,
-        reduction,
-        accumulate,
-        scope:varies(reduction) and scope.lane.lanes or nil,
-        brief
-    )
+    local lanes = scope:lanes_of(reduction)
+    local brief = lanes ~= nil and bytes >= 4 and terms > 0 and terms < 1 << 31
+    return Accumulator.new(scope.unit, reduction, accumulate, lanes, brief)
 end
 
 ---Sums each block of terms in f32, and only the blocks in the wider totals.
@@ -149,7 +145,7 @@ end
 ---@param totals Accumulator[]
 local function in_blocks(members, totals)
     local scope = members[1].scope
-    local unit, depth = scope.unit, Depth.new(scope, members[1].reduction.indices, reduce.BLOCK)
+    local unit, depth = scope.unit, Depth.new(scope, members[1].reduction.indices, BLOCK)
     unit:loop("block", 0, depth.axis.tiles, 1, function(block)
         local parts = {}
         for i, member in ipairs(members) do
@@ -192,8 +188,7 @@ local function run(members)
         scope:loops(indices, step)
     end
     for i, member in ipairs(members) do
-        local origin = totals[i].position and member.scope:count(indices[1].start)
-        member.scope:define(member.reduction, totals[i]:finish(origin))
+        reduce.finish(member.scope, member.reduction, totals[i])
     end
 end
 

@@ -31,10 +31,8 @@ local shuffle = require("lib.shuffle")
 ---@field group Group
 ---@field bound table<integer, Count> by index id
 ---@field lane Lane?
----@field inside (fun(load: Expr, dimension: integer): boolean)? vouches that a subscript is in
---- range
----@field readers table<integer, fun(scope: Scope): string>? by a load's id: where its vectors are
---- kept
+---@field inside (fun(load: Expr, dimension: integer): boolean)? vouches for a subscript
+---@field readers table<integer, fun(scope: Scope): string>? by a load's id: its kept vectors
 ---@field serve (fun(scope: Scope, load: Expr): string?)? asked first for the value of any load
 ---@field layouts table<integer, Layout> by array id; shared by all scopes of a function
 ---@field ranges Ranges
@@ -89,6 +87,14 @@ function Scope:shift(index, by)
     return index and self:at(index, count.add(self.bound[index.id], by)) or self
 end
 
+---A scope in which `index` is `offset` past its start.
+---@param index Index
+---@param offset Count
+---@return Scope
+function Scope:past_start(index, offset)
+    return self:at(index, self.unit:count(index.name, count.add(self:count(index.start), offset)))
+end
+
 ---A scope in which the bound `index` runs across lanes.
 ---@param index Index
 ---@param lanes integer
@@ -128,6 +134,13 @@ end
 ---@return boolean
 function Scope:varies(e)
     return self.lane ~= nil and e.uses[self.lane.index.id] == true
+end
+
+---The lanes of `value(e)`; nil if it is a scalar.
+---@param e Expr
+---@return integer?
+function Scope:lanes_of(e)
+    return self:varies(e) and self.lane.lanes or nil
 end
 
 ---Equal in two scopes just when `e` has the same value in both.
@@ -173,9 +186,8 @@ end
 ---@param prepare fun(single: Scope, lane: Count)? runs first in each lane
 ---@return string
 function Scope:by_lane(e, unrolled, prepare)
-    local unit, name = self.unit, self.unit:fresh("lanes")
-    local live = self.lane.live or self.lane.lanes
-    unit:line("%s %s = 0;", operations.type(unit, e.type, self.lane.lanes), name)
+    local unit, live = self.unit, self.lane.live or self.lane.lanes
+    local name = unit:variable(operations.type(unit, e.type, self.lane.lanes), "lanes", 0)
     if unrolled and count.known(live) and live > 1 then
         unit:line("#pragma unroll")
     end
@@ -198,13 +210,9 @@ end
 function Scope:usually(e, likely, direct, otherwise)
     local unit, name = self.unit, self.unit:fresh("edge")
     unit:line("%s %s;", operations.type(unit, e.type, self.lane.lanes), name)
-    unit:block(
-        ("if (__builtin_expect(%s, 1))"):format(likely == true and 1 or likely or 0),
-        function()
-            unit:line("%s = %s;", name, direct)
-        end
-    )
-    unit:block("else", function()
+    unit:when(("__builtin_expect(%s, 1)"):format(likely == true and 1 or likely or 0), function()
+        unit:line("%s = %s;", name, direct)
+    end, function()
         unit:line("%s = %s;", name, otherwise())
     end)
     return name
@@ -231,15 +239,13 @@ end
 ---@param e Expr
 ---@return string
 function Scope:compute(e)
-    local lanes = self:varies(e) and self.lane.lanes or nil
+    local lanes = self:lanes_of(e)
     local narrowed = lanes and narrow.node(self, e)
     if narrowed then
         return narrowed
     elseif e.op == "index" then
-        return ("%s + (%s)"):format(
-            shuffle.iota(self.unit, "i64", self.lane.lanes),
-            self.bound[e.index.id]
-        )
+        local iota = shuffle.iota(self.unit, "i64", self.lane.lanes)
+        return ("%s + (%s)"):format(iota, self.bound[e.index.id])
     elseif philox.OPS[e.op] then
         return philox.node(self, e)
     elseif e.op == "load" then
@@ -271,7 +277,7 @@ function Scope:value(e)
         reduce.together({ self }, { e })
         return (assert(self:lookup(e)))
     end
-    local c_type = operations.type(self.unit, e.type, self:varies(e) and self.lane.lanes or nil)
+    local c_type = operations.type(self.unit, e.type, self:lanes_of(e))
     text = self.unit:constant(c_type, "t", self:compute(e))
     self:define(e, text)
     return text
@@ -331,7 +337,7 @@ end
 ---@param statement Statement
 ---@param value string? by default the statement's own
 function Scope:store(statement, value)
-    local lanes = self:varies(statement.target) and self.lane.lanes or nil
+    local lanes = self:lanes_of(statement.target)
     access.store(self, statement.target, value or self:spread(statement.value, lanes))
     if statement.array.updated then
         self:forget(statement.array)

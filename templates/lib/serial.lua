@@ -4,7 +4,9 @@ local Accumulator = require("lib.accumulator")
 local Form = require("lib.scatter.form")
 local Scope = require("lib.scope")
 local Table = require("lib.scatter.table")
+local expr = require("lib.expr")
 local frame = require("lib.frame")
+local grid = require("lib.opencl.grid")
 local recurrence = require("lib.recurrence.form")
 local reduce = require("lib.reduce")
 
@@ -14,18 +16,11 @@ local serial = {}
 ---@param statement Statement
 ---@return Index[]?
 local function around_cumsum(statement)
-    local along, others = statement.value.along, {}
-    if not along then
+    local along = statement.value.along
+    if not along or expr.bounds_use(statement.indices, along) then
         return nil
     end
-    for _, index in ipairs(statement.indices) do
-        if index.start.uses[along.id] or index.stop.uses[along.id] then
-            return nil
-        elseif index ~= along then
-            others[#others + 1] = index
-        end
-    end
-    return others
+    return grid.without(statement.indices, along)
 end
 
 ---@param scope Scope
@@ -36,12 +31,10 @@ local function running_sum(scope, statement)
     local accumulator = Accumulator.new(unit, sum, reduce.precision(scope.group, sum))
     unit:line("i64 %s = %s;", next_term, scope:count(term.start))
     scope:loops({ sum.along }, function(inner)
-        unit:block(
-            ("for (; %s < %s; %s++)"):format(next_term, inner:count(term.stop), next_term),
-            function()
-                reduce.step(inner:at(term, next_term), sum, accumulator)
-            end
-        )
+        local head = ("for (; %s < %s; %s++)"):format(next_term, inner:count(term.stop), next_term)
+        unit:block(head, function()
+            reduce.step(inner:at(term, next_term), sum, accumulator)
+        end)
         inner:store(statement, accumulator:finish())
     end)
 end

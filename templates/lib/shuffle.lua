@@ -28,6 +28,15 @@ function shuffle.slice(x, first, lanes)
     end)
 end
 
+---@param x string
+---@param lanes integer
+---@return string
+function shuffle.reverse(x, lanes)
+    return shuffle.pick(x, x, lanes, function(lane)
+        return lanes - 1 - lane
+    end)
+end
+
 ---@param parts string[] a power of two of them
 ---@param lanes integer of each
 ---@return string
@@ -98,15 +107,13 @@ end
 ---@return string # a vector with one lane for each
 function shuffle.fold(unit, name, lanes, vectors, combine)
     local function step(x, y, width, from, distance)
-        local low = unit:constant(unit:type(name, width), "low", shuffle.pick(x, y, width, from))
-        local high = unit:constant(
-            unit:type(name, width),
-            "high",
-            shuffle.pick(x, y, width, function(lane)
-                return from(lane) + distance
-            end)
-        )
-        return unit:constant(unit:type(name, width), "fold", combine(low, high, width))
+        local function further(lane)
+            return from(lane) + distance
+        end
+        local c_type = unit:type(name, width)
+        local low = unit:constant(c_type, "low", shuffle.pick(x, y, width, from))
+        local high = unit:constant(c_type, "high", shuffle.pick(x, y, width, further))
+        return unit:constant(c_type, "fold", combine(low, high, width))
     end
     -- Lane i of a vector belongs to its result number i % results.
     local results, square = 1, shuffle.square(name, lanes)

@@ -147,12 +147,19 @@ end
 ---@return string
 function Unit:constant(c_type, stem, value)
     local name = self:fresh(stem)
-    self:line(
-        c_type:sub(-1) == "*" and "%sconst %s = %s;" or "const %s %s = %s;",
-        c_type,
-        name,
-        value
-    )
+    local pattern = c_type:sub(-1) == "*" and "%sconst %s = %s;" or "const %s %s = %s;"
+    self:line(pattern, c_type, name, value)
+    return name
+end
+
+---Declares a variable, and gives its name.
+---@param c_type string
+---@param stem string
+---@param value string|integer
+---@return string
+function Unit:variable(c_type, stem, value)
+    local name = self:fresh(stem)
+    self:line("%s %s = %s;", c_type, name, value)
     return name
 end
 
@@ -200,6 +207,14 @@ function Unit:choose(...)
             keyword = "else if"
         end
     end
+end
+
+---Adds `body` under a condition, and `otherwise` for when it fails.
+---@param condition Condition
+---@param body fun()
+---@param otherwise fun()?
+function Unit:when(condition, body, otherwise)
+    self:choose({ condition, body }, otherwise and { true, otherwise })
 end
 
 ---Runs `body` for a variable from `from` below `to`. No loop is written for a single known trip.

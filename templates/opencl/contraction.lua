@@ -15,20 +15,17 @@ return {
     priority = 50,
 
     accepts = function(group, target)
-        if #group.statements > 1 then
-            return false, "it has several statements"
-        end
-        local product, reason = form.of(group.statements[1], group.numerics)
+        local product, reason = form.of_group(group)
         reason = product and space.objection(product, target) or reason
         return reason == nil, reason
     end,
 
     space = function(group, target)
-        return guess.space(assert(form.of(group.statements[1], group.numerics)), target)
+        return guess.space(assert(form.of_group(group)), target)
     end,
 
     emit = function(group, target, point)
-        local product = assert(form.of(group.statements[1], group.numerics))
+        local product = assert(form.of_group(group))
         ---@cast point ProductPoint
         return products.program(group, target, product, point):emit()
     end,

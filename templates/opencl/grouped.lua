@@ -2,8 +2,8 @@
 -- convolutions with zero points and requantisation fused. The sums are exact.
 
 local form = require("lib.opencl.product.form")
-local products = require("lib.opencl.product.program")
 local guess = require("lib.opencl.product.guess")
+local products = require("lib.opencl.product.program")
 local words = require("lib.opencl.product.words")
 
 local FIRST_WITH_DP4A = 61
@@ -12,10 +12,7 @@ local FIRST_WITH_DP4A = 61
 ---@param native boolean
 ---@return Product? product, string? reason if there is none
 local function product_of(group, native)
-    if #group.statements > 1 then
-        return nil, "it has several statements"
-    end
-    local product, reason = form.of(group.statements[1], group.numerics)
+    local product, reason = form.of_group(group)
     return product and words.of(product, native),
         reason or "it is no long i32 sum of products of bytes"
 end
@@ -34,13 +31,9 @@ return {
     end,
 
     emit = function(group, target, point)
+        ---@cast point ProductPoint
         local function program(native)
-            return products.program(
-                group,
-                target,
-                assert(product_of(group, native)),
-                point --[[@as ProductPoint]]
-            )
+            return products.program(group, target, assert(product_of(group, native)), point)
         end
         if target.device.capability < FIRST_WITH_DP4A then
             return program(false):emit()

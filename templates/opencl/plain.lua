@@ -1,6 +1,7 @@
 -- A launch for each statement and a work-item for each element. It accepts every group.
 
 local Program = require("lib.opencl.program")
+local expr = require("lib.expr")
 local fourier = require("lib.fourier.form")
 local general = require("lib.fourier.general")
 local grid = require("lib.opencl.grid")
@@ -33,12 +34,10 @@ return {
         local program = Program.new(group, target, serial.scratch(group, target))
         for i, statement in ipairs(group.statements) do
             local loops, body = serial.nest(statement)
-            local parallel, ragged = grid.split(loops, grid.is_sized)
+            local parallel, ragged = grid.split(loops, expr.is_sized)
             parallel = grid.by_step(parallel, { statement.target })
-            program:each("statement" .. i, point.size, function(scope)
-                return grid.points(scope, parallel)
-            end, function(scope, task)
-                grid.enter(scope, parallel, task):loops(ragged, function(inner)
+            program:each_point("statement" .. i, point.size, parallel, function(scope)
+                scope:loops(ragged, function(inner)
                     body(inner, statement)
                 end)
             end)

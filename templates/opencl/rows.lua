@@ -19,14 +19,13 @@ local siblings = require("lib.opencl.siblings")
 
 local FEW_TERMS = 49 -- a window, for which one work-item is enough
 local MOST_INSTRUCTIONS = 6000
-local ITEMS_TO_FILL_A_UNIT = 1024
 
 ---Whether the reductions are over small windows.
 ---@param f DeviceRows
 ---@return boolean
 local function is_windows(f)
     for _, batch in ipairs(f.levels[1]) do
-        if (choices.fixed(batch.indices) or math.huge) > FEW_TERMS then
+        if choices.most(batch.indices) > FEW_TERMS then
             return false
         end
     end
@@ -71,7 +70,7 @@ end
 local function guess(f, target, each, largest)
     local indices = f.levels[1][1].indices
     local index, rows = indices[#indices], choices.typical(f.outer)
-    local filled = target.device.compute_units * ITEMS_TO_FILL_A_UNIT
+    local filled = Program.items_to_fill(target)
     local across, rereads = prefers_across(f, index), f.sweeps or #f.levels > 1
     local width = across and 1 or Packet.natural(f.loads, index, Hopes.new())
     local packets = math.max(1, count.ceil_div(index.typical, width) --[[@as integer]])
@@ -117,10 +116,7 @@ return {
     end,
 
     space = function(group, target)
-        local f, values = assert(form.of(group)), {}
-        for i, statement in ipairs(group.statements) do
-            values[i] = statement.value
-        end
+        local f, values = assert(form.of(group)), expr.values(group.statements)
         local code, states = cost.code(values), #expr.find(values, "reduce")
         local first = guess(f, target, 16, 256)
         return {
@@ -163,9 +159,7 @@ return {
 
     emit = function(group, target, point)
         ---@cast point RowsPoint
-        return kernels.emit(
-            group,
-            { form = assert(form.of(group)), point = point, target = target }
-        )
+        local job = { form = assert(form.of(group)), point = point, target = target }
+        return kernels.emit(group, job)
     end,
 }

@@ -2,218 +2,14 @@
 -- of those before it through local memory, and stores. Lines too few to fill the device are cut
 -- into parts, whose totals a first kernel finds.
 
-local Accumulator = require("lib.accumulator")
-local Bands = require("lib.opencl.bands")
-local Packet = require("lib.opencl.packet")
 local Program = require("lib.opencl.program")
 local Shelf = require("lib.opencl.shelf")
-local Team = require("lib.opencl.team")
-local Unit = require("lib.unit")
 local choices = require("lib.choices")
 local count = require("lib.count")
 local expr = require("lib.expr")
 local grid = require("lib.opencl.grid")
 local range = require("lib.scan.range")
-local reduce = require("lib.reduce")
-
-local ITEMS_TO_FILL_A_UNIT = 1024
-
----@class ScanJob
----@field statement Statement
----@field sum Expr
----@field lines Index[]
----@field point RowsPoint
----@field target Target
-
----@class ScanPlace a team's share of the work
----@field team Team
----@field scope Scope
----@field alive Condition
----@field from Count the offsets that it takes along the line
----@field to Count
----@field slot Count of the line's first part, in scratch
-
----@param statement Statement
----@return Index[]
-local function lines_of(statement)
-    local lines = grid.split(statement.indices, function(index)
-        return index ~= statement.value.along
-    end)
-    return grid.by_step(lines, { statement.target })
-end
-
----@param job ScanJob
----@param scope Scope
----@return Count bands, Count parts, Count length of a part
-local function cut(job, scope)
-    local point, unit, extent = job.point, scope.unit, scope:extent(job.sum.along)
-    local bands = count.ceil_div(grid.points(scope, job.lines), point.size // point.team)
-    local wanted = count.div(point.split * job.target.device.compute_units, count.max(bands, 1))
-    local length = count.ceil_div(count.max(extent, 1), count.max(wanted, 1))
-    length = unit:count("length", count.round_up(length, point.team * point.width * point.unroll))
-    return bands,
-        point.split == 0 and 1 or unit:count("parts", count.ceil_div(extent, length)),
-        length
-end
-
----@param job ScanJob
----@param scope Scope
----@return ScanPlace
-local function enter(job, scope)
-    local unit, _, parts, length = scope.unit, cut(job, scope)
-    local band, part = grid.divide(unit, "work_group", parts)
-    local team = Team.new(unit, job.point, part, parts)
-    local at, row, alive = team:enter(scope, job.lines, band)
-    local from = unit:count("from", count.mul(part, length))
-    local to = unit:count("to", count.min(count.add(from, length), scope:extent(job.sum.along)))
-    return {
-        team = team,
-        scope = at,
-        alive = alive,
-        from = from,
-        to = to,
-        slot = count.mul(row, parts),
-    }
-end
-
----Runs `body` for each of the work-item's packets in a step that is in range.
----@param job ScanJob
----@param place ScanPlace
----@param step Count the offset of the team's first element
----@param index Index
----@param body fun(packet: Packet, done: integer)
-local function each_packet(job, place, step, index, body)
-    local point, scope = job.point, place.scope
-    local unit, each = scope.unit, point.width * point.unroll
-    local even = count.mod(scope:extent(job.sum.along), point.team * each) == 0
-    local width = Packet.divides(job.sum.along, point.width, unit.hopes) and point.width or 1
-    for done = 0, each - 1, width do
-        local offset = count.add(step, count.add(count.mul(place.team.lane, each), done))
-        grid.when(
-            unit,
-            { count.both(place.alive, even or grid.below(offset, place.to)) },
-            function()
-                local first = unit:constant(
-                    unit.counter,
-                    "first",
-                    count.add(scope:count(index.start), offset)
-                )
-                body(Packet.new(scope, index, first, width), done)
-            end
-        )
-    end
-end
-
----Reads the work-item's terms of a step, with 0 past the end.
----@param job ScanJob
----@param place ScanPlace
----@param step Count
----@return string[] terms, Accumulator total
-local function read(job, place, step)
-    local unit, terms = place.scope.unit, {}
-    for i = 1, job.point.width * job.point.unroll do
-        terms[i] = unit:fresh("term")
-        unit:line("%s %s = 0;", job.sum.type, terms[i])
-    end
-    each_packet(job, place, step, job.sum.indices[1], function(packet, done)
-        for position, value in ipairs(packet:values(job.sum.args[1])) do
-            unit:line("%s = %s;", terms[done + position], value)
-        end
-    end)
-    local total = Accumulator.new(unit, job.sum, place.scope.group.numerics.accumulate)
-    for _, term in ipairs(terms) do
-        total:step(term)
-    end
-    return terms, total
-end
-
----Merges the totals of the lanes before this one into `before`, and those of all into `carry`.
----@param team Team
----@param shelves Shelf[] for each lane's total, and for those of each fan of lanes
----@param total Accumulator
----@param before Accumulator
----@param carry Accumulator
-local function share(team, shelves, total, before, carry)
-    local unit, fan, pitch = team.unit, team:fan(), team.pitch
-    if team.point.team == 1 then
-        return carry:merge(total)
-    end
-    local fans, within = grid.divide(unit, team.lane, fan)
-    shelves[1]:put("item", total)
-    unit:line(Program.BARRIER)
-    local first = count.sub("item", count.mul(within, pitch))
-    shelves[1]:merge_into(before, first, pitch, { 0, fan - 1, 1 }, within)
-    unit:block(("if (%s == %d)"):format(within, fan - 1), function()
-        total:merge(before)
-        shelves[2]:put(count.add(team.origin, count.mul(fans, pitch)), total)
-    end)
-    unit:line(Program.BARRIER)
-    shelves[2]:merge_into(before, team.origin, pitch, { 0, team.point.team // fan - 1, 1 }, fans)
-    shelves[2]:merge_into(carry, team.origin, pitch, { 0, team.point.team // fan, 1 })
-end
-
----@param job ScanJob
----@param unit Unit
----@param group Group
----@return Accumulator carry, Shelf totals of the parts
-local function start(job, unit, group)
-    local short = (job.sum.along.extent or math.huge) <= 16 * reduce.SHORT
-    local precision = short and group.numerics.accumulate or reduce.precision(group, job.sum)
-    local carry = Accumulator.new(unit, job.sum, precision)
-    return carry, Shelf.named("totals", carry)
-end
-
----@param job ScanJob
----@param scope Scope
-local function total_parts(job, scope)
-    local unit, point, place = scope.unit, job.point, enter(job, scope)
-    local carry, totals = start(job, unit, scope.group)
-    unit:loop("step", place.from, place.to, point.team * point.width * point.unroll, function(step)
-        carry:merge(select(2, read(job, place, step)))
-    end)
-    carry = place.team:merge({ carry })[1]
-    unit:block(("if (%s)"):format(count.both(place.alive, place.team.lane .. " == 0")), function()
-        totals:put(count.add(place.slot, place.team.part), carry)
-    end)
-end
-
----@param job ScanJob
----@param scope Scope
-local function scan(job, scope)
-    local unit, point, place = scope.unit, job.point, enter(job, scope)
-    local team, accumulate = place.team, scope.group.numerics.accumulate
-    local carry, totals = start(job, unit, scope.group)
-    if point.split > 0 then
-        totals:merge_into(carry, place.slot, 1, { team.lane, team.part, point.team })
-        carry = team:merge({ carry })[1]
-    end
-    local like = Accumulator.new(unit, job.sum, accumulate)
-    local shelves = { Shelf.shared(like, point.size), Shelf.shared(like, point.size) }
-    Program.rounds(
-        unit,
-        place.from,
-        place.to,
-        point.team * point.width * point.unroll,
-        function(step)
-            local terms, total = read(job, place, step)
-            local running = Accumulator.new(unit, job.sum, accumulate)
-            local before = Accumulator.new(unit, job.sum, accumulate)
-            running:merge(carry)
-            share(team, shelves, total, before, carry)
-            running:merge(before)
-            for i, term in ipairs(terms) do
-                running:step(term)
-                terms[i] = running:finish()
-            end
-            each_packet(job, place, step, job.sum.along, function(packet, done)
-                packet:store(
-                    job.statement,
-                    { table.unpack(terms, done + 1, done + #packet.scopes) }
-                )
-            end)
-        end
-    )
-end
+local scan = require("lib.opencl.scan")
 
 ---@type Template
 return {
@@ -230,7 +26,7 @@ return {
 
     space = function(group, target)
         local statement = group.statements[1]
-        local along, lines = statement.value.along, lines_of(statement) ---@cast along Index
+        local along, lines = statement.value.along, scan.lines(statement) ---@cast along Index
         local across = #lines > 0
             and expr.step(statement.target, along) ~= 1
             and expr.step(statement.target, lines[#lines]) == 1
@@ -238,8 +34,7 @@ return {
         local function guess(size, each)
             local team =
                 math.min(count.power_of_two(along.typical // each), across and size // 32 or size)
-            local few = choices.typical(lines) * team
-                < target.device.compute_units * ITEMS_TO_FILL_A_UNIT / 4
+            local few = choices.typical(lines) * team < Program.items_to_fill(target) / 4
             return {
                 size = size,
                 team = math.min(team, Program.largest(target)),
@@ -269,39 +64,7 @@ return {
     end,
 
     emit = function(group, target, point)
-        local statement = group.statements[1] ---@cast point RowsPoint
-        local job = {
-            statement = statement,
-            sum = statement.value,
-            lines = lines_of(statement),
-            point = point,
-            target = target,
-        }
-        local function scratch(scope)
-            local _, totals = start(job, Unit.new(target), group)
-            return totals:buffers({ grid.points(scope, job.lines), (select(2, cut(job, scope))) })
-        end
-        local program = Program.new(group, target, point.split > 0 and scratch or nil)
-        local function add(name, body)
-            program:add({
-                name = name,
-                size = point.size,
-                bands = point.split == 0 and Bands.over(group, job.lines, function()
-                    return { points = point.size // point.team }
-                end) or nil,
-                work_groups = function(scope)
-                    local bands, parts = cut(job, scope)
-                    return count.mul(bands, parts)
-                end,
-                body = function(scope)
-                    body(job, scope)
-                end,
-            })
-        end
-        if point.split > 0 then
-            add("total_parts", total_parts)
-        end
-        add("scan", scan)
-        return program:emit()
+        ---@cast point RowsPoint
+        return scan.program(group, target, point):emit()
     end,
 }

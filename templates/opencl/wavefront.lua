@@ -3,6 +3,7 @@
 
 local Program = require("lib.opencl.program")
 local count = require("lib.count")
+local expr = require("lib.expr")
 local form = require("lib.recurrence.form")
 local grid = require("lib.opencl.grid")
 
@@ -19,12 +20,12 @@ end
 ---@param size integer
 local function run_step(scope, statement, size)
     local shared, ragged = grid.split(assert(step_points(statement)), function(index)
-        local uses = 0
         for _, other in ipairs(statement.indices) do
-            local used = index.start.uses[other.id] or index.stop.uses[other.id]
-            uses = uses + (used and other ~= statement.recurrence.index and 1 or 0)
+            if other ~= statement.recurrence.index and expr.bounds_use({ index }, other) then
+                return false
+            end
         end
-        return uses == 0
+        return true
     end)
     shared = grid.by_step(shared, { statement.target })
     scope.unit:loop("point", "item", grid.points(scope, shared), size, function(point)
@@ -67,15 +68,12 @@ return {
                 local unit, at = scope.unit, grid.enter(scope, problems, "work_group")
                 local steps = at:extent(order.index)
                 Program.rounds(unit, 0, steps, 1, function(turn)
-                    grid.when(unit, { count.at_least(steps, 1) }, function()
+                    unit:when(count.at_least(steps, 1), function()
                         local step = form.step_at(at, order.index, order.backward, turn)
-                        run_step(
-                            at:at(order.index, unit:count("step", step)),
-                            statement,
-                            point.size
-                        )
+                        step = unit:count("step", step)
+                        run_step(at:at(order.index, step), statement, point.size)
                     end)
-                    unit:line("barrier(CLK_GLOBAL_MEM_FENCE);")
+                    unit:line(Program.GLOBAL_BARRIER)
                 end)
             end,
         })

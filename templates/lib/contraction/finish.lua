@@ -122,11 +122,8 @@ function finish.tile(f, scope, sums, carry)
     local function output()
         finish.output(f, scope, sums)
     end
-    unit:choose({ count.negate(carry.first), resume })
-    unit:choose(
-        { not carry.pointer and f.statement.value == f.sum or carry.last, output },
-        { true, suspend }
-    )
+    unit:when(count.negate(carry.first), resume)
+    unit:when(not carry.pointer and f.statement.value == f.sum or carry.last, output, suspend)
 end
 
 return finish

@@ -28,20 +28,6 @@ local form = {}
 
 local UNKNOWN = 1 << 20 -- stands for an extent or a step that only the call knows
 
----@param factors Expr[]
----@param index Index
----@return boolean
-local function uses(factors, index)
-    for _, factor in ipairs(factors) do
-        if factor.uses[index.id] then
-            return true
-        end
-    end
-    return false
-end
-
-form.uses = uses
-
 ---Whether the operand varies with `index`, and is contiguous in it.
 ---@param side Side
 ---@param index Index?
@@ -55,7 +41,7 @@ function form.contiguous(side, index)
             return false
         end
     end
-    return uses(side.factors, index)
+    return expr.any_uses(side.factors, index)
 end
 
 ---The operand's read of a packed array, if its panels run across the side's last index and all
@@ -129,7 +115,7 @@ local function part(product, index, kept, with, without)
     end
 end
 
----Sorts by rising merit, keeping the order of equals.
+---Sorts by rising merit, and equals by their ids.
 ---@param indices Index[]
 ---@param merit fun(index: Index): number
 local function sort_by(indices, merit)
@@ -192,13 +178,8 @@ local function pair_up(f, index, is_operand)
         end
         return false
     end)
-    if
-        fits
-        and #rows == 1
-        and #columns == 1
-        and rows[1].type == f.type
-        and columns[1].type == f.type
-    then
+    local is_pair = fits and #rows == 1 and #columns == 1
+    if is_pair and rows[1].type == f.type and columns[1].type == f.type then
         f.rows.factors, f.columns.factors, f.pairwise = rows, columns, above
     end
     return f.pairwise ~= nil
@@ -217,13 +198,10 @@ local function part_pairwise(f, index)
         end
         return lacks and #expr.find({ e }, "index") > 0
     end
-    return f.type == f.sum.type
-        and (
-            pair_up(f, index, is_one_sided)
-            or pair_up(f, index, function(e)
-                return e.op == "load" and is_one_sided(e)
-            end)
-        )
+    local function is_bare(e)
+        return e.op == "load" and is_one_sided(e)
+    end
+    return f.type == f.sum.type and (pair_up(f, index, is_one_sided) or pair_up(f, index, is_bare))
 end
 
 ---The contraction's sum, or why the statement is none.
@@ -243,7 +221,7 @@ local function find_sum(statement, numerics, pairwise)
         for _, index in ipairs(indices) do
             if not index.uniform or index.extent == 0 then
                 return nil, "a range is empty or depends on another index"
-            elseif not expr.is_size(index.start) or not expr.is_size(index.stop) then
+            elseif not expr.is_sized(index) then
                 return nil, "a range depends on an array"
             end
         end
@@ -280,12 +258,11 @@ local function orient(statement, sum, numerics, index, pairwise)
         return nil
     end
     for _, kept in ipairs(statement.indices) do
-        local in_rows, in_columns = uses(f.rows.factors, kept), uses(f.columns.factors, kept)
+        local in_rows, in_columns =
+            expr.any_uses(f.rows.factors, kept), expr.any_uses(f.columns.factors, kept)
         if kept ~= index then
-            table.insert(
-                in_rows == in_columns and f.batch or (in_rows and f.rows or f.columns).indices,
-                kept
-            )
+            local side = in_rows and f.rows or f.columns
+            table.insert(in_rows == in_columns and f.batch or side.indices, kept)
         end
     end
     table.insert(f.columns.indices, index)

@@ -63,23 +63,13 @@ local function packing(f, s, machine)
         pack_columns = "interleaved",
         lookahead = "no",
     }
+    local middling = { depth = 512, column_block = in_l2(512, 2), lookahead = "no" }
+    local shallow = { depth = 128, column_block = in_l2(128, 4), lookahead = "both" }
     return {
         { cost = copy, point = base },
         { cost = copy * ((s.all_rows >= 512 or not contiguous) and 0.9 or 1.1), point = deep },
-        {
-            cost = 1.1 * copy,
-            point = choices.with(
-                deep,
-                { depth = 512, column_block = in_l2(512, 2), lookahead = "no" }
-            ),
-        },
-        {
-            cost = 1.2 * copy,
-            point = choices.with(
-                base,
-                { depth = 128, column_block = in_l2(128, 4), lookahead = "both" }
-            ),
-        },
+        { cost = 1.1 * copy, point = choices.with(deep, middling) },
+        { cost = 1.2 * copy, point = choices.with(base, shallow) },
         { cost = 1.2 * copy, point = choices.with(base, both) },
     }
 end
@@ -170,7 +160,7 @@ end
 local function of_form(f, target, machine)
     local s, index = model.sizes(f, target), assert(form.last(f.columns.indices))
     local transposing = expr.step(f.statement.target, index) == 1 and 0 or 1 / s.depth
-    local tiles = model.tiles(target, s.rows, (s.columns + s.lanes - 1) // s.lanes, guess.WIDEST, f)
+    local tiles = model.tiles(target, s.rows, s.vectors, guess.WIDEST, f)
     -- As the rows operand, packed panels are read a few elements of a line at a time.
     local misused = form.panels(f.rows) and 0.1 / s.lanes or 0
     local guesses = {}
@@ -241,17 +231,10 @@ function guess.points(forms, target, machine)
     end
     local points = model.ranked(guesses, machine, 12)
     if guess.is_safety_net(target) then
-        table.insert(
-            points,
-            1,
-            choices.with(points[1], {
-                rows = math.min(points[1].rows, 4),
-                pack_columns = "interleaved",
-                lookahead = "no",
-                unroll = 1,
-                thin_routes = 0,
-            })
-        )
+        local small =
+            { pack_columns = "interleaved", lookahead = "no", unroll = 1, thin_routes = 0 }
+        small.rows = math.min(points[1].rows, 4)
+        table.insert(points, 1, choices.with(points[1], small))
     end
     return points
 end

@@ -19,7 +19,9 @@ local DIVISIONS = {
     { split = "both", tasks = 4 },
     { grain = 16 * GRAIN },
 }
-local EVEN_EXTENT = 5040 * 16 -- that the usual tiles divide
+-- An extent that only the call knows must do well at any size, so it counts as a large one that the
+-- usual tiles divide.
+model.EVEN_EXTENT = 5040 * 16
 local MOST_PACKED_BYTES = 8 << 20
 
 ---@type Route
@@ -118,6 +120,7 @@ end
 ---@class Sizes likely ones, of a form
 ---@field rows integer along the tile's rows
 ---@field columns integer
+---@field vectors integer that those fill
 ---@field all_rows number with the side's other indices
 ---@field all_columns number
 ---@field depth number
@@ -129,21 +132,20 @@ end
 ---@return Sizes
 function model.sizes(f, target)
     local row, column = form.last(f.rows.indices), assert(form.last(f.columns.indices))
-    -- An unknown extent must do well at any size, so it counts as large, with no edge to suit.
-    local function extent(index)
-        return index.extent or EVEN_EXTENT
-    end
+
     local function all(indices)
         return choices.fixed(indices) or math.max(choices.typical(indices), 1024)
     end
+    local columns, lanes = column.extent or model.EVEN_EXTENT, expr.lanes(target, f.type)
     return {
-        rows = row and extent(row) or 1,
-        columns = extent(column),
+        rows = row and (row.extent or model.EVEN_EXTENT) or 1,
+        columns = columns,
+        vectors = (columns + lanes - 1) // lanes,
         all_rows = all(f.rows.indices),
         all_columns = all(f.columns.indices),
         depth = all(f.depth),
         bytes = element.bytes(f.type),
-        lanes = expr.lanes(target, f.type),
+        lanes = lanes,
     }
 end
 
@@ -191,7 +193,7 @@ function model.allows(f, sizes, point)
     local function packed_bytes(layout, block, all)
         return layout ~= "no" and math.min(block, all) * depth * sizes.bytes or 0
     end
-    local thin = (choices.fixed(f.statement.indices) or math.huge) <= 1 << 18
+    local thin = choices.most(f.statement.indices) <= 1 << 18
     return (point.split ~= "depth" or thin and depth < sizes.depth)
         and packed_bytes(point.pack_rows, point.row_block, sizes.all_rows) <= MOST_PACKED_BYTES
         and packed_bytes(point.pack_columns, point.column_block, sizes.all_columns)
@@ -207,14 +209,11 @@ end
 ---@param most integer
 ---@return Guess[]
 function model.cheapest(guesses, most)
-    local order, cheapest = choices.range(1, #guesses), {}
-    table.sort(order, function(x, y)
-        return guesses[x].cost < guesses[y].cost or guesses[x].cost == guesses[y].cost and x < y
+    local sorted = { table.unpack(guesses) }
+    table.sort(sorted, function(x, y)
+        return x.cost < y.cost
     end)
-    for i = 1, math.min(most, #order) do
-        cheapest[i] = guesses[order[i]]
-    end
-    return cheapest
+    return table.move(sorted, 1, most, 1, {})
 end
 
 ---The points of the guesses, the cheapest first; with threads, the best also in other divisions.

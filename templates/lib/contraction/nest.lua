@@ -31,9 +31,8 @@ local tile = require("lib.contraction.tile")
 ---@field column_block integer
 ---@field outer "rows"|"columns"
 ---@field pack_rows "no"|"lines"|"interleaved"
----@field pack_columns "no"|"lines"|"interleaved"|"fused"|"whole" fused: by the first tile that
---- reads
---- them; whole: by `pack_whole`, for any number of runs
+---@field pack_columns "no"|"lines"|"interleaved"|"fused"|"whole" fused: by the first tile
+--- that reads them; whole: by `pack_whole`, for any number of runs
 ---@field unroll integer
 ---@field prefetch_depth integer steps ahead in the unpacked columns operand
 ---@field prefetch_tiles integer tiles ahead in it
@@ -59,8 +58,7 @@ local tile = require("lib.contraction.tile")
 ---@field tile_size integer elements
 ---@field private blocks table<string, integer> tiles in a block, by side
 ---@field private panels table<string, Panels?> by side
----@field private carries boolean whether sums wait in scratch between blocks of depth
----@field private names table<string, string> of its buffers
+---@field private carried string? the buffer in which sums wait between blocks of depth, if any
 local Nest = {}
 Nest.__index = Nest
 
@@ -78,10 +76,9 @@ function Nest.new(scope, f, route)
     local step = route.run and route.run * expr.lanes(scope.unit.target, f.type)
     self.depth = Depth.new(scope, f.depth, route.depth, step)
     self.tile_size = sizes.rows * sizes.columns
-    self.carries = self.depth.axis.tiles ~= 1
-        and route.split ~= "depth"
-        and not finish.sums_in_output(f)
-    self.names = { carried = scope.unit:fresh("carried") }
+    local carries = self.depth.axis.tiles ~= 1 and route.split ~= "depth"
+    local name = scope.unit:fresh("carried")
+    self.carried = carries and not finish.sums_in_output(f) and name or nil
     for _, side in ipairs({ "rows", "columns" }) do
         local axis = Axis.new(scope, f[side].indices, sizes[side])
         local block = side == "rows" and route.row_block or route.column_block
@@ -120,8 +117,8 @@ function Nest:buffers(threads)
                 { self.depth.axis.tiles, self.axes[side].tiles, panels.stride }
         end
     end
-    if self.carries then
-        add(self.names.carried, outer, self.axes[OTHER[outer]].tiles, self.tile_size)
+    if self.carried then
+        add(self.carried, outer, self.axes[OTHER[outer]].tiles, self.tile_size)
     end
     return buffers
 end
@@ -175,84 +172,69 @@ end
 ---@field lookaheads Lookahead[]
 ---@field fresh Condition no tile has read this panel of columns yet
 
+---Computes and finishes one piece of the tile at `place`.
+---@private
+---@param place Place
+---@param at Scope at the piece's first element
+---@param piece TilePiece
+---@param filling boolean? as in `Source`
+function Nest:compute(place, at, piece, filling)
+    local route, rows, columns = self.route, self.axes.rows, self.axes.columns
+    local function source(side, offset)
+        local axis, panel = self.axes[side], count.sub(place.tile[side], place.first[side])
+        if route["pack_" .. side] == "whole" then
+            panel = count.add(count.mul(place.block, axis.tiles), place.tile[side])
+        end
+        local found = { side = self.form[side], axis = axis, offset = offset, panel = panel }
+        found.panels, found.filling = self.panels[side], side == "columns" and filling
+        return found
+    end
+    ---@type Tile
+    local t = {
+        nest = self,
+        scope = at,
+        left = place.left.depth,
+        rows = source("rows", piece.row),
+        columns = source("columns", piece.column),
+        height = piece.height,
+        width = piece.width,
+        live = piece.live,
+        lookaheads = place.lookaheads,
+        whole = piece.width == route.width and piece.height == rows.tile
+            or count.known(rows.extent) ~= nil and count.known(columns.extent) ~= nil,
+    }
+    local carry = { first = place.carry.first, last = place.carry.last, row_stride = columns.tile }
+    if place.carry.pointer then
+        local within = count.add(count.mul(piece.row, columns.tile), piece.column)
+        carry.pointer = count.add(place.carry.pointer, within)
+    elseif route.prefetch_output == 1 and route.kind == "outer" and t.whole then
+        self:prefetch_output(t)
+    end
+    finish.tile(self.form, at, (route.tile or tile[route.kind])(t), carry)
+end
+
+---A fused panel is filled by the first tile that reads it, or ahead of that tile if it is an edge.
 ---@private
 ---@param place Place
 function Nest:tile(place)
-    local unit, route, rows, columns =
-        place.scope.unit, self.route, self.axes.rows, self.axes.columns
-    local function source(side, offset, filling)
-        local panel = route["pack_" .. side] == "whole"
-                and count.add(count.mul(place.block, self.axes[side].tiles), place.tile[side])
-            or count.sub(place.tile[side], place.first[side])
-        return {
-            side = self.form[side],
-            axis = self.axes[side],
-            offset = offset,
-            panels = self.panels[side],
-            panel = panel,
-            filling = filling,
-        }
-    end
-    local function compute(at, piece, filling)
-        ---@type Tile
-        local t = {
-            nest = self,
-            scope = at,
-            left = place.left.depth,
-            rows = source("rows", piece.row),
-            columns = source("columns", piece.column, filling),
-            height = piece.height,
-            width = piece.width,
-            live = piece.live,
-            lookaheads = place.lookaheads,
-            whole = piece.width == route.width and piece.height == rows.tile
-                or count.known(rows.extent) ~= nil and count.known(columns.extent) ~= nil,
-        }
-        local carry =
-            { first = place.carry.first, last = place.carry.last, row_stride = columns.tile }
-        if place.carry.pointer then
-            carry.pointer = count.add(
-                place.carry.pointer,
-                count.add(count.mul(piece.row, columns.tile), piece.column)
-            )
-        elseif route.prefetch_output == 1 and route.kind == "outer" and t.whole then
-            self:prefetch_output(t)
-        end
-        finish.tile(self.form, at, (route.tile or tile[route.kind])(t), carry)
-    end
-    local fresh = route.pack_columns == "fused" and place.fresh
+    local scope, left, rows = place.scope, place.left, self.axes.rows
+    local fresh = self.route.pack_columns == "fused" and place.fresh
     local whole = count.both(
-        count.at_least(place.left.rows, rows.tile),
-        count.at_least(place.left.columns, columns.tile)
+        count.at_least(left.rows, rows.tile),
+        count.at_least(left.columns, self.axes.columns.tile)
     )
-    unit:choose({
-        count.both(fresh, whole),
-        function()
-            compute(
-                place.scope,
-                { row = 0, column = 0, height = rows.tile, width = route.width },
-                true
-            )
-        end,
-    }, {
-        true,
-        function()
-            unit:choose({
-                whole ~= true and fresh,
-                function()
-                    local at = place.tile.columns
-                    self.panels.columns:fill(
-                        place.scope,
-                        place.left.depth,
-                        place.first.columns,
-                        at,
-                        count.add(at, 1)
-                    )
-                end,
-            })
-            self:pieces(place.scope, place.left, compute)
-        end,
-    })
+    scope.unit:when(count.both(fresh, whole), function()
+        local piece = { row = 0, column = 0, height = rows.tile, width = self.route.width }
+        self:compute(place, scope, piece, true)
+    end, function()
+        scope.unit:when(whole ~= true and fresh, function()
+            local at = place.tile.columns
+            self.panels.columns:fill(scope, left.depth, place.first.columns, at, count.add(at, 1))
+        end)
+        self:pieces(scope, left, function(at, piece)
+            self:compute(place, at, piece)
+        end)
+    end)
 end
 
 ---Writes a loop over the blocks of one side within `range`.
@@ -267,10 +249,8 @@ function Nest:each_block(unit, side, range, body)
     end
     unit:loop(side .. "_from", range[1], range[2], self.blocks[side], function(from)
         local to = count.add(from, self.blocks[side])
-        body(
-            from,
-            unit:count(side .. "_to", self.blocks[side] == 1 and to or count.min(to, range[2]))
-        )
+        to = self.blocks[side] == 1 and to or count.min(to, range[2])
+        body(from, unit:count(side .. "_to", to))
     end)
 end
 
@@ -288,23 +268,17 @@ function Nest:block_product(place, region, to)
         unit:loop(inner .. "_tile", place.first[inner], to[inner], 1, function(fast)
             place.tile[inner], place.scope, place.left[inner] =
                 fast, self.axes[inner]:enter(line, fast)
-            place.fresh = count.at_least(
-                outer == "rows" and place.first.rows or region.rows[1],
-                place.tile.rows
-            )
+            local top = outer == "rows" and place.first.rows or region.rows[1]
+            place.fresh = count.at_least(top, place.tile.rows)
             if region.partial then
-                local number = count.add(
-                    count.mul(place.tile.rows, self.axes.columns.tiles),
-                    place.tile.columns
-                )
+                local above = count.mul(place.tile.rows, self.axes.columns.tiles)
+                local number = count.add(above, place.tile.columns)
                 place.carry.pointer = count.add(region.partial, count.mul(number, self.tile_size))
-            elseif self.carries then
-                local number = count.add(
-                    count.mul(count.sub(slow, place.first[outer]), self.axes[inner].tiles),
-                    fast
-                )
-                place.carry.pointer =
-                    count.add(self.names.carried, count.mul(number, self.tile_size))
+            elseif self.carried then
+                local before =
+                    count.mul(count.sub(slow, place.first[outer]), self.axes[inner].tiles)
+                local number = count.add(before, fast)
+                place.carry.pointer = count.add(self.carried, count.mul(number, self.tile_size))
             end
             self:tile(place)
         end)

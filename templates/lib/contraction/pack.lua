@@ -78,13 +78,10 @@ function Panels:vectors(unit, live, body)
     local native = expr.lanes(unit.target, self.form.type)
     for offset = 0, self.width - 1, native do
         local room = math.min(native, self.width - offset)
-        unit:choose({
-            offset == 0 or count.at_least(live, offset + 1),
-            function()
-                local filled = unit:count("live", count.min(room, count.sub(live, offset)))
-                body(offset, math.max(2, count.power_of_two(room)), room, filled)
-            end,
-        })
+        unit:when(offset == 0 or count.at_least(live, offset + 1), function()
+            local filled = unit:count("live", count.min(room, count.sub(live, offset)))
+            body(offset, math.max(2, count.power_of_two(room)), room, filled)
+        end)
     end
 end
 
@@ -104,14 +101,8 @@ function Panels:copy_along(scope, panel, live, position, from, to)
             at = at:across(self.axis.index, lanes, filled)
             at.lane.aligned = self.axis.index.start.value == 0 and self.width % lanes == 0
             local value = form.value(self.form, self.side, at)
-            memory.store(
-                unit,
-                self.form.type,
-                lanes,
-                self:at(panel, count.add(position, k), offset),
-                value,
-                room
-            )
+            local pointer = self:at(panel, count.add(position, k), offset)
+            memory.store(unit, self.form.type, lanes, pointer, value, room)
         end)
     end)
 end
@@ -125,39 +116,28 @@ end
 ---@param terms Count
 function Panels:copy_transposing(scope, panel, live, position, terms)
     local unit, name = scope.unit, self.form.type
-    local covered = terms
+
     self:vectors(unit, live, function(offset, lanes, room, filled)
         local square, lines = shuffle.square(name, lanes), {}
         for i = 0, lanes - 1 do
-            lines[i] = scope:shift(
-                self.axis.index,
-                unit:count("line", count.add(offset, count.min(i, count.sub(filled, 1))))
-            )
+            local line = count.add(offset, count.min(i, count.sub(filled, 1)))
+            lines[i] = scope:shift(self.axis.index, unit:count("line", line))
         end
-        covered = self.depth:whole_steps(unit, terms, square, function(k)
+        local covered = self.depth:whole_steps(unit, terms, square, function(k)
             local vectors = shuffle.read_transposed(unit, name, lanes, function(lane)
                 local at = lines[lane]:shift(self.depth.index, k):across(self.depth.index, square)
                 return form.value(self.form, self.side, at)
             end)
             for i, vector in ipairs(vectors) do
-                memory.store(
-                    unit,
-                    name,
-                    lanes,
-                    self:at(panel, count.add(position, count.add(k, i - 1)), offset),
-                    vector,
-                    room
-                )
+                local pointer = self:at(panel, count.add(position, count.add(k, i - 1)), offset)
+                memory.store(unit, name, lanes, pointer, vector, room)
             end
         end)
         if covered ~= terms then
             unit:loop("k", covered, terms, 1, function(k)
                 unit:loop("line", offset, count.add(offset, filled), 1, function(line)
-                    local value = form.value(
-                        self.form,
-                        self.side,
-                        scope:shift(self.axis.index, line):shift(self.depth.index, k)
-                    )
+                    local at = scope:shift(self.axis.index, line):shift(self.depth.index, k)
+                    local value = form.value(self.form, self.side, at)
                     unit:line("*(%s) = %s;", self:at(panel, count.add(position, k), line), value)
                 end)
             end)
@@ -178,22 +158,13 @@ function Panels:copy_lines(scope, panel, live, position, terms)
             local at = scope:shift(self.axis.index, line):shift(self.depth.index, k)
             local value =
                 form.value(self.form, self.side, at:across(self.depth.index, lanes, filled))
-            memory.store(
-                unit,
-                self.form.type,
-                lanes,
-                self:at(panel, count.add(position, k), line),
-                value,
-                filled
-            )
+            local pointer = self:at(panel, count.add(position, k), line)
+            memory.store(unit, self.form.type, lanes, pointer, value, filled)
         end
         local covered = self.depth:whole_steps(unit, terms, lanes, copy)
-        unit:choose({
-            count.negate(count.at_least(covered, terms)),
-            function()
-                copy(covered, unit:count("live", count.sub(terms, covered)))
-            end,
-        })
+        unit:when(count.negate(count.at_least(covered, terms)), function()
+            copy(covered, unit:count("live", count.sub(terms, covered)))
+        end)
     end)
 end
 
@@ -213,20 +184,13 @@ function Panels:copy_by_phase(scope, panel, live, position, terms)
             for v = 0, run - 1 do
                 local here, rest = count.add(k, v * lanes), filled and count.sub(filled, v * lanes)
                 local left = rest and unit:count("live", count.max(0, count.min(lanes, rest)))
-                vectors[v + 1] = unit:fresh("terms")
-                unit:line("%s %s = 0;", unit:type(self.form.type, lanes), vectors[v + 1])
-                unit:choose({
-                    not left or count.at_least(left, 1),
-                    function()
-                        local across = at:shift(self.depth.index, here)
-                            :across(self.depth.index, lanes, left)
-                        unit:line(
-                            "%s = %s;",
-                            vectors[v + 1],
-                            form.value(self.form, self.side, across)
-                        )
-                    end,
-                })
+                local vector = unit:variable(unit:type(self.form.type, lanes), "terms", 0)
+                unit:when(not left or count.at_least(left, 1), function()
+                    local across = at:shift(self.depth.index, here)
+                        :across(self.depth.index, lanes, left)
+                    unit:line("%s = %s;", vector, form.value(self.form, self.side, across))
+                end)
+                vectors[v + 1] = vector
             end
             for phase, vector in ipairs(shuffle.deal(unit, self.form.type, lanes, vectors)) do
                 local pointer = self:at(panel, count.add(first, (phase - 1) * lanes), line)
@@ -234,12 +198,9 @@ function Panels:copy_by_phase(scope, panel, live, position, terms)
             end
         end
         local covered = self.depth:whole_steps(unit, terms, step, copy)
-        unit:choose({
-            count.negate(count.at_least(covered, terms)),
-            function()
-                copy(covered, count.sub(terms, covered))
-            end,
-        })
+        unit:when(count.negate(count.at_least(covered, terms)), function()
+            copy(covered, count.sub(terms, covered))
+        end)
     end)
 end
 

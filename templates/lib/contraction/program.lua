@@ -39,11 +39,8 @@ local function choose_parts(unit, d, wanted)
         d.parts[name] = wanted == 1 and 1
             or tiles == 1 and 1
             or unit:count("parts", count.max(1, count.min(tiles, most or wanted)))
-        wanted = wanted == 1 and 1
-            or unit:count(
-                "wanted",
-                ("%s > 1 ? %s : 1"):format(wanted, count.ceil_div(wanted, d.parts[name]))
-            )
+        local each = ("%s > 1 ? %s : 1"):format(wanted, count.ceil_div(wanted, d.parts[name]))
+        wanted = wanted == 1 and 1 or unit:count("wanted", each)
     end
     take("batch", d.batch.tiles)
     if route.split == "depth" then
@@ -145,24 +142,16 @@ local function merge_row(scope, d, batch, place, left)
     local unit, f = scope.unit, d.nest.form
     local lanes = expr.lanes(unit.target, f.type)
     unit:loop("column", 0, left, lanes, function(column)
-        local sum, live =
-            unit:fresh("sum"), unit:count("live", count.min(lanes, count.sub(left, column)))
+        local sum = unit:fresh("sum")
+        local live = unit:count("live", count.min(lanes, count.sub(left, column)))
         unit:line("%s %s = %s;", unit:type(f.type, lanes), sum, terms.identity(f))
         unit:loop("part", 0, d.parts.depth, 1, function(part)
             local pointer = count.add(partial_sums(d, batch, part), count.add(place, column))
-            terms.combine(
-                unit,
-                f,
-                lanes,
-                sum,
-                memory.load(unit, f.type, lanes, tostring(pointer), live)
-            )
+            local value = memory.load(unit, f.type, lanes, tostring(pointer), live)
+            terms.combine(unit, f, lanes, sum, value)
         end)
-        finish.output(
-            f,
-            scope:shift(d.nest.axes.columns.index, column),
-            { vectors = { { sum } }, lanes = lanes, live = live }
-        )
+        local sums = { vectors = { { sum } }, lanes = lanes, live = live }
+        finish.output(f, scope:shift(d.nest.axes.columns.index, column), sums)
     end)
 end
 

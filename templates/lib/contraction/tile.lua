@@ -120,19 +120,14 @@ end
 ---@param scope Scope
 ---@param source { side: Side, axis: Axis }
 ---@param level integer? the cache to bring it to
-local function prefetch(scope, source, level)
+function tile.prefetch(scope, source, level)
     for _, load in ipairs(expr.find(source.side.factors, "load")) do
-        if
-            source.axis.index
-            and expr.step(load, source.axis.index) ~= 0
-            and #expr.find(load.args, "load") == 0
-        then
+        local moves = source.axis.index and expr.step(load, source.axis.index) ~= 0
+        if moves and #expr.find(load.args, "load") == 0 then
             memory.prefetch(scope.unit, access.pointer(scope, load), level)
         end
     end
 end
-
-tile.prefetch = prefetch
 
 ---@param t Tile
 local function look_ahead(t)
@@ -148,61 +143,72 @@ local function unrolling(t)
     return t.whole and t.nest.route.unroll or math.min(2, chains)
 end
 
+---The element of row `i` at one position of depth, in every lane.
+---@param t Tile
+---@param at Scope
+---@param position Count
+---@param i integer
+---@return string
+local function row_vector(t, at, position, i)
+    local unit, f, rows = at.unit, t.nest.form, t.rows
+    local packed = rows.panels
+        and rows.panels:at(rows.panel, position, count.add(rows.offset, i - 1))
+    local value = packed and ("*(%s)"):format(packed)
+        or form.value(f, rows.side, at:shift(rows.axis.index, i - 1))
+    return operations.splat(unit, f.type, expr.lanes(unit.target, f.type), value)
+end
+
+---Vector `j` of the columns at one position of depth.
+---@param t Tile
+---@param at Scope
+---@param position Count
+---@param j integer
+---@return string
+local function column_vector(t, at, position, j)
+    local unit, f, route, columns = at.unit, t.nest.form, t.nest.route, t.columns
+    local lanes, index = expr.lanes(unit.target, f.type), columns.axis.index ---@cast index Index
+    local offset = (j - 1) * lanes
+    local starts_line = t.whole and (j - 1) * unit.target.vector_bytes % 64 == 0
+    local packed = columns.panels
+        and columns.panels:at(columns.panel, position, count.add(columns.offset, offset))
+    if packed and not columns.filling then
+        if starts_line and route.prefetch_packed > 0 then
+            local distance = route.prefetch_packed * t.width * lanes
+            memory.prefetch(unit, ("%s + %d"):format(packed, distance))
+        end
+        return memory.load(unit, f.type, lanes, packed)
+    end
+    at = at:shift(index, offset)
+    if starts_line and route.prefetch_depth + route.prefetch_tiles > 0 then
+        local ahead = at:shift(index, route.prefetch_tiles * t.width * lanes)
+        tile.prefetch(ahead:shift(t.nest.depth.index, route.prefetch_depth), columns)
+    end
+    at = at:across(index, lanes, j == t.width and t.live or nil)
+    at.lane.aligned = index.start.value == 0
+    local value = form.value(f, columns.side, at)
+    if packed then
+        memory.store(unit, f.type, lanes, packed, value)
+    end
+    return value
+end
+
 ---Outer products: vectors run along the columns, and each row's element is broadcast.
 ---@param t Tile
 ---@return Sums
 function tile.outer(t)
-    local nest, unit, rows, columns = t.nest, t.scope.unit, t.rows, t.columns
-    local f, route, depth = nest.form, nest.route, nest.depth
+    local unit, f, depth = t.scope.unit, t.nest.form, t.nest.depth
     local lanes, unroll = expr.lanes(unit.target, f.type), unrolling(t)
-    local c_type, per_line = unit:type(f.type, lanes), math.max(1, 64 // unit.target.vector_bytes)
-    local sums = declare_sums(t, c_type, unroll)
-
-    local function row(at, position, i)
-        local value = rows.panels
-                and ("*(%s)"):format(
-                    rows.panels:at(rows.panel, position, count.add(rows.offset, i - 1))
-                )
-            or form.value(f, rows.side, at:shift(rows.axis.index, i - 1))
-        return operations.splat(unit, f.type, lanes, value)
-    end
-
-    local function column(at, position, j)
-        local offset, starts_line = (j - 1) * lanes, t.whole and (j - 1) % per_line == 0
-        local packed = columns.panels
-            and columns.panels:at(columns.panel, position, count.add(columns.offset, offset))
-        if packed and not columns.filling then
-            if starts_line and route.prefetch_packed > 0 then
-                memory.prefetch(
-                    unit,
-                    ("%s + %d"):format(packed, route.prefetch_packed * t.width * lanes)
-                )
-            end
-            return memory.load(unit, f.type, lanes, packed)
-        end
-        at = at:shift(columns.axis.index, offset)
-        if starts_line and route.prefetch_depth + route.prefetch_tiles > 0 then
-            local ahead = at:shift(columns.axis.index, route.prefetch_tiles * t.width * lanes)
-            prefetch(ahead:shift(depth.index, route.prefetch_depth), columns)
-        end
-        at = at:across(columns.axis.index, lanes, j == t.width and t.live or nil)
-        at.lane.aligned = columns.axis.index.start.value == 0
-        local value = form.value(f, columns.side, at)
-        if packed then
-            memory.store(unit, f.type, lanes, packed, value)
-        end
-        return value
-    end
+    local sums = declare_sums(t, unit:type(f.type, lanes), unroll)
 
     depth:lines(t.scope, t.left, function(line, first, length)
         local function step(k)
             local at, position = line:shift(depth.index, k), count.add(first, k)
             return {
                 row = function(i)
-                    return row(at, position, i)
+                    return row_vector(t, at, position, i)
                 end,
                 column = function(j)
-                    return column(at, position, j)
+                    return column_vector(t, at, position, j)
                 end,
             }
         end
@@ -211,13 +217,8 @@ function tile.outer(t)
             look_ahead(t)
             for u = 0, unroll - 1, together do
                 local steps = { step(count.add(k, u)), step(count.add(k, u + 1)) }
-                tile.take(
-                    line,
-                    f,
-                    lanes,
-                    sums[u // together % #sums + 1],
-                    table.unpack(steps, 1, together)
-                )
+                local chain = sums[u // together % #sums + 1]
+                tile.take(line, f, lanes, chain, table.unpack(steps, 1, together))
             end
         end)
         if covered ~= length then
@@ -240,26 +241,15 @@ local function depth_vector(t, source, at, position, n)
     local unit, f = at.unit, t.nest.form
     local lanes, live = at.lane.lanes, at.lane.live
     if source.panels then
-        return memory.load(
-            unit,
-            f.type,
-            lanes,
-            source.panels:at(source.panel, position, count.add(source.offset, n - 1)),
-            live
-        )
+        local pointer = source.panels:at(source.panel, position, count.add(source.offset, n - 1))
+        return memory.load(unit, f.type, lanes, pointer, live)
     end
     local value = form.value(f, source.side, at:shift(source.axis.index, n - 1))
     if live and not (form.is_plain(source.side) and at:varies(source.side.factors[1])) then
         local mask = element.mask(f.type)
         local alive = ("%s < (%s)%s"):format(shuffle.iota(unit, mask, lanes), mask, live)
-        return operations.select(
-            unit,
-            f.type,
-            lanes,
-            alive,
-            value,
-            operations.constant(unit, f.type, lanes, 0)
-        )
+        local zero = operations.constant(unit, f.type, lanes, 0)
+        return operations.select(unit, f.type, lanes, alive, value, zero)
     end
     return value
 end
@@ -300,7 +290,7 @@ function tile.dot(t)
                 if prefetching and not t.columns.panels then
                     local ahead =
                         at:shift(t.columns.axis.index, j - 1 + route.prefetch_tiles * t.width)
-                    prefetch(ahead:shift(depth.index, route.prefetch_depth * lanes), t.columns)
+                    tile.prefetch(ahead:shift(depth.index, route.prefetch_depth * lanes), t.columns)
                 end
                 return depth_vector(t, t.columns, at, count.add(first, k), j)
             end

@@ -78,14 +78,14 @@ local function meet(patch, number, fresh)
         compute(0, nest.route.filters, nil, true)
     end
     local function reading()
-        unit:choose({ whole ~= true and fresh, packing(patch, number, count.add(number, 1)) })
+        unit:when(whole ~= true and fresh, packing(patch, number, count.add(number, 1)))
         if nest.layer.planar then
             filters:pieces(unit, left, compute)
         else
             filters:vectors(unit, left, expr.lanes(unit.target, nest.layer.form.type), compute)
         end
     end
-    unit:choose({ count.both(fresh, whole), filling }, { true, reading })
+    unit:when(count.both(fresh, whole), filling, reading)
 end
 
 ---@param b ConvolutionBlock
@@ -94,7 +94,7 @@ function block.compute(b, spots)
     local unit, route = b.scope.unit, b.nest.route
     local tiles = count.known(count.ceil_div(spots, route.spots))
     local turns = math.min(MOST_TURNS, tiles or MOST_TURNS)
-    unit:choose({ route.pack == "ahead" and b.stale, packing(b, b.from, b.to) })
+    unit:when(route.pack == "ahead" and b.stale, packing(b, b.from, b.to))
     each_spot_tile(unit, route.spots, spots, function(first, size, present, place)
         local patch = choices.with(b, {
             spot = first,

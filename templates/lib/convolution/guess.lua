@@ -13,8 +13,7 @@ local guess = {}
 guess.MOST_SPOTS = 8 -- each takes a general register
 guess.MOST_FILTERS = 8
 
--- An extent that only the call knows must do well at any size, so it has no edge to suit.
-local LARGE = 5040 * 16
+local LARGE = model.EVEN_EXTENT
 -- What a planar layer loses on vectors that straddle cache lines, in many planes at once.
 local STRADDLING = 0.02
 

@@ -123,7 +123,7 @@ local function cast(f, planar)
         windows[i] = window_of(image, index, free)
     end
     for _, index in ipairs(free) do
-        channels[#channels + 1] = form.uses(image.factors, index) and index or nil
+        channels[#channels + 1] = expr.any_uses(image.factors, index) and index or nil
     end
     return {
         form = f,
@@ -142,7 +142,7 @@ end
 ---@param dimensions integer that an image has beyond its points
 ---@return boolean
 local function has_short_lines(l, dimensions)
-    local line, all = l.points[#l.points].extent, choices.fixed(l.points) or math.huge
+    local line, all = l.points[#l.points].extent, choices.most(l.points)
     if line then
         return line <= LONGEST_LINE and all > line and all >= FEWEST_POINTS
     end

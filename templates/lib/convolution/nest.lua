@@ -90,16 +90,10 @@ function Nest.new(scope, l, route)
         count.known(self.filters.tiles) or math.maxinteger,
         (route.filter_block + width - 1) // width
     )
-    self.panels = route.pack ~= "no"
-            and Panels.new(
-                f,
-                l.filters,
-                self.filters,
-                self.terms --[[@as Depth]],
-                "interleaved",
-                "panels"
-            )
-        or nil
+    if route.pack ~= "no" then
+        local depth = self.terms --[[@as Depth]]
+        self.panels = Panels.new(f, l.filters, self.filters, depth, "interleaved", "panels")
+    end
     self.carries = self.terms.boxes.count ~= 1 and not finish.sums_in_output(f)
     for _, indices in ipairs({ f.statement.indices, f.depth }) do
         for _, index in ipairs(indices) do
@@ -158,10 +152,9 @@ function Nest:box(corner, points, share, stale)
             local some = index.extent ~= nil or count.at_least(lengths[index.id], 1)
             has_terms = count.both(has_terms, some)
         end
-        local function fill()
+        unit:when(has_terms, function()
             self.band:fill(at, choices.with(points, lengths))
-        end
-        unit:choose({ has_terms, fill })
+        end)
         unit:loop("first", share[1], share[2], self.block, function(from)
             local to = count.add(from, self.block)
             ---@type ConvolutionBlock

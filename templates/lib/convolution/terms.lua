@@ -41,7 +41,7 @@ end
 ---@param l Layer
 ---@param terms integer
 ---@return table<integer, integer>
-function Terms.sizes(l, terms)
+local function sizes_of(l, terms)
     local sizes = {}
     for i = #l.windows, 1, -1 do
         local tap = l.windows[i].tap
@@ -65,7 +65,7 @@ end
 ---@param terms integer about how many a block should have
 ---@return Terms
 function Terms.new(scope, l, terms)
-    local sizes, indices, strides, capacity = Terms.sizes(l, terms), l.depth, {}, 1
+    local sizes, indices, strides, capacity = sizes_of(l, terms), l.depth, {}, 1
     for i = #indices, 1, -1 do
         strides[indices[i].id], capacity = capacity, capacity * sizes[indices[i].id]
     end

@@ -117,12 +117,9 @@ local function accumulate(patch)
     end
     local unroll = patch.filters == nest.route.filters and nest.route.unroll or 1
     nest.terms:each(patch.scope, patch.lengths, unroll, function(at, steps, leads, run)
-        unit:choose({
-            patch.ahead ~= nil and leads,
-            function()
-                prefetch(patch, at, run)
-            end,
-        })
+        unit:when(patch.ahead ~= nil and leads, function()
+            prefetch(patch, at, run)
+        end)
         take_term(patch, at, steps, corners, sums)
         if unroll > 1 then
             memory.settle(unit, all)
@@ -188,19 +185,13 @@ function tile.compute(patch)
         local live = whole and spots:live(unit, spot_of(patch, i))
         whole = count.both(whole, not live or count.at_least(live, spots.lanes))
     end
-    unit:choose({
-        whole,
-        function()
-            for i, row in ipairs(sums) do
-                finish_spot(patch, count.add(patch.spot, i - 1), 0, row)
-            end
-        end,
-    }, {
-        true,
-        function()
-            finish_slowly(patch, sums)
-        end,
-    })
+    unit:when(whole, function()
+        for i, row in ipairs(sums) do
+            finish_spot(patch, count.add(patch.spot, i - 1), 0, row)
+        end
+    end, function()
+        finish_slowly(patch, sums)
+    end)
 end
 
 return tile

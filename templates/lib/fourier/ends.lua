@@ -114,12 +114,8 @@ function Ends:read_squares(roots, first, index)
             for square = 0, parts - 1 do
                 local read = shuffle.read_transposed(unit, name, lanes, function(lane)
                     local pointer = access.pointer(first:lane_at(lane), load)
-                    return memory.load(
-                        unit,
-                        name,
-                        side,
-                        ("%s + %d"):format(pointer, square * side - (part or 0))
-                    )
+                    local offset = square * side - (part or 0)
+                    return memory.load(unit, name, side, ("%s + %d"):format(pointer, offset))
                 end)
                 table.move(read, 1, side, #values + 1, values)
             end

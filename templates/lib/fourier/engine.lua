@@ -42,14 +42,8 @@ local UNROLLED = 32 -- elements
 ---@return FourierEngine
 function Engine.new(unit, type_name, recipe, prefetch)
     local lanes = recipe.lanes > 1 and recipe.lanes or nil
-    local self = {
-        unit = unit,
-        lanes = lanes,
-        recipe = recipe,
-        prefetch = prefetch,
-        phases = 0,
-        in_phase = false,
-    }
+    local self = { unit = unit, lanes = lanes, recipe = recipe, prefetch = prefetch }
+    self.phases, self.in_phase = 0, false
     self.used = { work = 0, shared = 0 }
     self.butterfly, self.width = Butterfly.new(unit, type_name, lanes), recipe.second and lanes or 1
     return setmetatable(self, Engine)
@@ -157,12 +151,7 @@ end
 ---@return Phasor # with its elements in the opposite order
 function Engine:reversed(z)
     local function reverse(x)
-        return self.butterfly:let(
-            "%s",
-            shuffle.pick(x, x, self.width, function(lane)
-                return self.width - 1 - lane
-            end)
-        )
+        return self.butterfly:let("%s", shuffle.reverse(x, self.width))
     end
     return self.width == 1 and z or { reverse(z[1]), reverse(z[2]) }
 end
@@ -200,10 +189,8 @@ function Engine:cover(from, to, body, run)
     run = run or self.width
     self:loop(count.ceil_div(to - from, run), function(number)
         local at = count.add(count.mul(number, run), from)
-        body(
-            self.unit:count("at", (to - from) % run == 0 and at or count.min(at, to - run)),
-            number
-        )
+        at = (to - from) % run == 0 and at or count.min(at, to - run)
+        body(self.unit:count("at", at), number)
     end)
 end
 

@@ -75,7 +75,7 @@ function general.opencl(group, target, f, size)
             scope.unit:block(Unit.fill(head, { at = at, points = points, size = size }), function()
                 body(at)
             end)
-            scope.unit:line("barrier(CLK_GLOBAL_MEM_FENCE);")
+            scope.unit:line(Program.GLOBAL_BARRIER)
         end)
     end
     program:add({
@@ -93,16 +93,10 @@ function general.opencl(group, target, f, size)
         size = size,
         work_groups = work_groups,
         body = function(scope)
-            local open = open_in(scope)
-            Program.rounds(
-                scope.unit,
-                "work_group",
-                grid.points(scope, f.batch),
-                WORK_GROUPS,
-                function(row)
-                    open:run(grid.enter(scope, f.batch, row), "work_group")
-                end
-            )
+            local open, rows = open_in(scope), grid.points(scope, f.batch)
+            Program.rounds(scope.unit, "work_group", rows, WORK_GROUPS, function(row)
+                open:run(grid.enter(scope, f.batch, row), "work_group")
+            end)
         end,
     })
     return program:emit()

@@ -88,24 +88,14 @@ local function result(l, c, u, z)
     local k = unit:count("k", count.add(c.k, count.mul(u, l.done)))
     if l.to then
         local place = count.add(count.add(c.row, count.mul(k, run_of(l))), c.s)
-        return unit:line(
-            "%s[2 * (%s)] = %s, %s[2 * (%s) + 1] = %s;",
-            l.to,
-            place,
-            z[1],
-            l.to,
-            place,
-            z[2]
-        )
+        local pattern = "%s[2 * (%s)] = %s, %s[2 * (%s) + 1] = %s;"
+        return unit:line(pattern, l.to, place, z[1], l.to, place, z[2])
     end
     local from, to = form.wanted(l.form, c.scope)
-    grid.when(
-        unit,
-        { from == 0 or count.at_least(k, from), to == l.form.length or grid.below(k, to) },
-        function()
-            form.store(l.form, form.at_result(l.form, c.scope, k), z)
-        end
-    )
+    local past_first = from == 0 or count.at_least(k, from)
+    unit:when(count.both(past_first, to == l.form.length or count.below(k, to)), function()
+        form.store(l.form, form.at_result(l.form, c.scope, k), z)
+    end)
 end
 
 ---Whether neighbouring columns, rather than a column's own elements, are neighbours in what a pass
@@ -139,14 +129,10 @@ local function body(l, scope)
                 number, slot = grid.divide(unit, point, l.columns)
             end
             local own = unit:count("column", count.add(count.mul("work_group", l.columns), slot))
-            grid.when(
-                unit,
-                { count.mod(total, l.columns) == 0 or grid.below(own, total) },
-                function()
-                    column = enter(l, scope, own, slot)
-                    butterfly(grid.divide(unit, number, inner))
-                end
-            )
+            unit:when(count.mod(total, l.columns) == 0 or count.below(own, total), function()
+                column = enter(l, scope, own, slot)
+                butterfly(grid.divide(unit, number, inner))
+            end)
         end)
         if pass < #l.passes.radices then
             unit:line(Program.BARRIER)

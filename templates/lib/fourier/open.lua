@@ -73,13 +73,13 @@ function Open:store_root(place, turns, period)
     unit:line("(%s)[0] = %s, (%s)[1] = %s;", place, w[1], place, w[2])
 end
 
-local BUTTERFLY = [[const i64 k = $at & ($span - 1), half_way = $padded / 2;
-const $T c = roots[2 * k * $step], s = roots[2 * k * $step + 1];
-const $V re = $from[2 * $at], im = $from[2 * $at + 1];
-const $V x = $from[2 * ($at + half_way)], y = $from[2 * ($at + half_way) + 1];
+local BUTTERFLY = [[const i64 k = $at & (span - 1), half_way = $padded / 2;
+const $T c = roots[2 * k * step], s = roots[2 * k * step + 1];
+const $V re = from[2 * $at], im = from[2 * $at + 1];
+const $V x = from[2 * ($at + half_way)], y = from[2 * ($at + half_way) + 1];
 const $V u = x * c - y * s, v = x * s + y * c;
-$to[2 * (2 * $at - k)] = re + u, $to[2 * (2 * $at - k) + 1] = im + v;
-$to[2 * (2 * $at - k + $span)] = re - u, $to[2 * (2 * $at - k + $span) + 1] = im - v;]]
+to[2 * (2 * $at - k)] = re + u, to[2 * (2 * $at - k) + 1] = im + v;
+to[2 * (2 * $at - k + span)] = re - u, to[2 * (2 * $at - k + span) + 1] = im - v;]]
 
 ---@private
 ---@param pattern string
@@ -96,35 +96,24 @@ end
 ---@private
 function Open:passes()
     local unit = self.scope.unit
-    unit:block(
-        ("for (i64 span = 1, step = %s / 2;; span *= 2, step /= 2)"):format(self.padded),
-        function()
-            self.each(count.div(self.padded, 2), function(at)
-                self:lines(
-                    BUTTERFLY,
-                    { at = at, span = "span", step = "step", from = "from", to = "to" }
-                )
-            end)
-            unit:line("%s%s *const done = step > 0 ? to : from;", self.space, self.value)
-            unit:line("to = step > 0 ? from : to, from = done;")
-            unit:line("if (step <= 1) break;")
-        end
-    )
+    local head = ("for (i64 span = 1, step = %s / 2;; span *= 2, step /= 2)"):format(self.padded)
+    unit:block(head, function()
+        self.each(count.div(self.padded, 2), function(at)
+            self:lines(BUTTERFLY, { at = at })
+        end)
+        unit:line("%s%s *const done = step > 0 ? to : from;", self.space, self.value)
+        unit:line("to = step > 0 ? from : to, from = done;")
+        unit:line("if (step <= 1) break;")
+    end)
 end
 
 ---Declares `from` and `to`.
 ---@private
 ---@param copy Count
 function Open:enter_lines(copy)
-    local pointer = self.space .. self.value
-    self.scope.unit:line(
-        "%s *from = (%s *)lines + 4 * %s * (%s), *to = from + 2 * %s;",
-        pointer,
-        pointer,
-        self.padded,
-        copy,
-        self.padded
-    )
+    local pattern =
+        "$space$V *from = ($space$V *)lines + 4 * $padded * ($copy), *to = from + 2 * $padded;"
+    self:lines(pattern, { space = self.space, copy = copy })
 end
 
 ---Fills the tables. It must be scalar, and uses the first lines.

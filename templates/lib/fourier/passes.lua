@@ -100,20 +100,16 @@ function Passes:last_block(unit, k)
     if #self.radices == 2 then
         return count.mul(k, self.pitch)
     end
-    local name = roots.table(
-        unit,
-        "blocks_" .. table.concat(self.radices, "x"),
-        "i32",
-        function(add)
-            local places = {}
-            for block, result in ipairs(self:results_by_block(#self.radices)) do
-                places[result + 1] = self:place((block - 1) * self.radices[#self.radices])
-            end
-            for _, place in ipairs(places) do
-                add(place)
-            end
+    local name = "blocks_" .. table.concat(self.radices, "x")
+    roots.table(unit, name, "i32", function(add)
+        local places = {}
+        for block, result in ipairs(self:results_by_block(#self.radices)) do
+            places[result + 1] = self:place((block - 1) * self.radices[#self.radices])
         end
-    )
+        for _, place in ipairs(places) do
+            add(place)
+        end
+    end)
     return unit:count("block", ("%s[%s]"):format(name, k))
 end
 
@@ -135,12 +131,10 @@ function Passes:later_pass(job, pass, blocks)
     job.each(blocks, run, function(row, s)
         local start = last and self:last_block(b.unit, row)
             or b.unit:count("start", count.add(self:place(count.mul(row, run * radix)), s))
-        local twiddle = last
-                and job.computes
-                and function(t)
-                    return roots.computed(b.unit, b.type, count.mul(row, t), self.length)
-                end
-            or self:twiddles(b, pass, row)
+        local function computed(t)
+            return roots.computed(b.unit, b.type, count.mul(row, t), self.length)
+        end
+        local twiddle = last and job.computes and computed or self:twiddles(b, pass, row)
         b:run(radix, function(t)
             local z = buffer.get(count.add(start, t * run))
             return t == 0 and z or b:times(z, twiddle(t))

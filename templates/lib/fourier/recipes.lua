@@ -18,6 +18,7 @@ recipes.LARGEST_RADIX = 32
 local MOST_NUMBERS = 600000 -- in tables, which the source must hold
 local FULL_TABLE = 1 << 14 -- the longest transform that gains by unfactored twiddles
 local KEPT_CUTS = 3
+local NO_PASSES = { radices = {}, cost = 0 }
 
 ---@param n integer
 ---@return boolean # whether butterflies cover all its factors
@@ -71,16 +72,8 @@ function recipes.cutter(registers, largest)
             for radix = least, recipes.LARGEST_RADIX do
                 local fits = n % radix == 0
                     and (radix <= largest or roots.least_factor(radix) == radix)
-                for _, rest in
-                    ipairs(
-                        fits
-                                and (n == radix and { { radices = {}, cost = 0 } } or cuts(
-                                    n // radix,
-                                    radix
-                                ))
-                            or {}
-                    )
-                do
+                local rests = fits and (n == radix and { NO_PASSES } or cuts(n // radix, radix))
+                for _, rest in ipairs(rests or {}) do
                     local radices = { radix, table.unpack(rest.radices) }
                     list[#list + 1] =
                         { radices = radices, cost = rest.cost + pass_cost(radix, registers) }
@@ -176,12 +169,10 @@ end
 function recipes.all(c, machine)
     local all, cuts = {}, recipes.cutter(c.registers, recipes.LARGEST_RADIX)
     for _, length in ipairs(c.length <= 4 * MOST_NUMBERS and lengths_for(c.length) or {}) do
-        local convolved = length ~= c.length
+        local other_numbers = c.extra_numbers
+            + (length ~= c.length and 2 * (length + c.length) or 0)
         local function add(recipe, cost, numbers)
-            if
-                numbers + c.extra_numbers + (convolved and 2 * (length + c.length) or 0)
-                <= MOST_NUMBERS
-            then
+            if numbers + other_numbers <= MOST_NUMBERS then
                 recipe.length, recipe.cost = length, cost * length
                 all[#all + 1] = recipe
             end
@@ -194,11 +185,8 @@ function recipes.all(c, machine)
             local bytes = 2 * lanes * element.bytes(c.type) * length
             local moving = lanes > 1 and c.across_cost or 0
             local misses = miss_cost(bytes * (moving > 2 and 3 or 1), machine) * #cut.radices
-            add(
-                { lanes = lanes, first = cut.radices, factored = false },
-                (cut.cost + moving + misses) / busy,
-                3 * length
-            )
+            local recipe = { lanes = lanes, first = cut.radices, factored = false }
+            add(recipe, (cut.cost + moving + misses) / busy, 3 * length)
         end
     end
     keep_cheapest(all, #all)

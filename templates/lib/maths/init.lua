@@ -2,6 +2,7 @@
 -- On one target, a result depends on neither the number of lanes nor what the other lanes hold.
 
 local Scope = require("lib.maths.scope")
+local shuffle = require("lib.shuffle")
 
 local maths = {}
 
@@ -27,21 +28,6 @@ do
 end
 
 local NARROWEST_BYTES = 16
-
----`count` lanes of the vectors `left` and `right`, from lane `first`, repeating after `period`.
----@param left string
----@param right string
----@param first integer
----@param count integer
----@param period integer?
----@return string
-local function shuffle(left, right, first, count, period)
-    local places = {}
-    for place = 1, count do
-        places[place] = first + (place - 1) % (period or count)
-    end
-    return ("__builtin_shufflevector(%s, %s, %s)"):format(left, right, table.concat(places, ", "))
-end
 
 ---Defines `op` for a width that no register has, by calls at a width nearer to one.
 ---Spare lanes repeat real ones, so that they never ask for a slow path of their own.
@@ -70,10 +56,14 @@ local function adapt(unit, op, element, lanes, inner)
         if not lanes then
             value = call("(" .. vector .. ")@") .. "[0]"
         elseif lanes < inner then
-            local whole = call(shuffle("@", "@", 0, inner, lanes))
-            value = shuffle(whole, "(" .. vector .. ")0", 0, lanes)
+            local whole = call(shuffle.pick("@", "@", inner, function(lane)
+                return lane % lanes
+            end))
+            value = shuffle.pick(whole, "(" .. vector .. ")0", lanes, function(lane)
+                return lane
+            end)
         else
-            value = shuffle(call("@.lo"), call("@.hi"), 0, lanes)
+            value = shuffle.join({ call("@.lo"), call("@.hi") }, inner)
         end
         local parameters = each(outer .. " @")
         return ("INLINE %s %s(%s) {\n    return %s;\n}"):format(outer, name, parameters, value)

@@ -43,6 +43,13 @@ local function real(scope, e)
     return ("(f64)(%s)"):format(scope:count(e))
 end
 
+---@param a string?
+---@param b string
+---@return string
+local function greater(a, b)
+    return ("__builtin_fmax(%s, %s)"):format(a, b)
+end
+
 ---A subscript is at most `base + slope * last` while `lead` is at most `last`.
 ---@param scope Scope
 ---@param e Expr
@@ -54,7 +61,7 @@ local function bound(scope, e, lead)
         return 0, real(scope, e)
     elseif e.op == "index" and e.index == lead then
         return 1, "0"
-    elseif e.op == "index" and grid.is_sized(e.index) then
+    elseif e.op == "index" and expr.is_sized(e.index) then
         return 0, ("(%s - 1)"):format(real(scope, e.index.stop))
     elseif e.op == "mul" and a.op == "const" then
         a, b = b, a
@@ -85,11 +92,7 @@ local function reach(scope, load, order)
         local most = ("%s - 1"):format(real(scope, array.extents[d]))
         if slope and slope > 0 and not (returns and load.outside[d]) then
             -- A clamped subscript below 0 reads element 0.
-            most = ("__builtin_fmax(%s, 0) + %d * (%s - 1)"):format(
-                base,
-                slope,
-                real(scope, lead.start)
-            )
+            most = ("%s + %d * (%s - 1)"):format(greater(base, "0"), slope, real(scope, lead.start))
             pitch = ("%s + %s * %d"):format(pitch, stride, slope * order.values)
         end
         start = ("%s + %s * (%s)"):format(start, stride, most)
@@ -110,16 +113,8 @@ local function touched(scope, array, accesses, order)
                 return WHOLE
             end
             local own_start, own_pitch = reach(scope, access, order)
-            start = scope.unit:constant(
-                "f64",
-                "start",
-                ("__builtin_fmax(%s, %s)"):format(start, own_start)
-            )
-            pitch = scope.unit:constant(
-                "f64",
-                "pitch",
-                ("__builtin_fmax(%s, %s)"):format(pitch, own_pitch)
-            )
+            start = scope.unit:constant("f64", "start", greater(start, own_start))
+            pitch = scope.unit:constant("f64", "pitch", greater(pitch, own_pitch))
         end
     end
     return ("{%s * %d, %s * %d}"):format(start, bytes, pitch, bytes)
@@ -135,16 +130,10 @@ local function finished(scope, array, order)
     for _, statement in ipairs(scope.group.statements) do
         for d, subscript in ipairs(statement.array == array and statement.target.args or {}) do
             if subscript.op == "index" and subscript.index == lead then
-                local stride = ("%s * %d"):format(
-                    real(scope, array.strides[d]),
-                    element.bytes(array.type)
-                )
-                return ("{%s * %s, %s * %d}"):format(
-                    stride,
-                    real(scope, lead.start),
-                    stride,
-                    order.values
-                )
+                local bytes = element.bytes(array.type)
+                local stride = ("%s * %d"):format(real(scope, array.strides[d]), bytes)
+                local first = real(scope, lead.start)
+                return ("{%s * %s, %s * %d}"):format(stride, first, stride, order.values)
             end
         end
     end
@@ -172,13 +161,8 @@ function bands.describe(scope, order)
     end
     local step = count.mul(grid.points(scope, { table.unpack(order.indices, 2) }), counts.each or 1)
     local name = scope.unit:fresh("bands")
-    scope.unit:line(
-        "const copt_bands %s = {%s, %s, %s,",
-        name,
-        counts.work_groups or 1,
-        counts.points or 1,
-        step
-    )
+    local pattern = "const copt_bands %s = {%s, %s, %s,"
+    scope.unit:line(pattern, name, counts.work_groups or 1, counts.points or 1, step)
     scope.unit:line("    (const copt_frontier[]){%s},", table.concat(lists[1], ", "))
     scope.unit:line("    (const copt_frontier[]){%s}};", table.concat(lists[2], ", "))
     return "&" .. name

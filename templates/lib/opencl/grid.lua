@@ -7,19 +7,12 @@ local grid = {}
 
 local UNKNOWN_STEP = 1 << 40
 
----Whether the host can count the values of `index`.
----@param index Index
----@return boolean
-function grid.is_sized(index)
-    return expr.is_size(index.start) and expr.is_size(index.stop)
-end
-
 ---Whether every index is sized, and none is known to be empty.
 ---@param indices Index[]
 ---@return boolean
 function grid.is_box(indices)
     for _, index in ipairs(indices) do
-        if not grid.is_sized(index) or index.extent == 0 then
+        if not expr.is_sized(index) or index.extent == 0 then
             return false
         end
     end
@@ -49,6 +42,18 @@ function grid.among(indices)
     return function(index)
         return ids[index.id] == true
     end
+end
+
+---@param indices Index[]
+---@param first Index?
+---@param second Index?
+---@return Index[] # those that are neither of these
+function grid.without(indices, first, second)
+    return (
+        grid.split(indices, function(index)
+            return index ~= first and index ~= second
+        end)
+    )
 end
 
 ---The least distance, in elements, that any of the loads moves with `index`.
@@ -102,18 +107,6 @@ function grid.divide(unit, number, by)
     return quotient, unit:count("remainder", count.sub(number, count.mul(quotient, by)))
 end
 
----A scope in which `index` is `offset` past its start.
----@param scope Scope
----@param index Index
----@param offset Count
----@return Scope
-function grid.offset(scope, index, offset)
-    return scope:at(
-        index,
-        scope.unit:count(index.name, count.add(scope:count(index.start), offset))
-    )
-end
-
 ---Binds the indices to the point with this number.
 ---@param scope Scope
 ---@param indices Index[]
@@ -125,31 +118,27 @@ function grid.enter(scope, indices, number)
         if i > 1 then
             number, offset = grid.divide(scope.unit, number, scope:extent(indices[i]))
         end
-        scope = grid.offset(scope, indices[i], offset)
+        scope = scope:past_start(indices[i], offset)
     end
     return scope
 end
 
----@param a Count
----@param b Count
----@return Condition
-function grid.below(a, b)
-    if count.known(a) and count.known(b) then
-        return a < b
-    end
-    return ("%s < %s"):format(a, b)
-end
+grid.is_sized, grid.below = expr.is_sized, count.below
 
 ---Adds `body` under all the conditions.
 ---@param unit Unit
 ---@param conditions Condition[]
 ---@param body fun()
 function grid.when(unit, conditions, body)
-    local all = true ---@type Condition
-    for _, condition in ipairs(conditions) do
-        all = count.both(all, condition)
-    end
-    unit:choose({ all, body })
+    unit:when(count.all(conditions), body)
+end
+
+---@param scope Scope
+---@param index Index
+---@param offset Count
+---@return Scope
+function grid.offset(scope, index, offset)
+    return scope:past_start(index, offset)
 end
 
 return grid

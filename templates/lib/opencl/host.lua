@@ -40,7 +40,7 @@ local host = {}
 ---@field suits fun(scope: Scope): Condition whether it can serve a call
 
 -- The structs are those of runtime/call.h.
-local STRUCTS = [[
+host.STRUCTS = [[
 typedef struct {
     f64 start, pitch;
 } copt_frontier;
@@ -61,7 +61,6 @@ typedef struct {
     int size_count, array_count;
     const u8 *value_bytes;
 } copt_program;]]
-host.STRUCTS = STRUCTS
 
 local PROGRAM = [[
 const char copt_$name[] =
@@ -125,7 +124,7 @@ end
 local function launch_all(scope, name, program)
     local unit = scope.unit
     unit:need("copt_launch", function()
-        return STRUCTS
+        return host.STRUCTS
     end)
     unit:need("copt_" .. name, function()
         return program_definition(scope.group, name, program.source)
@@ -167,17 +166,11 @@ function host.emit(group, target, program, special)
     local unit = Unit.new(target)
     local function either(scope, body)
         local is_special = is_served_by(scope, special)
-        unit:choose({
-            is_special,
-            function()
-                body(special, "opencl")
-            end,
-        }, {
-            true,
-            function()
-                body(program, is_special and "portable" or "opencl")
-            end,
-        })
+        unit:when(is_special, function()
+            body(special, "opencl")
+        end, function()
+            body(program, is_special and "portable" or "opencl")
+        end)
     end
     frame.entry(unit, group, function(scope)
         either(scope, function(chosen, name)

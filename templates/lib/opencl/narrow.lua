@@ -51,13 +51,12 @@ end
 ---@param group Group
 ---@return boolean
 function narrow.suffices(group)
-    local roots, most = {}, 0.0
+    local most = 0.0
     for _, statement in ipairs(group.statements) do
-        roots[#roots + 1], roots[#roots + 2] = statement.value, statement.target
         local terms = statement.scatter and points(statement.value.indices) or 1
         most = math.max(most, points(statement.indices) * terms)
     end
-    expr.walk(roots, function(e)
+    expr.walk(expr.accesses(group.statements), function(e)
         most = math.max(most, e.op == "load" and reach(e) or points(e.indices or {}))
     end)
     return most < LIMIT

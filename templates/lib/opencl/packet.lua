@@ -79,10 +79,8 @@ local function is_aligned(load, index, width, hopes, first)
         if not stride and hopes and Hopes.can_test(load.array.strides[d]) then
             stride, hoped[#hoped + 1] = 0, load.array.strides[d]
         end
-        if
-            stride ~= 0 and not (stride and place)
-            or load.outside[d] and subscript.uses[index.id]
-        then
+        local is_known = stride == 0 or stride and place
+        if not is_known or load.outside[d] and subscript.uses[index.id] then
             return false
         end
         total = total + (stride == 0 and 0 or stride * place)
@@ -124,10 +122,8 @@ function Packet.natural(loads, index, hopes, most)
     end
     for _, load in ipairs(loads) do
         for _, width in ipairs({ 2, 4, 8, 16 }) do
-            if
-                width <= math.min(BYTES // widest, most or width)
-                and is_aligned(load, index, width, hopes)
-            then
+            local fits = width <= math.min(BYTES // widest, most or width)
+            if fits and is_aligned(load, index, width, hopes) then
                 best = math.max(best, width)
             end
         end
@@ -139,20 +135,25 @@ end
 ---@param width integer
 ---@param position integer from 1
 ---@return string
-function Packet.component(vector, width, position)
+local function component(vector, width, position)
     return width == 1 and vector or ("%s.s%x"):format(vector, position - 1)
 end
 
----Reads `width` aligned elements into a new constant.
+---Reads `width` aligned elements at once.
 ---@param unit Unit
 ---@param space "__global"|"__local"
 ---@param name TypeName
 ---@param width integer
 ---@param pointer string
----@return string
+---@return string[]
 function Packet.read(unit, space, name, width, pointer)
-    local c_type = dialect.vector(name, width)
-    return unit:constant(c_type, "packet", ("*(%s const %s *)(%s)"):format(space, c_type, pointer))
+    local c_type, values = dialect.vector(name, width), {}
+    local text = ("*(%s const %s *)(%s)"):format(space, c_type, pointer)
+    local vector = unit:constant(c_type, "packet", text)
+    for position = 1, width do
+        values[position] = component(vector, width, position)
+    end
+    return values
 end
 
 ---Writes aligned elements at once.
@@ -162,12 +163,9 @@ end
 ---@param pointer string
 ---@param values string[]
 function Packet.write(unit, space, name, pointer, values)
-    local c_type, list =
-        dialect.vector(name, #values), table.concat(values, (", (%s)"):format(name))
-    local literal = (unit.dialect.vector_literal or "(%s)(%s)"):format(
-        c_type,
-        ("(%s)%s"):format(name, list)
-    )
+    local c_type, cast = dialect.vector(name, #values), ("(%s)"):format(name)
+    local list = cast .. table.concat(values, ", " .. cast)
+    local literal = (unit.dialect.vector_literal or "(%s)(%s)"):format(c_type, list)
     unit:line("*(%s %s *)(%s) = %s;", space, c_type, pointer, literal)
 end
 
@@ -243,6 +241,17 @@ local function sharing(load, index, width, hopes)
     return (elements == 1 or strides[#strides].value == 1) and run or nil
 end
 
+---Whether one access moves the packet's elements of `load`.
+---@private
+---@param scope Scope
+---@param load Expr
+---@param index Index
+---@return boolean
+function Packet:moves_whole(scope, load, index)
+    return self.residue ~= nil
+        and is_aligned(load, index, #self.scopes, scope.unit.hopes, self.residue)
+end
+
 ---@package
 ---@param position integer
 ---@param scope Scope
@@ -258,13 +267,9 @@ function Packet:serve(position, scope, load)
     if index and run then
         local elements = math.max(1, width // run)
         local packet = fetch(scope:at(index, self.first), load, elements)
-        value = Packet.component(packet, elements, (position - 1) // run + 1)
-    elseif
-        index
-        and self.residue
-        and is_aligned(load, index, width, scope.unit.hopes, self.residue)
-    then
-        value = Packet.component(fetch(scope:at(index, self.first), load, width), width, position)
+        value = component(packet, elements, (position - 1) // run + 1)
+    elseif index and self:moves_whole(scope, load, index) then
+        value = component(fetch(scope:at(index, self.first), load, width), width, position)
     else
         value = fetch(scope, load, 1)
     end
@@ -288,6 +293,15 @@ function Packet.new(scope, index, first, width, live)
         self.scopes[position] = single
     end
     return self
+end
+
+---The packet that starts where `index` stands.
+---@param scope Scope
+---@param index Index
+---@param width integer
+---@return Packet
+function Packet.here(scope, index, width)
+    return Packet.new(scope, index, tostring(scope.bound[index.id]), width)
 end
 
 ---The packet of a single point.
@@ -325,11 +339,7 @@ function Packet:store(statement, values)
     values = values or self:values(statement.value)
     local scope, target = self.scopes[1], statement.target
     local index = #values > 1 and mover(scope, target, self.first)
-    if
-        index
-        and self.residue
-        and is_aligned(target, index, #values, scope.unit.hopes, self.residue)
-    then
+    if index and self:moves_whole(scope, target, index) then
         local pointer = access.pointer(scope, target)
         return Packet.write(scope.unit, "__global", element.stored(target.type), pointer, values)
     end

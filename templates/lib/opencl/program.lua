@@ -8,6 +8,7 @@ local choices = require("lib.choices")
 local count = require("lib.count")
 local dialect = require("lib.opencl.dialect")
 local element = require("lib.element")
+local grid = require("lib.opencl.grid")
 local host = require("lib.opencl.host")
 local narrow = require("lib.opencl.narrow")
 
@@ -28,8 +29,10 @@ local Program = {}
 Program.__index = Program
 
 local UNALIGNED = "_unaligned"
+local ITEMS_TO_FILL_A_UNIT = 1024
 
 Program.BARRIER = "barrier(CLK_LOCAL_MEM_FENCE);"
+Program.GLOBAL_BARRIER = "barrier(CLK_GLOBAL_MEM_FENCE);"
 
 ---@param group Group
 ---@param target Target
@@ -43,10 +46,8 @@ function Program.new(group, target, scratch, own_dialect)
     end
     local unit = Unit.new(target, own_dialect or dialect)
     unit.counter = narrow.suffices(group) and "i32" or "i64"
-    return setmetatable(
-        { group = group, unit = unit, kernels = {}, hopes = {}, scratch = scratch },
-        Program
-    )
+    local self = { group = group, unit = unit, kernels = {}, hopes = {}, scratch = scratch }
+    return setmetatable(self, Program)
 end
 
 ---The most work-items that a work-group may have.
@@ -68,6 +69,22 @@ function Program.sizes(target, least, most)
         size = size // 2
     until size < least
     return sizes
+end
+
+---About how many work-items keep the device busy.
+---@param target Target
+---@return integer
+function Program.items_to_fill(target)
+    return target.device.compute_units * ITEMS_TO_FILL_A_UNIT
+end
+
+---Declares an array in local memory, which OpenCL allows only in a kernel's outermost block.
+---@param unit Unit
+---@param type_name TypeName
+---@param name string
+---@param length Count known now
+function Program.local_array(unit, type_name, name, length)
+    unit:line("__local %s %s[%d];", element.stored(type_name), name, length)
 end
 
 ---A loop whose body may have barriers. It runs at least once, since PoCL goes wrong if such a loop
@@ -115,13 +132,8 @@ local function carve(unit, buffers)
     local offset = 0 ---@type Count
     for _, buffer in ipairs(buffers) do
         local name, bytes = element.stored(buffer.type), element.bytes(buffer.type) --[[@as Count]]
-        unit:line(
-            "__global %s *const %s = (__global %s *)(scratch + %s);",
-            name,
-            buffer.name,
-            name,
-            offset
-        )
+        local pattern = "__global %s *const %s = (__global %s *)(scratch + %s);"
+        unit:line(pattern, name, buffer.name, name, offset)
         for _, factor in ipairs(buffer.shape) do
             bytes = count.mul(bytes, count.known(factor) or ("(i64)(%s)"):format(factor))
         end
@@ -190,6 +202,19 @@ function Program:each(name, size, tasks, body, bands)
     })
 end
 
+---As `each`, with a work-item for each point of some indices.
+---@param name string
+---@param size integer
+---@param indices Index[]
+---@param body fun(scope: Scope)
+function Program:each_point(name, size, indices, body)
+    self:each(name, size, function(scope)
+        return grid.points(scope, indices)
+    end, function(scope, task)
+        body(grid.enter(scope, indices, task))
+    end)
+end
+
 ---@return HostProgram
 function Program:describe()
     return {
@@ -198,15 +223,11 @@ function Program:describe()
         launches = function(scope, launch)
             for i, kernel in ipairs(self.kernels) do
                 local items = count.mul(kernel.work_groups(scope), kernel.size)
-                local function version(name)
-                    return function()
-                        launch(name, { items }, { kernel.size }, kernel)
-                    end
-                end
-                scope.unit:choose(
-                    { self.hopes[i]:are_met(scope), version(kernel.name) },
-                    { true, version(kernel.name .. UNALIGNED) }
-                )
+                scope.unit:when(self.hopes[i]:are_met(scope), function()
+                    launch(kernel.name, { items }, { kernel.size }, kernel)
+                end, function()
+                    launch(kernel.name .. UNALIGNED, { items }, { kernel.size }, kernel)
+                end)
             end
         end,
     }

@@ -1,6 +1,7 @@
 -- Lets the work-group that ends last go on with what the others left in scratch, which saves a
 -- launch. OpenCL 1.2 orders no memory between work-groups, so this is only for devices that do.
 
+local Unit = require("lib.unit")
 local element = require("lib.element")
 
 local relay = {}
@@ -47,7 +48,7 @@ INLINE $T collect_$T(__global $T *place) {
 ---@param name TypeName
 local function need_words(unit, name)
     unit:need("publish_" .. name, function()
-        return unit.fill(WORDS, { T = name, N = element.bytes(name) // 4 })
+        return Unit.fill(WORDS, { T = name, N = element.bytes(name) // 4 })
     end)
 end
 
@@ -74,12 +75,8 @@ function relay.keep_last(unit, counter, parts)
     unit:line(BARRIER)
     unit:block("if (item == 0)", function()
         fence(unit) -- It orders what the barrier has shown to this work-item too.
-        unit:line(
-            "is_last = %s == 1 || atomic_inc(counters + %s) == %s - 1;",
-            parts,
-            counter,
-            parts
-        )
+        local pattern = "is_last = %s == 1 || atomic_inc(counters + %s) == %s - 1;"
+        unit:line(pattern, parts, counter, parts)
         unit:line("if (is_last && %s > 1) atomic_xchg(counters + %s, 0);", parts, counter)
         unit:block("if (is_last)", function()
             fence(unit)

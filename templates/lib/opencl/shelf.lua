@@ -1,7 +1,7 @@
 -- Arrays that hold many states of one reduction, in local memory or in scratch.
 
+local Program = require("lib.opencl.program")
 local count = require("lib.count")
-local grid = require("lib.opencl.grid")
 
 ---@class ShelfAccess text for a statement that writes a cell, and for its value
 ---@field write fun(unit: Unit, name: TypeName, cell: string, value: string): string
@@ -36,14 +36,14 @@ function Shelf.named(name, like, access)
     return setmetatable({ name = name, like = like, access = access or PLAIN }, Shelf)
 end
 
----Declares a shelf in local memory, which OpenCL allows only in a kernel's outermost block.
+---Declares a shelf in local memory, as `Program.local_array` does.
 ---@param like Accumulator
 ---@param length integer
 ---@return Shelf
 function Shelf.shared(like, length)
     local self = Shelf.named(like.unit:fresh("shelf"), like)
     for _, buffer in ipairs(self:buffers({ length })) do
-        like.unit:line("__local %s %s[%d];", buffer.type, buffer.name, length)
+        Program.local_array(like.unit, buffer.type, buffer.name, length)
     end
     return self
 end
@@ -83,7 +83,7 @@ end
 ---@param below Count? a further bound on `i`, which may differ among work-items.
 function Shelf:merge_into(state, origin, pitch, loop, below)
     state.unit:loop("other", loop[1], loop[2], loop[3], function(other)
-        grid.when(state.unit, { not below or grid.below(other, below) }, function()
+        state.unit:when(not below or count.below(other, below), function()
             state:merge(self:get(count.add(origin, count.mul(other, pitch))))
         end)
     end)

@@ -47,6 +47,16 @@ function Team.new(unit, point, part, parts)
     return self
 end
 
+---Teams of neighbouring work-items that have their rows to themselves, and do not `sweep`.
+---@param unit Unit
+---@param size integer of the work-group
+---@param team integer
+---@return Team
+function Team.along(unit, size, team)
+    local point = { size = size, team = team, layout = "along", width = 1, unroll = 1 }
+    return Team.new(unit, point, 0, 1)
+end
+
 ---Binds the indices to the team's row. A team past the end stands on the last row.
 ---@param scope Scope
 ---@param indices Index[]
@@ -56,7 +66,7 @@ function Team:enter(scope, indices, band)
     local unit, rows, seats =
         self.unit, grid.points(scope, indices), self.point.size // self.point.team
     local row = unit:count("row", count.add(count.mul(band, seats), self.seat))
-    local alive = count.mod(rows, seats) == 0 or grid.below(row, rows)
+    local alive = count.mod(rows, seats) == 0 or count.below(row, rows)
     row = alive == true and row or unit:count("row", count.min(row, count.sub(rows, 1)))
     return grid.enter(scope, indices, row), row, alive
 end
@@ -118,7 +128,7 @@ function Team:held(scope, index, own)
     local stride = self.point.team * width
     for offset = 0, index.extent - 1, stride do
         local first = count.add(own, offset)
-        local live = offset + stride <= index.extent or grid.below(first, stop)
+        local live = offset + stride <= index.extent or count.below(first, stop)
         first = live == true and first or count.min(first, count.sub(stop, width))
         packets[#packets + 1] = Packet.new(scope, index, "(" .. first .. ")", width, live)
     end

@@ -3,7 +3,6 @@
 
 local cost = require("lib.cost")
 local expr = require("lib.expr")
-local passes = require("lib.rows.passes")
 
 ---@class Margin what a stage adds to a box of outputs, along one dimension
 ---@field low integer to its start
@@ -78,8 +77,8 @@ local function stages_of(group, target)
         table.insert(stages[#stages].statements, statement)
     end
     for _, stage in ipairs(stages) do
-        stage.values = passes.values(stage.statements)
-        stage.lanes = cost.lanes(target, passes.accesses(stage.statements))
+        stage.values = expr.values(stage.statements)
+        stage.lanes = cost.lanes(target, expr.accesses(stage.statements))
     end
     return stages
 end
@@ -139,7 +138,7 @@ function form.of(group, target)
             return nil, "it has a cumsum, or statements of different ranks"
         end
         for _, index in ipairs(statement.indices) do
-            if not expr.is_size(index.start) or not expr.is_size(index.stop) then
+            if not expr.is_sized(index) then
                 return nil, "a range depends on another index or on an array"
             end
         end

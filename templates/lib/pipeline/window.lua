@@ -10,18 +10,6 @@ local interior = require("lib.interior")
 local memory = require("lib.memory")
 local sweep = require("lib.map.sweep")
 
----@class Tiling
----@field pipeline Pipeline
----@field order integer[] dimensions, outermost first; the last runs across lanes
----@field row integer? the dimension down a register tile
----@field slide integer? the dimension along which the window moves
----@field tile integer[] by dimension
----@field window integer[] by dimension: the tile, but a step along `slide`
----@field rows integer of a register tile
----@field vectors integer
----@field streams boolean
----@field prefetch "no"|"last"|"all" the stages that fetch the lines of the next step
-
 local window = {}
 
 ---@param t Tiling

@@ -45,4 +45,15 @@ function ahead.fetch(scope, load, index, elements, distance, level)
     end
 end
 
+---Asks for the lines that lie `distance` bytes past a step's, in each stream of `roots`.
+---@param scopes Scope[] one for each vector of the step
+---@param roots Expr[]
+---@param distance integer 0 to ask for none
+function ahead.fetch_streams(scopes, roots, distance)
+    local lane = assert(scopes[1].lane)
+    for _, load in ipairs(distance > 0 and ahead.streams(roots, lane.index) or {}) do
+        ahead.fetch(scopes[1], load, lane.index, #scopes * lane.lanes, distance)
+    end
+end
+
 return ahead

@@ -6,7 +6,6 @@
 
 local Accumulator = require("lib.accumulator")
 local Partial = require("lib.rows.partial")
-local Totals = require("lib.rows.totals")
 local abreast = require("lib.abreast")
 local ahead = require("lib.rows.ahead")
 local blocks = require("lib.rows.blocks")
@@ -14,6 +13,7 @@ local choices = require("lib.choices")
 local count = require("lib.count")
 local direction = require("lib.rows.direction")
 local element = require("lib.element")
+local expr = require("lib.expr")
 local line = require("lib.rows.line")
 local pieces = require("lib.rows.pieces")
 local reduce = require("lib.reduce")
@@ -58,8 +58,7 @@ end
 ---@return integer
 local function block_terms(style, members)
     for _, member in ipairs(members) do
-        local total, few =
-            member.total, (choices.fixed(member.indices) or math.huge) <= reduce.SHORT
+        local total, few = member.total, choices.most(member.indices) <= reduce.SHORT
         local default = member.scope.group.numerics.accumulate == "default"
         if default and total.kind == "sum" and element.is_float(total.type) and not few then
             return TERMS_A_LANE * style.lanes * style.vectors
@@ -151,13 +150,8 @@ local function take_range(style, members, indices, shifts)
         lines(function(at, terms)
             line.each(scope.unit, style.lanes, vectors, at.bound[last.id], terms, function(step)
                 for way, shift in ipairs(shifts) do
-                    take_step(
-                        style,
-                        members,
-                        partials[way],
-                        at:shift(last, shift),
-                        step:shift(shift)
-                    )
+                    local there = at:shift(last, shift)
+                    take_step(style, members, partials[way], there, step:shift(shift))
                 end
             end)
         end)
@@ -208,13 +202,13 @@ end
 ---@param roots Expr[]
 function along.evaluate(style, scopes, roots)
     local members, seen = {}, {}
-    for _, reduction in ipairs(direction.outermost(roots)) do
+    for _, reduction in ipairs(expr.outermost(roots)) do
         local index = scopes[1].lane and scopes[1].lane.index
         local indices = direction.along(reduction, index, style.lanes)
         for _, scope in ipairs(indices and scopes or {}) do
             local fresh = not seen[scope:key(reduction)] and not scope:lookup(reduction)
             seen[scope:key(reduction)] = true
-            if fresh and index and direction.bounds_use(assert(indices), index) then
+            if fresh and index and expr.bounds_use(assert(indices), index) then
                 local results = scope:by_lane(reduction, false, function(single)
                     along.evaluate(style, { single }, { reduction })
                 end)
@@ -228,7 +222,7 @@ function along.evaluate(style, scopes, roots)
         run(style, batch)
     end
     for _, member in ipairs(members) do
-        Totals.finish(member.scope, member.reduction, member.total)
+        reduce.finish(member.scope, member.reduction, member.total)
     end
     reduce.together(scopes, roots)
 end

@@ -34,12 +34,9 @@ function blocks.each(scope, indices, terms, body)
             end)
         end, first)
     end
-    unit:choose({
-        count.at_least(depth.axis.extent, 1),
-        function()
-            unit:loop("block", 0, depth.axis.tiles, 1, run)
-        end,
-    })
+    unit:when(count.at_least(depth.axis.extent, 1), function()
+        unit:loop("block", 0, depth.axis.tiles, 1, run)
+    end)
 end
 
 ---A scope in which `indices` stand where `leaders` do in `at`.

@@ -9,33 +9,6 @@ local direction = {}
 local UNKNOWN_EXTENT = 256
 local FOLD = 3 -- instructions a result, to combine lanes
 
----Whether the bounds of any of `indices` use `index`.
----@param indices Index[]
----@param index Index
----@return boolean
-function direction.bounds_use(indices, index)
-    for _, other in ipairs(indices) do
-        if other.start.uses[index.id] or other.stop.uses[index.id] then
-            return true
-        end
-    end
-    return false
-end
-
----The reductions in `roots` that are within no other.
----@param roots Expr[]
----@return Expr[]
-function direction.outermost(roots)
-    local found = {}
-    expr.walk(roots, function(e)
-        if e.op == "reduce" then
-            found[#found + 1] = e
-        end
-        return e.op ~= "reduce"
-    end)
-    return found
-end
-
 ---The number of terms, with a guess for each extent that is not fixed.
 ---@param indices Index[]
 ---@return number
@@ -61,9 +34,9 @@ end
 ---@param index Index?
 ---@param lanes integer
 ---@return number
-function direction.cost_in_order(reduction, index, lanes)
+local function cost_in_order(reduction, index, lanes)
     local indices = assert(reduction.indices)
-    if not index or direction.bounds_use(indices, index) then
+    if not index or expr.bounds_use(indices, index) then
         return lanes * direction.terms(indices) * direction.cost(reduction.args, nil, 1)
     end
     return direction.terms(indices) * direction.cost(reduction.args, index, lanes)
@@ -102,7 +75,7 @@ end
 function direction.cost(roots, index, lanes)
     return total_cost(roots, index, lanes, function(reduction)
         local _, along = direction.order(assert(reduction.indices), reduction.args, lanes)
-        return math.min(along, direction.cost_in_order(reduction, index, lanes))
+        return math.min(along, cost_in_order(reduction, index, lanes))
     end)
 end
 
@@ -126,7 +99,7 @@ end
 function direction.order(indices, roots, lanes)
     local best, least = #indices, math.huge
     for i = #indices, 1, -1 do
-        if not direction.bounds_use(indices, indices[i]) then
+        if not expr.bounds_use(indices, indices[i]) then
             local cost = direction.cost(roots, indices[i], lanes)
                 * direction.waste(indices[i], lanes)
             if cost < least then
@@ -147,7 +120,9 @@ end
 function direction.along(reduction, index, lanes)
     local order, cost = direction.order(assert(reduction.indices), reduction.args, lanes)
     index = index and reduction.uses[index.id] and index or nil
-    return cost < direction.cost_in_order(reduction, index, lanes) and order or nil
+    return cost < cost_in_order(reduction, index, lanes) and order or nil
 end
+
+direction.outermost = expr.outermost
 
 return direction

@@ -108,13 +108,8 @@ local function unfold(s, totals, wide, rows, offset)
             local place = count.add(count.mul(row, s.column.extent), step.at)
             local other = wide:load(place, s.lanes, step.lives[1])
             if other.position then
-                unit:line(
-                    "%s = %s * %d + (%s);",
-                    other.position,
-                    other.position,
-                    rows,
-                    count.add(offset, row)
-                )
+                local position, first = other.position, count.add(offset, row)
+                unit:line("%s = %s * %d + (%s);", position, position, rows, first)
             end
             total:merge(other)
         end)
@@ -135,23 +130,16 @@ function fold.accumulate(s, scope, list, wide, rows)
     local length = unit:count("length", count.div(extent, rows))
     local rest = choices.with(s, {})
     function rest.narrow(own)
-        return pieces.within(
-            scope,
-            own,
-            count.add(from, count.mul(length, rows)),
-            count.add(from, extent)
-        )
+        local covered = count.add(from, count.mul(length, rows))
+        return pieces.within(scope, own, covered, count.add(from, extent))
     end
     strip.accumulate(rest, scope, list)
-    unit:choose({
-        count.at_least(length, 1),
-        function()
-            take_long_rows(s, scope, wide, rows, from, length)
-            for i, totals in ipairs(list) do
-                unfold(s, totals, wide[i], rows, count.sub(from, scope:count(index.start)))
-            end
-        end,
-    })
+    unit:when(count.at_least(length, 1), function()
+        take_long_rows(s, scope, wide, rows, from, length)
+        for i, totals in ipairs(list) do
+            unfold(s, totals, wide[i], rows, count.sub(from, scope:count(index.start)))
+        end
+    end)
 end
 
 return fold

@@ -5,6 +5,7 @@ local cost = require("lib.cost")
 local count = require("lib.count")
 local direction = require("lib.rows.direction")
 local expr = require("lib.expr")
+local grid = require("lib.opencl.grid")
 local memory = require("lib.memory")
 local passes = require("lib.rows.passes")
 
@@ -23,29 +24,16 @@ Form.FEW_TERMS = 16 -- so many rows can be read side by side as fast as one
 local SHORT_ROW = 64
 local UNKNOWN_TRIPS = 16 -- of a range that depends on data
 
----@param index Index
----@return boolean
-function Form.is_sized(index)
-    return expr.is_size(index.start) and expr.is_size(index.stop)
-end
-
 ---@param group Group
 ---@param target Target
 ---@return RowsForm
 function Form.new(group, target)
-    local outer, is_outer, values = {}, {}, passes.values(group.statements)
-    for _, index in ipairs(group.outer) do
-        is_outer[index.id] = Form.is_sized(index)
-        outer[#outer + 1] = is_outer[index.id] and index or nil
-    end
-    local list, flat =
-        passes.cut(group.statements, function(index)
-            return is_outer[index.id] == true
-        end), true
+    local outer, values = grid.split(group.outer, expr.is_sized), expr.values(group.statements)
+    local list, flat = passes.cut(group.statements, grid.among(outer)), true
     for _, pass in ipairs(list) do
         flat = flat and #pass.indices == 0
     end
-    local reductions, terms = direction.outermost(values), {}
+    local reductions, terms = expr.outermost(values), {}
     for i, reduction in ipairs(reductions) do
         terms[i] = reduction.args[1]
     end
@@ -61,13 +49,21 @@ function Form.new(group, target)
     }, Form)
 end
 
+---@return boolean
+function Form:has_cumsum()
+    for _, reduction in ipairs(expr.find(self.values, "reduce")) do
+        if reduction.along then
+            return true
+        end
+    end
+    return false
+end
+
 ---Why the group is for other templates, if it is.
 ---@return string?
 function Form:objection()
-    for _, reduction in ipairs(expr.find(self.values, "reduce")) do
-        if reduction.along then
-            return "it is a cumsum"
-        end
+    if self:has_cumsum() then
+        return "it is a cumsum"
     end
     for _, product in ipairs((contraction.of_group(self.group))) do
         if #product.rows.indices > 0 then
@@ -82,18 +78,14 @@ end
 ---@param index Index?
 ---@return Index[]
 function Form:others(index)
-    local others = {}
-    for _, other in ipairs(self.outer) do
-        others[#others + 1] = other ~= index and other or nil
-    end
-    return others
+    return grid.without(self.outer, index)
 end
 
 ---Whether any range of the group depends on `index`.
 ---@param index Index
 ---@return boolean
 function Form:is_ragged(index)
-    return direction.bounds_use(self.group.indices, index)
+    return expr.bounds_use(self.group.indices, index)
 end
 
 ---The model's cost of a vector of rows, with the lanes along `column` or else within the rows.
@@ -113,7 +105,7 @@ function Form:cost(column)
         elseif #pass.indices > 0 then
             total = total + select(2, direction.order(pass.indices, roots, lanes))
         else
-            for _, reduction in ipairs(direction.outermost(roots)) do
+            for _, reduction in ipairs(expr.outermost(roots)) do
                 total = total + select(2, direction.order(reduction.indices, reduction.args, lanes))
             end
         end
@@ -167,9 +159,9 @@ function Form:work(scope)
         factors[i] = scope:extent(index)
     end
     for _, pass in ipairs(self.passes) do
-        local work = cost.work_at(scope, passes.values(pass.statements))
+        local work = cost.work_at(scope, expr.values(pass.statements))
         for _, index in ipairs(pass.indices) do
-            work = count.mul(work, Form.is_sized(index) and scope:extent(index) or UNKNOWN_TRIPS)
+            work = count.mul(work, expr.is_sized(index) and scope:extent(index) or UNKNOWN_TRIPS)
         end
         row = count.add(row, work)
     end
@@ -196,18 +188,15 @@ end
 ---@return Buffer[] buffers
 ---@return fun(at: Scope) place sets their layouts for the values from the bound one on
 function Form:temporaries(scope, index, length, inmost, copies)
-    local buffers, strides_of, statements, is_outer = {}, {}, {}, {}
-    for _, outer in ipairs(self.outer) do
-        is_outer[outer.id] = true
-    end
+    local buffers, strides_of, statements, is_outer = {}, {}, {}, grid.among(self.outer)
     for _, statement in ipairs(self.group.statements) do
         local array, args = statement.array, statement.target.args
         if array.role == "temporary" then
             local shape, strides = { length }, {}
             local size = inmost and length or 1 ---@type Count
             for d = #args, 1, -1 do
-                strides[d] = is_outer[args[d].index.id] and 0 or size
-                if not is_outer[args[d].index.id] then
+                strides[d] = is_outer(args[d].index) and 0 or size
+                if not is_outer(args[d].index) then
                     local extent = scope:count(array.extents[d])
                     shape[#shape + 1] = size == 1 and padded(array.type, extent, self.lanes)
                         or extent
@@ -222,16 +211,16 @@ function Form:temporaries(scope, index, length, inmost, copies)
             statements[#buffers], strides_of[#buffers] = statement, strides
         end
     end
-    return buffers,
-        function(at)
-            for i, statement in ipairs(statements) do
-                local origins = {}
-                for d, arg in ipairs(statement.target.args) do
-                    origins[d] = is_outer[arg.index.id] and at.bound[arg.index.id] or 0
-                end
-                at.layouts[statement.array.id] = { strides = strides_of[i], origins = origins }
+    local function place(at)
+        for i, statement in ipairs(statements) do
+            local origins = {}
+            for d, arg in ipairs(statement.target.args) do
+                origins[d] = is_outer(arg.index) and at.bound[arg.index.id] or 0
             end
+            at.layouts[statement.array.id] = { strides = strides_of[i], origins = origins }
         end
+    end
+    return buffers, place
 end
 
 return Form

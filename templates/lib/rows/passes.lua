@@ -1,7 +1,7 @@
 -- Cuts a run of statements into the passes that each row gets.
 
-local direction = require("lib.rows.direction")
 local expr = require("lib.expr")
+local grid = require("lib.opencl.grid")
 
 ---@class Pass statements of which none reads another, with the same loops within a row
 ---@field statements Statement[]
@@ -11,38 +11,6 @@ local expr = require("lib.expr")
 ---@field settles Variance? that may spare this pass its loop
 
 local passes = {}
-
----@param statements Statement[]
----@return Expr[]
-function passes.values(statements)
-    local values = {}
-    for i, statement in ipairs(statements) do
-        values[i] = statement.value
-    end
-    return values
-end
-
----The statements' values and targets.
----@param statements Statement[]
----@return Expr[]
-function passes.accesses(statements)
-    local roots = passes.values(statements)
-    for _, statement in ipairs(statements) do
-        roots[#roots + 1] = statement.target
-    end
-    return roots
-end
-
----@param statement Statement
----@param is_outer fun(index: Index): boolean
----@return Index[]
-local function inner_indices(statement, is_outer)
-    local inner = {}
-    for _, index in ipairs(statement.indices) do
-        inner[#inner + 1] = not is_outer(index) and index or nil
-    end
-    return inner
-end
 
 ---@param pass Pass
 ---@param statement Statement
@@ -67,7 +35,7 @@ end
 function passes.cut(statements, is_outer)
     local list = {}
     for _, statement in ipairs(statements) do
-        local indices = inner_indices(statement, is_outer)
+        local _, indices = grid.split(statement.indices, is_outer)
         if #list == 0 or not can_join(list[#list], statement, indices) then
             list[#list + 1] = { statements = {}, indices = indices }
         end
@@ -99,8 +67,8 @@ end
 ---@param pass Pass
 ---@return boolean
 function passes.consumes(producer, pass)
-    local index, roots = producer.indices[1], passes.values(pass.statements)
-    local reductions, consumed = direction.outermost(roots), {}
+    local index, roots = producer.indices[1], expr.values(pass.statements)
+    local reductions, consumed = expr.outermost(roots), {}
     if #producer.indices ~= 1 or #pass.indices > 0 or #reductions == 0 then
         return false
     end
@@ -119,10 +87,10 @@ function passes.consumes(producer, pass)
             end
         end
     end
-    return #direction.outermost(passes.values(producer.statements)) == 0
+    return #expr.outermost(expr.values(producer.statements)) == 0
 end
 
----Whether a statement after those of `pass` reads what they write.
+---Whether any of the statements reads what those of `pass` write.
 ---@param statements Statement[]
 ---@param pass Pass
 ---@return boolean
@@ -136,5 +104,7 @@ function passes.is_read(statements, pass)
     end
     return false
 end
+
+passes.values, passes.accesses = expr.values, expr.accesses
 
 return passes

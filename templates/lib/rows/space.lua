@@ -3,7 +3,7 @@
 local choices = require("lib.choices")
 local cost = require("lib.cost")
 local element = require("lib.element")
-local passes = require("lib.rows.passes")
+local expr = require("lib.expr")
 
 local space = {}
 
@@ -16,7 +16,7 @@ local MOST_CODE = 1600
 function space.grain(f, machine)
     local work = 0.0
     for _, pass in ipairs(f.passes) do
-        work = work + choices.typical(pass.indices) * cost.work(passes.values(pass.statements))
+        work = work + choices.typical(pass.indices) * cost.work(expr.values(pass.statements))
     end
     local fixed = choices.fixed(f.group.indices) and work * choices.typical(f.outer)
     return { name = "grain", values = choices.grains(machine, space.GRAIN, fixed) }

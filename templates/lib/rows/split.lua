@@ -7,12 +7,12 @@ local Variance = require("lib.rows.variance")
 local along = require("lib.rows.along")
 local choices = require("lib.choices")
 local count = require("lib.count")
-local direction = require("lib.rows.direction")
+local expr = require("lib.expr")
 local fold = require("lib.rows.fold")
 local frame = require("lib.frame")
 local line = require("lib.rows.line")
-local passes = require("lib.rows.passes")
 local pieces = require("lib.rows.pieces")
+local reduce = require("lib.reduce")
 local strip = require("lib.rows.strip")
 
 ---@class Split
@@ -67,7 +67,7 @@ function Split.new(scope, f, point)
         self.folded = count.known(count.round_up(rows, f.lanes))
     end
     for number, pass in ipairs(f.passes) do
-        local reductions = direction.outermost(passes.values(pass.statements))
+        local reductions = expr.outermost(expr.values(pass.statements))
         local free = not column and not self.variances[number]
         local variance = free and Variance.of(f.passes, number + 1) or nil
         table.move(variance and variance.sums or {}, 1, 2, #reductions + 1, reductions)
@@ -110,7 +110,7 @@ function Split:if_needed(scope, number, place, body)
     self:guess(scope, variance)
     for i = #self.totals[number - 1] - 1, #self.totals[number - 1] do
         local totals = self.totals[number - 1][i]
-        Totals.finish(scope, totals.reduction, totals:load(place))
+        reduce.finish(scope, totals.reduction, totals:load(place))
     end
     variance:settle(scope, body)
 end
@@ -140,7 +140,7 @@ function Split:accumulate(scope, number)
     self:if_needed(at, number, count.sub("task", piece), function()
         for i, total in ipairs(along.totals(style, at, reductions)) do
             list[i]:save(place, total)
-            Totals.finish(at, reductions[i], total)
+            reduce.finish(at, reductions[i], total)
         end
     end)
 end
@@ -159,7 +159,7 @@ function Split:merge(scope, number, place)
                 total:merge(totals:load(count.add(place, count.mul(piece, self.width)), lanes))
             end)
             totals:save(place, total)
-            Totals.finish(scope, totals.reduction, total)
+            reduce.finish(scope, totals.reduction, total)
         end
     end)
     for _, statement in ipairs(self.form.passes[number].statements) do
@@ -179,11 +179,8 @@ function Split:finish(scope, number)
         end
         local first = at:count(column.start)
         line.each(unit, self.form.lanes, 1, first, assert(column.extent), function(step)
-            self:merge(
-                step:scopes(at, column)[1],
-                number,
-                count.add(place, count.sub(step.at, first))
-            )
+            local own = count.add(place, count.sub(step.at, first))
+            self:merge(step:scopes(at, column)[1], number, own)
         end)
     end)
 end

@@ -44,7 +44,7 @@ local function plan(batch)
     end
     for _, pass in ipairs(passes.cut(batch.statements, is_bound)) do
         local fuses = #list > 0 and passes.consumes(list[#list], pass)
-        for _, reduction in ipairs(direction.outermost(passes.values(pass.statements))) do
+        for _, reduction in ipairs(expr.outermost(expr.values(pass.statements))) do
             local order = direction.along(reduction, lane and lane.index, batch.style.lanes)
             fuses = fuses and order ~= nil
         end
@@ -64,12 +64,12 @@ end
 ---@param step Step
 local function produce(batch, pass, step)
     local producer = assert(pass.producer)
-    local index, loads = producer.indices[1], expr.find(passes.values(pass.statements), "load")
+    local index, loads = producer.indices[1], expr.find(expr.values(pass.statements), "load")
     local all = {}
     for _, row in ipairs(batch.rows) do
         table.move(step:scopes(row, index), 1, #step.lives, #all + 1, all)
     end
-    abreast.maths(all, passes.values(producer.statements))
+    abreast.maths(all, expr.values(producer.statements))
     for _, statement in ipairs(producer.statements) do
         for _, row in ipairs(batch.rows) do
             for j, scope in ipairs(step:scopes(row, index)) do
@@ -101,7 +101,7 @@ local function reduce_rows(batch, pass, prefetch, fetch)
             produce(batch, pass, step)
         end
     end
-    local roots = passes.values(pass.statements)
+    local roots = expr.values(pass.statements)
     local function evaluate()
         along.evaluate(style, { batch.together }, roots)
     end
@@ -130,11 +130,11 @@ end
 ---@param prefetch integer
 ---@param fetch Fetch?
 local function map_rows(batch, pass, prefetch, fetch)
-    local style, values = batch.style, passes.values(pass.statements)
-    local around = direction.order(pass.indices, passes.accesses(pass.statements), style.lanes)
+    local style, values = batch.style, expr.values(pass.statements)
+    local around = direction.order(pass.indices, expr.accesses(pass.statements), style.lanes)
     local column = table.remove(around)
     -- Only reductions gain from a tile of rows; memory is faster taken in order.
-    local tiled = #direction.outermost(values) > 0
+    local tiled = #expr.outermost(values) > 0
     local wanted = tiled and style.vectors or math.max(style.vectors, math.min(#batch.rows, 4))
     local vectors = line.vectors(column.extent, style.lanes, wanted)
     local function prepare(scopes, main)

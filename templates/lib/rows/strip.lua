@@ -42,9 +42,7 @@ local function take_row(s, member, scopes, parts, offset)
     for j, scope in ipairs(s.view and scopes or {}) do
         scopes[j] = s.view(scope, member.indices[1])
     end
-    for _, load in ipairs(s.prefetch > 0 and ahead.streams(roots, s.column) or {}) do
-        ahead.fetch(scopes[1], load, s.column, #scopes * s.lanes, s.prefetch)
-    end
+    ahead.fetch_streams(scopes, roots, s.prefetch)
     reduce.together(scopes, roots)
     abreast.maths(scopes, roots)
     for j, scope in ipairs(scopes) do

@@ -81,13 +81,6 @@ function Totals:clear(from, length, lanes)
     end)
 end
 
----Makes `total` the value of `reduction` in `scope`.
----@param scope Scope
----@param reduction Expr
----@param total Accumulator
-function Totals.finish(scope, reduction, total)
-    local origin = total.position and scope:count(reduction.indices[1].start)
-    scope:define(reduction, total:finish(origin))
-end
+Totals.finish = reduce.finish
 
 return Totals

@@ -4,8 +4,7 @@
 local ahead = require("lib.rows.ahead")
 local cost = require("lib.cost")
 local count = require("lib.count")
-local direction = require("lib.rows.direction")
-local passes = require("lib.rows.passes")
+local expr = require("lib.expr")
 
 local upcoming = {}
 
@@ -21,11 +20,11 @@ local SHARES = 1 << SHARE_BITS
 ---@return { index: Index, roots: Expr[] }[]
 local function single_loops(pass, stores)
     local loops = pass.producer and single_loops(pass.producer, stores) or {}
-    local roots = (stores and passes.accesses or passes.values)(pass.statements)
+    local roots = (stores and expr.accesses or expr.values)(pass.statements)
     if #pass.indices == 1 then
         loops[#loops + 1] = { index = pass.indices[1], roots = roots }
     end
-    for _, reduction in ipairs(#pass.indices == 0 and direction.outermost(roots) or {}) do
+    for _, reduction in ipairs(#pass.indices == 0 and expr.outermost(roots) or {}) do
         if #reduction.indices == 1 then
             loops[#loops + 1] = { index = reduction.indices[1], roots = reduction.args }
         end

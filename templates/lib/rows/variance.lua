@@ -7,11 +7,9 @@
 -- after all.
 
 local count = require("lib.count")
-local direction = require("lib.rows.direction")
 local element = require("lib.element")
 local expr = require("lib.expr")
 local operations = require("lib.operations")
-local passes = require("lib.rows.passes")
 local pieces = require("lib.rows.pieces")
 
 ---@class Variance
@@ -86,7 +84,7 @@ function Variance.of(list, number)
     if not (pass and before) or #pass.indices + #before.indices > 0 then
         return nil
     end
-    local reductions = direction.outermost(passes.values(pass.statements))
+    local reductions = expr.outermost(expr.values(pass.statements))
     local found = #reductions == 1 and not (pass.producer or before.producer)
     return found and recognise(reductions[1], before) or nil
 end
@@ -99,7 +97,7 @@ function Variance:guess(scope, evaluate)
     local from, length = scope:count(index.start), count.min(scope:extent(index), SAMPLE)
     local few = pieces.within(scope, index, from, count.add(from, length))
     local sample = variant(self.squares, 6, { args = { self.term }, indices = { few } })
-    local lanes = scope:varies(sample) and scope.lane.lanes or nil
+    local lanes = scope:lanes_of(sample)
     evaluate(sample)
     local mean = ("%s / (%s)(%s)"):format(scope:value(sample), name, length)
     local shift = unit:constant(unit:type(name, lanes), "shift", mean)
@@ -114,22 +112,13 @@ end
 ---@param second_pass fun() defines it in the usual way
 function Variance:settle(scope, second_pass)
     local unit, name, terms = scope.unit, self.squares.type, scope:extent(self.squares.indices[1])
-    local lanes = scope:varies(self.squares) and scope.lane.lanes or nil
+    local lanes = scope:lanes_of(self.squares)
     local c_type, result = unit:type(name, lanes), unit:fresh("squares")
     local first, second = scope:value(self.sums[1]), scope:value(self.sums[2])
     local gap = ("%s - %s"):format(scope:value(self.shift), scope:spread(self.mean, lanes))
     gap = unit:constant(c_type, "gap", gap)
-    unit:line(
-        "%s %s = %s + %s * (2 * %s + (%s)(%s) * %s);",
-        c_type,
-        result,
-        second,
-        gap,
-        first,
-        name,
-        terms,
-        gap
-    )
+    local correction = ("%s * (2 * %s + (%s)(%s) * %s)"):format(gap, first, name, terms, gap)
+    unit:line("%s %s = %s + %s;", c_type, result, second, correction)
     local infinity = operations.constant(unit, name, lanes, math.huge)
     local sound = ("(%s >= %s / 4) & (%s < %s)"):format(result, second, result, infinity)
     unit:block(("if (!(%s))"):format(operations.every(lanes, sound)), function()

@@ -22,9 +22,7 @@ local across = {}
 ---@param bases Accumulator[] those before it
 local function take_row(s, scopes, statement, parts, bases)
     local roots = statement.value.args
-    for _, load in ipairs(s.prefetch > 0 and ahead.streams(roots, s.column) or {}) do
-        ahead.fetch(scopes[1], load, s.column, #scopes * s.lanes, s.prefetch)
-    end
+    ahead.fetch_streams(scopes, roots, s.prefetch)
     reduce.together(scopes, roots)
     for j, scope in ipairs(scopes) do
         parts[j]:step(scope:addend(roots[1], s.lanes))

@@ -1,8 +1,8 @@
 -- The roles of the indices of a group that is one cumsum.
 
-local Form = require("lib.rows.form")
 local cost = require("lib.cost")
 local direction = require("lib.rows.direction")
+local expr = require("lib.expr")
 local range = require("lib.scan.range")
 
 ---@class ScanForm
@@ -37,7 +37,7 @@ function form.of(group, target)
     local sum, kept = statement.value, statement.value.along
     if #group.statements > 1 or not kept then
         return nil, "it is no cumsum"
-    elseif direction.bounds_use(statement.indices, kept) then
+    elseif expr.bounds_use(statement.indices, kept) then
         return nil, "a range depends on the summed index"
     elseif statement.array.updated and not range.is_plain(sum) then
         return nil, "it sums in place, with the terms shifted"
@@ -48,14 +48,14 @@ function form.of(group, target)
         { statement = statement, sum = sum, kept = kept, lanes = lanes, lines = {}, ragged = {} }
     local least = cost_along(f, kept, sum.indices[1])
     for _, index in ipairs(statement.indices) do
-        local free = Form.is_sized(index) and not direction.bounds_use(group.indices, index)
+        local free = expr.is_sized(index) and not expr.bounds_use(group.indices, index)
         if index ~= kept and free and cost_along(f, index, index) < least then
             f.column, least = index, cost_along(f, index, index)
         end
     end
     for _, index in ipairs(statement.indices) do
         if index ~= kept and index ~= f.column then
-            table.insert(Form.is_sized(index) and f.lines or f.ragged, index)
+            table.insert(expr.is_sized(index) and f.lines or f.ragged, index)
         end
     end
     return f, nil

@@ -8,10 +8,10 @@ local Accumulator = require("lib.accumulator")
 local Partial = require("lib.rows.partial")
 local access = require("lib.access")
 local ahead = require("lib.rows.ahead")
+local along = require("lib.rows.along")
 local blocks = require("lib.rows.blocks")
 local count = require("lib.count")
 local element = require("lib.element")
-local along = require("lib.rows.along")
 local line = require("lib.rows.line")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
@@ -85,11 +85,7 @@ end
 local function take_step(style, scope, statement, step, carry, base)
     local unit, sum, lanes = scope.unit, statement.value, style.lanes
     local terms, results = step:scopes(scope, sum.indices[1]), step:scopes(scope, sum.along)
-    for _, load in ipairs(step.main and ahead.streams(sum.args, sum.indices[1]) or {}) do
-        if style.prefetch > 0 then
-            ahead.fetch(terms[1], load, sum.indices[1], #terms * lanes, style.prefetch)
-        end
-    end
+    ahead.fetch_streams(terms, sum.args, step.main and style.prefetch or 0)
     along.evaluate({ lanes = lanes, vectors = 1 }, terms, sum.args)
     local vectors = {}
     for j, at in ipairs(terms) do
@@ -106,13 +102,8 @@ local function take_step(style, scope, statement, step, carry, base)
             sums:merge(base)
         end
         if style.streams and step.main then
-            memory.stream(
-                unit,
-                sum.type,
-                lanes,
-                access.pointer(at, statement.target),
-                sums:finish()
-            )
+            local pointer = access.pointer(at, statement.target)
+            memory.stream(unit, sum.type, lanes, pointer, sums:finish())
         else
             at:store(statement, sums:finish())
         end
@@ -166,10 +157,8 @@ function prefix.emit(style, scope, statement, kept, total)
     -- Streamed stores must fill whole cache lines, so the results before the first go apart.
     local unit, from, extent = scope.unit, scope:count(kept.start), scope:extent(kept)
     local pointer = access.pointer(scope:at(kept, from), statement.target)
-    local head = ("(i64)(-(u64)(%s) %% 64 / %d)"):format(
-        pointer,
-        element.bytes(statement.value.type)
-    )
+    local bytes = element.bytes(statement.value.type)
+    local head = ("(i64)(-(u64)(%s) %% 64 / %d)"):format(pointer, bytes)
     local aligned = unit:count("aligned", count.add(from, count.min(head, extent)))
     local single = { lanes = style.lanes, vectors = 1, prefetch = 0, streams = false }
     in_blocks(single, scope, statement, pieces.within(scope, kept, from, aligned), total)

@@ -6,7 +6,6 @@
 local RowsForm = require("lib.rows.form")
 local choices = require("lib.choices")
 local contraction = require("lib.contraction.form")
-local expr = require("lib.expr")
 
 ---@class Link a product, or the statements between two products
 ---@field product Form? its batch has no outer index
@@ -84,11 +83,8 @@ function chain.of(group, target)
     local rows = RowsForm.new(group, target)
     if #group.statements == 1 or #rows.outer == 0 then
         return nil, "it is not several statements with outer loops in common"
-    end
-    for _, reduction in ipairs(expr.find(rows.values, "reduce")) do
-        if reduction.along then
-            return nil, "it has a cumsum"
-        end
+    elseif rows:has_cumsum() then
+        return nil, "it has a cumsum"
     end
     local best = with_row(rows, nil)
     for _, index in ipairs(rows.outer) do

@@ -5,8 +5,8 @@
 local Axis = require("lib.axis")
 local Nest = require("lib.contraction.nest")
 local choices = require("lib.choices")
-local contraction = require("lib.contraction.form")
 local count = require("lib.count")
+local expr = require("lib.expr")
 local frame = require("lib.frame")
 local stages = require("lib.rows.stages")
 
@@ -65,13 +65,11 @@ end
 ---@param outer Index[]
 ---@return fun(at: Scope) # packs it, unless it is the same here
 local function packer(unit, nest, outer)
-    local f, packed, places = nest.form, unit:fresh("packed"), {}
-    unit:line("int %s = 0;", packed)
+    local f, packed, places = nest.form, unit:variable("int", "packed", 0), {}
     for _, indices in ipairs({ outer, f.batch }) do
         for _, index in ipairs(indices) do
-            if contraction.uses(f.columns.factors, index) then
-                places[#places + 1] = { index = index, name = unit:fresh("packed_at") }
-                unit:line("i64 %s = 0;", places[#places].name)
+            if expr.any_uses(f.columns.factors, index) then
+                places[#places + 1] = { index = index, name = unit:variable("i64", "packed_at", 0) }
             end
         end
     end

@@ -54,15 +54,11 @@ function form.of(statement, numerics)
         columns = expr.find(best.columns.factors, "load"),
     }
     local function ordered(side)
-        return grid.by_step(
-            grid.split(statement.indices, grid.among(best[side].indices)),
-            loads[side]
-        )
+        local own = grid.split(statement.indices, grid.among(best[side].indices))
+        return grid.by_step(own, loads[side])
     end
     local column = best.columns.indices[#best.columns.indices]
-    local columns = grid.split(ordered("columns"), function(index)
-        return index ~= column
-    end)
+    local columns = grid.without(ordered("columns"), column)
     columns[#columns + 1] = column
     return {
         statement = statement,
@@ -75,6 +71,15 @@ function form.of(statement, numerics)
         loads = loads,
         source = best,
     }
+end
+
+---@param group Group
+---@return Product? product, string? reason if there is none
+function form.of_group(group)
+    if #group.statements > 1 then
+        return nil, "it has several statements"
+    end
+    return form.of(group.statements[1], group.numerics)
 end
 
 ---@param product Product

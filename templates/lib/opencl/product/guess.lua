@@ -20,7 +20,7 @@ local SHAPES = [[
     4 4 4 4 8 16   | 8 4 2 4 8 16   | 4 4 2 8 8 16  | 4 4 8 2 8 16  | 2 4 2 8 8 16  | 4 2 8 2 8 16
     2 2 4 4 8 16   | 2 2 8 8 16 1   | 1 1 8 8 8 1   | 2 2 4 4 4 1   | 4 4 1 1 4 1
 ]]
-guess.SPLITS = { 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128 }
+local SPLITS = { 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128 }
 local GUESSES = 8
 
 -- Of one compute unit; times are in cycles.
@@ -68,7 +68,7 @@ function guess.points(product, target, valid)
     end
     for _, shape in ipairs(space.shapes(SHAPES)) do
         local best = { shape = shape, time = math.huge }
-        for _, split in ipairs(guess.SPLITS) do
+        for _, split in ipairs(SPLITS) do
             local time = cycles(product, points, shape, split, target.device.compute_units)
             best = time < best.time and { shape = shape, split = split, time = time } or best
         end
@@ -93,7 +93,7 @@ function guess.space(product, target)
         return space.fits(product, target, point, 0)
     end
     return {
-        parameters = { { name = "split", values = guess.SPLITS }, table.unpack(space.PARAMETERS) },
+        parameters = { { name = "split", values = SPLITS }, table.unpack(space.PARAMETERS) },
         guesses = guess.points(product, target, valid),
         valid = valid,
     }

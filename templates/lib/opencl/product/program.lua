@@ -40,14 +40,8 @@ function products.layout(scope, product, cut)
         total = count.mul(total, points[side])
     end
     local terms = words.steps(scope, product)
-    local layout = {
-        points = points,
-        tiles = tiles,
-        results = total,
-        terms = terms,
-        parts = 1,
-        length = terms,
-    }
+    local layout = { points = points, tiles = tiles, results = total, terms = terms }
+    layout.parts, layout.length = 1, terms
     if cut.split > 1 then
         local most =
             count.max(1, count.min(cut.split, count.div(MOST_SPLIT_RESULTS, count.max(total, 1))))
@@ -124,32 +118,19 @@ local function multiply(scope, product, point)
     local matrix, above = grid.divide(unit, line, count.div(layout.tiles.rows, band))
     local part, batch = grid.divide(unit, matrix, layout.points.batch)
     local at, tile = grid.enter(scope, product.batch, batch), Tile.new(unit, { product }, point)
+    local row = count.add(count.mul(above, band), in_band)
     local corner = {
-        rows = unit:count(
-            "top",
-            count.mul(count.add(count.mul(above, band), in_band), tile.rows.length)
-        ),
+        rows = unit:count("top", count.mul(row, tile.rows.length)),
         columns = unit:count("left", count.mul(column, tile.columns.length)),
     }
     local from = point.split > 1 and unit:count("from", count.mul(part, layout.length)) or 0
     local to = unit:count("to", count.min(count.add(from, layout.length), layout.terms))
-    local done = {
-        tile = tile,
-        scope = at,
-        product = product,
-        corner = corner,
-        states = tile:start(product),
-    }
-    tile:multiply(at, product, corner, from, to, done.states)
+    local states = tile:start(product)
+    tile:multiply(at, product, corner, from, to, states)
+    local done = { tile = tile, scope = at, product = product, corner = corner, states = states }
+    local partial = point.split > 1 and matrix or nil
     results.each(done, function(packet, values, numbers)
-        products.deliver(
-            product,
-            layout,
-            packet,
-            values,
-            point.split > 1 and matrix or nil,
-            numbers
-        )
+        products.deliver(product, layout, packet, values, partial, numbers)
     end)
 end
 

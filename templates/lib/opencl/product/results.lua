@@ -30,7 +30,7 @@ local function within(done, scope, side, place, body)
     local unit, points = scope.unit, grid.points(scope, done.product[side])
     local number = unit:constant(unit.counter, "number", count.add(done.corner[side], place))
     local whole = count.mod(points, done.tile[side].length) == 0
-    grid.when(unit, { whole or grid.below(number, points) }, function()
+    unit:when(whole or count.below(number, points), function()
         body(grid.enter(scope, done.product[side], number), number)
     end)
 end
@@ -47,12 +47,9 @@ local function hand_over(done, row, column, values, take)
     within(done, done.scope, "rows", row, function(line, row_number)
         for first = 1, #values, width do
             within(done, line, "columns", count.add(column, first - 1), function(at, number)
-                local packet = Packet.new(at, index, tostring(at.bound[index.id]), width)
-                take(
-                    packet,
-                    { table.unpack(values, first, first + width - 1) },
-                    { row_number, number }
-                )
+                local packet = Packet.here(at, index, width)
+                local run = { table.unpack(values, first, first + width - 1) }
+                take(packet, run, { row_number, number })
             end)
         end
     end)
@@ -87,47 +84,34 @@ local function merge_rows(done, from, to, take)
     local unit, rows, columns = tile.unit, tile.rows, tile.columns
     local area = (to - from) * rows.items * columns.length
     local function cell(slice, offset)
-        return ("(__local %s *)%s + (%s)"):format(
-            name,
-            tile.pool,
-            count.add(count.mul(slice, area), offset)
-        )
+        offset = count.add(count.mul(slice, area), offset)
+        return ("(__local %s *)%s + (%s)"):format(name, tile.pool, offset)
     end
     unit:line(Program.BARRIER)
     each_run(done, from, to, function(row, column, values)
         local line = count.add(rows.lane, (row - from) * rows.items)
-        Packet.write(
-            unit,
-            "__local",
-            name,
-            cell(tile.slice, count.add(count.mul(line, columns.length), column)),
-            values
-        )
+        local pointer = cell(tile.slice, count.add(count.mul(line, columns.length), column))
+        Packet.write(unit, "__local", name, pointer, values)
     end)
     unit:line(Program.BARRIER)
     for skipped = 0, area - 1, tile.size * columns.run do
         local offset = unit:count("offset", count.add(count.mul("item", columns.run), skipped))
-        grid.when(
-            unit,
-            { skipped + tile.size * columns.run <= area or grid.below(offset, area) },
-            function()
-                local totals, values = {}, {}
-                for position = 1, columns.run do
-                    totals[position] = Tile.state(unit, done.product)
-                    values[position] = totals[position].value
-                end
-                unit:loop("slice", 0, tile.shape.slices, 1, function(slice)
-                    local vector =
-                        Packet.read(unit, "__local", name, columns.run, cell(slice, offset))
-                    for position, total in ipairs(totals) do
-                        total:step(Packet.component(vector, columns.run, position))
-                    end
-                end)
-                local line, column = grid.divide(unit, offset, columns.length)
-                local row, lane = grid.divide(unit, line, rows.items)
-                hand_over(done, Tile.place(rows, count.add(row, from), lane), column, values, take)
+        unit:when(skipped + tile.size * columns.run <= area or count.below(offset, area), function()
+            local totals, values = {}, {}
+            for position = 1, columns.run do
+                totals[position] = Tile.state(unit, done.product)
+                values[position] = totals[position].value
             end
-        )
+            unit:loop("slice", 0, tile.shape.slices, 1, function(slice)
+                local run = Packet.read(unit, "__local", name, columns.run, cell(slice, offset))
+                for position, total in ipairs(totals) do
+                    total:step(run[position])
+                end
+            end)
+            local line, column = grid.divide(unit, offset, columns.length)
+            local row, lane = grid.divide(unit, line, rows.items)
+            hand_over(done, Tile.place(rows, count.add(row, from), lane), column, values, take)
+        end)
     end
 end
 
@@ -155,13 +139,8 @@ end
 ---@return string[]
 function results.finish(product, packet, reduced)
     for position, single in ipairs(packet.scopes) do
-        local value = operations.cast(
-            single.unit,
-            product.type,
-            product.reduction.type,
-            nil,
-            reduced[position]
-        )
+        local from, to = product.type, product.reduction.type
+        local value = operations.cast(single.unit, from, to, nil, reduced[position])
         single:define(product.reduction, "(" .. value .. ")")
     end
     return packet:values(product.statement.value)

@@ -107,11 +107,8 @@ end
 ---@return Count
 local function digit(size, skipped, below, radix)
     for _, weight in ipairs({ below, below * radix }) do
-        if
-            weight & (weight - 1) ~= 0
-            and skipped % weight > 0
-            and skipped % weight + size > weight
-        then
+        local within = skipped % weight
+        if weight & (weight - 1) ~= 0 and within > 0 and within + size > weight then
             return count.mod(count.div(count.add("item", skipped), below), radix)
         end
     end
@@ -147,14 +144,12 @@ end
 ---@return DeviceStage
 function Stage.new(scope, product, slab, pointer, corner, size)
     local unit, points = scope.unit, grid.points(scope, product[slab.side])
-    local self = setmetatable(
-        { unit = unit, product = product, slab = slab, pointer = pointer, slots = {} },
-        Stage
-    )
+    local self = setmetatable({ unit = unit, product = product, slab = slab, slots = {} }, Stage)
+    self.pointer = pointer
     local packets = slab.length * slab.depth // slab.width
     for skipped = 0, packets - 1, size do
         local slot = {
-            used = skipped + size <= packets or grid.below("item", packets - skipped),
+            used = skipped + size <= packets or count.below("item", packets - skipped),
             registers = {},
         }
         slot.step, slot.place = position_of(slab, size, skipped)
@@ -165,8 +160,7 @@ function Stage.new(scope, product, slab, pointer, corner, size)
         slot.scope =
             grid.enter(scope, product[slab.side], unit:constant(unit.counter, "number", number))
         for position = 1, slab.width do
-            slot.registers[position] = unit:fresh("held")
-            unit:line("%s %s = 0;", product.type, slot.registers[position])
+            slot.registers[position] = unit:variable(product.type, "held", 0)
         end
         table.insert(self.slots, slot)
     end
@@ -186,20 +180,20 @@ function Stage:fetch(from, limit)
         if limit then
             unit:line("%s = 0;", table.concat(slot.registers, " = "))
         end
-        grid.when(unit, { self.filled, slot.used, not limit or grid.below(step, limit) }, function()
-            if product.words then
-                return words.fetch(slot, product, slab, step)
+        unit:when(
+            count.all({ self.filled, slot.used, not limit or count.below(step, limit) }),
+            function()
+                if product.words then
+                    return words.fetch(slot, product, slab, step)
+                end
+                local at = grid.enter(slot.scope, product.depth, step)
+                local packet = Packet.here(at, index, slab.width)
+                for position, single in ipairs(packet.scopes) do
+                    local value = form.operand(product, slab.side, single)
+                    unit:line("%s = %s;", slot.registers[position], value)
+                end
             end
-            local at = grid.enter(slot.scope, product.depth, step)
-            local packet = Packet.new(at, index, tostring(at.bound[index.id]), slab.width)
-            for position, single in ipairs(packet.scopes) do
-                unit:line(
-                    "%s = %s;",
-                    slot.registers[position],
-                    form.operand(product, slab.side, single)
-                )
-            end
-        end)
+        )
     end
 end
 
@@ -223,17 +217,14 @@ end
 function Stage:commit(half)
     local unit = self.unit
     for _, slot in ipairs(self.slots) do
-        grid.when(unit, { slot.used }, function()
+        unit:when(slot.used, function()
             if not self.slab.abreast then
                 local cell = self:cell(half, { slot.step }, slot.place)
                 return Packet.write(unit, "__local", self.product.type, cell, slot.registers)
             end
             for position, register in ipairs(slot.registers) do
-                unit:line(
-                    "*(%s) = %s;",
-                    self:cell(half, { slot.step, position - 1 }, slot.place),
-                    register
-                )
+                local cell = self:cell(half, { slot.step, position - 1 }, slot.place)
+                unit:line("*(%s) = %s;", cell, register)
             end
         end)
     end

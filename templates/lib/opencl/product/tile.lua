@@ -165,10 +165,8 @@ function Tile:fragments(stages, half, step)
         values[i] = {}
         for first = 1, axis.own, axis.run do
             local cell = stage:cell(half, steps, Tile.place(axis, first - 1))
-            local vector = Packet.read(self.unit, "__local", stage.product.type, axis.run, cell)
-            for position = 1, axis.run do
-                values[i][first + position - 1] = Packet.component(vector, axis.run, position)
-            end
+            local run = Packet.read(self.unit, "__local", stage.product.type, axis.run, cell)
+            table.move(run, 1, axis.run, first, values[i])
         end
     end
     return values
@@ -201,11 +199,8 @@ function Tile:stages(scope, product, corner)
     local stages, used = {}, 0
     for i, slab in ipairs((Tile.slabs(product, self.shape, self.unit.hopes))) do
         local c_type = ("__local %s *"):format(product.type)
-        local pointer = self.unit:constant(
-            c_type,
-            "slab",
-            ("(%s)(%s + %d)"):format(c_type, self.pool, used // ACCESS_BYTES)
-        )
+        local place = ("(%s)(%s + %d)"):format(c_type, self.pool, used // ACCESS_BYTES)
+        local pointer = self.unit:constant(c_type, "slab", place)
         stages[i] = Stage.new(scope, product, slab, pointer, corner[slab.side], self.size)
         used = used + slab.bytes
     end
@@ -222,18 +217,17 @@ local function registers(unit, product, first)
     for i, values in ipairs(first) do
         variables[i] = {}
         for k, value in ipairs(values) do
-            variables[i][k] = unit:fresh("operand")
-            unit:line("%s %s = %s;", product.type, variables[i][k], value)
+            variables[i][k] = unit:variable(product.type, "operand", value)
         end
     end
-    return variables,
-        function(following)
-            for i, values in ipairs(following) do
-                for k, value in ipairs(values) do
-                    unit:line("%s = %s;", variables[i][k], value)
-                end
+    local function assign(following)
+        for i, values in ipairs(following) do
+            for k, value in ipairs(values) do
+                unit:line("%s = %s;", variables[i][k], value)
             end
         end
+    end
+    return variables, assign
 end
 
 ---Adds the terms of a range of depth to the results. While one slab is multiplied the next is read,
@@ -263,17 +257,13 @@ function Tile:multiply(scope, product, corner, from, to, results)
     Program.rounds(unit, from, to, depth, function(start)
         local function multiply(step, following)
             local at = count.add(start, count.add(count.mul(self.slice, steps), step))
-            grid.when(
-                unit,
-                { not product.source.pairwise or not limit or grid.below(at, limit) },
-                function()
-                    outer_product(scope, product, current, results)
-                    words.count(unit, product, totals, current)
-                end
-            )
+            unit:when(not product.source.pairwise or not limit or count.below(at, limit), function()
+                outer_product(scope, product, current, results)
+                words.count(unit, product, totals, current)
+            end)
             assign(following)
         end
-        grid.when(unit, { grid.below(count.add(start, depth), to) }, function()
+        unit:when(count.below(count.add(start, depth), to), function()
             each(Stage.fetch, count.add(start, depth), limit)
         end)
         unit:line("#pragma unroll")

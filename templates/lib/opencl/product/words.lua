@@ -26,7 +26,7 @@ local TERMS, FEWEST_TERMS, ONES = 4, 8, "0x01010101"
 function words.of(product, native)
     local f = product.source
     local is_plain = not f.pairwise and #f.rows.factors == 1 and #f.columns.factors == 1
-    local is_long = (choices.fixed(product.depth) or math.huge) >= FEWEST_TERMS
+    local is_long = choices.most(product.depth) >= FEWEST_TERMS
     if not (is_plain and is_long and product.type == "i32") then
         return nil
     end
@@ -102,26 +102,21 @@ local function fetch_along(scope, product, side, registers)
     if load.op == "load" and load.type == side.type and #expr.find({ load }, "load") == 1 then
         local pointer, present = access.place(scope, load)
         local function read()
-            local vector = Packet.read(unit, "__global", "i32", #registers, pointer)
-            for i, register in ipairs(registers) do
-                unit:line("%s = %s;", register, Packet.component(vector, #registers, i))
+            for i, word in ipairs(Packet.read(unit, "__global", "i32", #registers, pointer)) do
+                unit:line("%s = %s;", registers[i], word)
             end
         end
         local function pad()
             local byte = math.tointeger(load.array.pad and load.array.pad.value or 0) % 256
             unit:line("%s = (i32)(%du * %su);", table.concat(registers, " = "), byte, ONES)
         end
-        return unit:choose({ present, read }, { true, pad })
+        return unit:when(present, read, pad)
     end
-    local packet = Packet.new(scope, index, tostring(scope.bound[index.id]), TERMS * #registers)
+    local packet = Packet.here(scope, index, TERMS * #registers)
     for i, single in ipairs(packet.scopes) do
         local position, register = (i - 1) % TERMS, registers[(i - 1) // TERMS + 1]
-        unit:line(
-            "%s %s %s;",
-            register,
-            position == 0 and "=" or "|=",
-            placed(single, side, position)
-        )
+        local operator = position == 0 and "=" or "|="
+        unit:line("%s %s %s;", register, operator, placed(single, side, position))
     end
 end
 
@@ -134,21 +129,17 @@ function words.fetch(slot, product, slab, step)
     local unit, side = slot.scope.unit, assert(product.words)[slab.side]
     local first = unit:count("term", count.mul(step, TERMS))
     if slab.abreast and slab.is_aligned then
-        return fetch_along(
-            grid.enter(slot.scope, product.depth, first),
-            product,
-            side,
-            slot.registers
-        )
+        local at = grid.enter(slot.scope, product.depth, first)
+        return fetch_along(at, product, side, slot.registers)
     end
     local index, terms =
         product[slab.side][#product[slab.side]], grid.points(slot.scope, product.depth)
     unit:line("%s = 0;", table.concat(slot.registers, " = "))
     for position = 0, TERMS - 1 do
         local term = unit:count("term", count.add(first, position))
-        grid.when(unit, { count.mod(terms, TERMS) == 0 or grid.below(term, terms) }, function()
+        unit:when(count.mod(terms, TERMS) == 0 or count.below(term, terms), function()
             local at = grid.enter(slot.scope, product.depth, term)
-            local packet = Packet.new(at, index, tostring(at.bound[index.id]), slab.width)
+            local packet = Packet.here(at, index, slab.width)
             for i, single in ipairs(packet.scopes) do
                 unit:line("%s |= %s;", slot.registers[i], placed(single, side, position))
             end
@@ -169,8 +160,7 @@ function words.totals(unit, product, shape)
     for side, other in pairs({ rows = "columns", columns = "rows" }) do
         totals[side] = {}
         for i = 1, product.words and product.words[other].zero and shape[side] or 0 do
-            totals[side][i] = unit:fresh("total")
-            unit:line("i32 %s = 0;", totals[side][i])
+            totals[side][i] = unit:variable("i32", "total", 0)
         end
     end
     return totals

@@ -1,9 +1,9 @@
 -- A group as rows: reductions that give one value a row, in levels that each need those before, and
 -- then the outputs. No temporary is stored: a read of one is its formula, computed in place.
 
-local direction = require("lib.rows.direction")
 local expr = require("lib.expr")
 local grid = require("lib.opencl.grid")
+local reduce = require("lib.reduce")
 
 ---@class DeviceBatch reductions that share their loops
 ---@field indices Index[] a team shares out the last
@@ -30,7 +30,7 @@ local LONG_ENOUGH = 32
 ---@return Index[]
 local function loop_order(indices, loads)
     for _, index in ipairs(indices) do
-        if direction.bounds_use(indices, index) then
+        if expr.bounds_use(indices, index) then
             return indices
         end
     end
@@ -101,9 +101,8 @@ local function order(f, group)
             level = math.max(level, level_of[load.array.id] or 0)
         end
         written[id], level_of[id] = statement, level
-        for _, reduction in
-            ipairs(#f.inner[id] == 0 and direction.outermost({ statement.value }) or {})
-        do
+        local reductions = #f.inner[id] == 0 and expr.outermost({ statement.value }) or {}
+        for _, reduction in ipairs(reductions) do
             level_of[id], f.levels[level + 1] = level + 1, f.levels[level + 1] or {}
             if not seen[reduction.id] then
                 join(f.levels[level + 1], reduction)
@@ -117,7 +116,7 @@ end
 ---@param group Group
 ---@return DeviceRows? form, string? reason if there is none
 function form.of(group)
-    local outer = grid.split(group.outer, grid.is_sized)
+    local outer = grid.split(group.outer, expr.is_sized)
     ---@type DeviceRows
     local f = {
         outer = outer,
@@ -172,8 +171,7 @@ end
 ---@param states Accumulator[] merged over the row
 function form.settle(scope, reductions, states)
     for i, reduction in ipairs(reductions) do
-        local origin = states[i].position and scope:count(reduction.indices[1].start)
-        scope:define(reduction, states[i]:finish(origin))
+        reduce.finish(scope, reduction, states[i])
     end
 end
 

@@ -10,6 +10,7 @@ local Team = require("lib.opencl.team")
 local Unit = require("lib.unit")
 local bands = require("lib.opencl.bands")
 local count = require("lib.count")
+local expr = require("lib.expr")
 local form = require("lib.opencl.rows.form")
 local grid = require("lib.opencl.grid")
 local reduce = require("lib.reduce")
@@ -40,7 +41,7 @@ local function parts_of(job, scope)
     local point, indices = job.point, job.form.levels[1][1].indices
     local work_groups = math.min(point.split * job.target.device.compute_units, 2 * relay.COUNTERS)
     local wanted = count.div(work_groups, count.max(bands_of(job, scope), 1))
-    if point.split > 0 and grid.is_sized(indices[#indices]) then
+    if point.split > 0 and expr.is_sized(indices[#indices]) then
         local step = point.team * point.width * point.unroll
         wanted = count.min(wanted, count.ceil_div(scope:extent(indices[#indices]), step))
     end
@@ -91,7 +92,7 @@ function kernels.take(packets, reduction, total)
         packet:values(reduction.args[1])
     end
     for _, packet in ipairs(packets) do
-        grid.when(unit, { packet.live }, function()
+        unit:when(packet.live, function()
             for _, single in ipairs(packet.scopes) do
                 reduce.step(single, reduction, state)
             end
@@ -131,7 +132,7 @@ local function store(f, team, scope, alive)
         end
     end
     local function when(condition, packet, statement)
-        grid.when(unit, { count.both(alive, condition) }, function()
+        unit:when(count.both(alive, condition), function()
             packet:store(statement)
         end)
     end
@@ -139,11 +140,10 @@ local function store(f, team, scope, alive)
         local inner = f.inner[statement.array.id]
         if statement.array.updated then
             -- Others may still be reading the old values.
-            unit:line("barrier(CLK_GLOBAL_MEM_FENCE);")
+            unit:line(Program.GLOBAL_BARRIER)
         end
         if statement.array.role ~= "temporary" and #inner == 0 then
-            local rank = count.add(team.part, team.lane)
-            when(rank == 0 or rank .. " == 0", Packet.of(scope), statement)
+            when(count.equal(count.add(team.part, team.lane), 0), Packet.of(scope), statement)
         elseif statement.array.role ~= "temporary" then
             sweep(team, scope, inner, function(packets)
                 for _, packet in ipairs(f.in_place and {} or packets) do
@@ -201,7 +201,7 @@ local function reduce_part(job, place, level)
     local states = start(job, scope.unit, scope.group, level)
     accumulate(job.form.levels[level], team, scope, states)
     states = team:merge(states)
-    grid.when(scope.unit, { place.alive, team.lane .. " == 0" }, function()
+    scope.unit:when(count.both(place.alive, team.lane .. " == 0"), function()
         for i, state in ipairs(states) do
             local at = count.add(place.origin, count.mul(team.part, place.pitch))
             partials(job, level, i, state):put(at, state)

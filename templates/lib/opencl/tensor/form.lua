@@ -39,10 +39,7 @@ end
 ---@param group Group
 ---@return TensorProduct? product, string? reason if there is none
 function form.of(group)
-    if #group.statements > 1 then
-        return nil, "it has several statements"
-    end
-    local product, reason = product_form.of(group.statements[1], group.numerics)
+    local product, reason = product_form.of_group(group)
     if not product then
         return nil, reason
     end
@@ -54,8 +51,7 @@ function form.of(group)
     if not format then
         return nil, "its factors are not f16 or bf16, and `multiply` does not let them be rounded"
     end
-    local results = (choices.fixed(product.rows) or math.huge)
-        * (choices.fixed(product.columns) or math.huge)
+    local results = choices.most(product.rows) * choices.most(product.columns)
     if results < FEWEST_RESULTS then
         return nil, "its matrices are too small"
     end

@@ -9,7 +9,6 @@ local Unit = require("lib.unit")
 local choices = require("lib.choices")
 local count = require("lib.count")
 local form = require("lib.opencl.tensor.form")
-local grid = require("lib.opencl.grid")
 local products = require("lib.opencl.product.program")
 
 ---@class TensorPoint
@@ -114,13 +113,13 @@ end
 ---@return Condition
 function Job:suits(scope)
     local layout = self:layout(scope)
-    local suits = grid.below(0, layout.terms)
+    local suits = count.below(0, layout.terms)
     local counts = { layout.terms, layout.points.rows, layout.points.columns, layout.count }
     for _, operand in ipairs(self.operands) do
         counts[#counts + 1] = operand:pack_tasks(scope)
     end
     for _, number in ipairs(counts) do
-        suits = count.both(suits, grid.below(number, LIMIT))
+        suits = count.both(suits, count.below(number, LIMIT))
     end
     return suits
 end

@@ -63,16 +63,6 @@ function Operand.new(product, side)
     }, Operand)
 end
 
----@param a Count
----@param b Count
----@return Condition
-local function equal(a, b)
-    if a == b or count.known(a) and count.known(b) then
-        return a == b
-    end
-    return ("%s == %s"):format(a, b)
-end
-
 ---Whether the value is a bare load, whose place follows from the indices and sizes.
 ---@private
 ---@return boolean
@@ -106,7 +96,7 @@ local function run_step(scope, load, indices)
         if indices[i].extent ~= 1 then
             local address = load.address[indices[i].id]
             local step = address and scope:count(address) or 0
-            even = count.both(even, not expected or equal(step, expected))
+            even = count.both(even, not expected or count.equal(step, expected))
             least, expected = least or step, count.mul(step, scope:extent(indices[i]))
         end
     end
@@ -135,13 +125,12 @@ function Operand:in_place(scope)
     local pitch, outer_even = run_step(scope, load, self.outer)
     local stride, batch_even = run_step(scope, load, self.batch)
     pitch, stride = pitch or self.per_chunk, stride or self.per_chunk
-    local fits = count.both(count.both(inner_even, outer_even), batch_even)
-    fits = count.both(fits, equal(step or 1, 1))
-    fits = count.both(fits, equal(count.mod(start, self.per_chunk), 0))
+    local fits = count.all({ inner_even, outer_even, batch_even, count.equal(step or 1, 1) })
+    fits = count.both(fits, count.equal(count.mod(start, self.per_chunk), 0))
     for _, distance in ipairs({ pitch, stride }) do
-        fits = count.both(fits, equal(count.mod(distance, self.per_chunk), 0))
-        fits = count.both(fits, grid.below(0, distance))
-        fits = count.both(fits, grid.below(distance, LONGEST_STEP))
+        fits = count.both(fits, count.equal(count.mod(distance, self.per_chunk), 0))
+        fits = count.both(fits, count.below(0, distance))
+        fits = count.both(fits, count.below(distance, LONGEST_STEP))
     end
     return fits, start, pitch, stride
 end
@@ -152,12 +141,9 @@ end
 ---@return Count lines
 ---@return Count matrices
 function Operand:packed_shape(scope)
-    return scope.unit:count(
-        "chunks",
-        count.ceil_div(grid.points(scope, self.inner), self.per_chunk)
-    ),
-        grid.points(scope, self.outer),
-        grid.points(scope, self.batch)
+    local chunks = count.ceil_div(grid.points(scope, self.inner), self.per_chunk)
+    chunks = scope.unit:count("chunks", chunks)
+    return chunks, grid.points(scope, self.outer), grid.points(scope, self.batch)
 end
 
 ---Its packed copy, which is empty in a call that needs none.
@@ -180,7 +166,7 @@ function Operand:matrix(scope)
     local direct, start, pitch, stride = self:in_place(scope)
     local pointer = unit:fresh("matrix")
     unit:line("__global const %s *%s = packed_%s;", self.type, pointer, self.side)
-    grid.when(unit, { direct }, function()
+    unit:when(direct, function()
         unit:line("%s = %s + (%s);", pointer, self.value.array.name, start)
     end)
     local packed_pitch = count.mul(chunks, self.per_chunk)
@@ -214,13 +200,9 @@ function Operand:chunk_values(scope, chunk)
     local width = Packet.divides(index, 4, unit.hopes) and 4 or 1
     local last = count.sub(grid.points(scope, self.inner), width)
     for first = 0, self.per_chunk - 1, width do
-        local wanted = count.add(count.mul(chunk, self.per_chunk), first)
-        local at = grid.enter(
-            scope,
-            self.inner,
-            unit:constant(unit.counter, "number", count.min(wanted, last))
-        )
-        local packet = Packet.new(at, index, tostring(at.bound[index.id]), width)
+        local number = count.min(count.add(count.mul(chunk, self.per_chunk), first), last)
+        local at = grid.enter(scope, self.inner, unit:constant(unit.counter, "number", number))
+        local packet = Packet.here(at, index, width)
         for _, value in ipairs(packet:values(self.value)) do
             values[#values + 1] = operations.cast(unit, self.value.type, self.type, nil, value)
         end

@@ -58,15 +58,42 @@ local function hand_over(scope, job, layout, place, values)
     local product, inside = job.product, {}
     for i, side in ipairs({ "rows", "columns" }) do
         local points = layout.points[side]
-        inside[i] = count.mod(points, job.point[side]) == 0 or grid.below(place[side], points)
+        inside[i] = count.mod(points, job.point[side]) == 0 or count.below(place[side], points)
     end
-    grid.when(scope.unit, inside, function()
+    scope.unit:when(count.all(inside), function()
         local index = product.columns[#product.columns]
         local at =
             grid.enter(grid.enter(scope, product.rows, place.rows), product.columns, place.columns)
-        local packet = Packet.new(at, index, tostring(at.bound[index.id]), #values)
+        local packet = Packet.here(at, index, #values)
         local matrix = job.point.split > 1 and place.matrix or nil
         products.deliver(product, layout, packet, values, matrix, { place.rows, place.columns })
+    end)
+end
+
+---Finishes and stores the eight rows on the warp's shelf. The C variables `block`, `h` and `piece`
+---say which they are.
+---@param scope Scope in which the batch is bound
+---@param job TensorJob
+---@param layout TensorLayout
+---@param tile TensorTile
+---@param share WarpShare
+local function drain_shelf(scope, job, layout, tile, share)
+    local unit, product, columns = scope.unit, job.product, math.min(share.columns, WIDEST)
+    local width = Packet.divides(product.columns[#product.columns], 4, unit.hopes) and 4 or 1
+    local unrolling = is_quickly_finished(product) and "UNROLLED" or "ROLLED"
+    local head = "%s for (i32 pass = 0; pass < %d; pass++)"
+    unit:block(head:format(unrolling, ROWS * columns // (32 * width)), function()
+        unit:line("const u32 cell = (32 * pass + lane) * %d;", width)
+        unit:line("const i32 down = cell / %d, across = cell %% %d;", columns, columns)
+        local pointer = ("shelf + down * %d + across"):format(columns + PADDING)
+        local values = Packet.read(unit, "__local", "f32", width, pointer)
+        local row = ("%s + block * %d + 8 * h + down"):format(share.top, share.spacing)
+        local column = ("%s + piece * %d + across"):format(share.left, columns)
+        hand_over(scope, job, layout, {
+            rows = unit:constant(unit.counter, "row", tile.rows .. " + " .. row),
+            columns = unit:constant(unit.counter, "column", tile.columns .. " + " .. column),
+            matrix = count.add(count.mul(tile.part, layout.points.batch), tile.batch),
+        }, values)
     end)
 end
 
@@ -76,62 +103,23 @@ end
 ---@param tile TensorTile
 ---@param share WarpShare
 function results.store(scope, job, layout, tile, share)
-    local unit, product, columns = scope.unit, job.product, math.min(share.columns, WIDEST)
-    local pitch, pieces = columns + PADDING, share.columns // columns
-    local width = Packet.divides(product.columns[#product.columns], 4, unit.hopes) and 4 or 1
+    local unit, columns = scope.unit, math.min(share.columns, WIDEST)
+    local pitch, turns = columns + PADDING, 2 * share.blocks * (share.columns // columns)
     local shelf = ("(__local f32 *)(pool + %d) + warp * %d"):format(share.shelves, ROWS * pitch)
-    local matrix = count.add(count.mul(tile.part, layout.points.batch), tile.batch)
     unit:line("__local f32 *const shelf = %s;", shelf)
-    scope = grid.enter(scope, product.batch, tile.batch)
-    unit:block(
-        ("UNROLLED for (i32 turn = 0; turn < %d; turn++)"):format(2 * share.blocks * pieces),
-        function()
-            unit:line(
-                "const i32 h = turn %% 2, block = turn / 2 %% %d, piece = turn / %d;",
-                share.blocks,
-                2 * share.blocks
-            )
-            unit:block(("UNROLLED for (i32 j = 0; j < %d; j++)"):format(columns // 8), function()
-                local sum = ("sums[block][%d * piece + 4 * j + 2 * h"):format(columns // 2)
-                local pointer = ("shelf + lane / 4 * %d + 8 * j + lane %% 4 * 2"):format(pitch)
-                Packet.write(unit, "__local", "f32", pointer, { sum .. "]", sum .. " + 1]" })
-            end)
-            unit:line("%s();", instructions.need(unit, "sync_warp"))
-            local head = "%s for (i32 pass = 0; pass < %d; pass++)"
-            local unrolling = is_quickly_finished(product) and "UNROLLED" or "ROLLED"
-            unit:block(head:format(unrolling, ROWS * columns // (32 * width)), function()
-                unit:line("const u32 cell = (32 * pass + lane) * %d;", width)
-                unit:line("const i32 down = cell / %d, across = cell %% %d;", columns, columns)
-                local run = Packet.read(
-                    unit,
-                    "__local",
-                    "f32",
-                    width,
-                    ("shelf + down * %d + across"):format(pitch)
-                )
-                local values = {}
-                for position = 1, width do
-                    values[position] = Packet.component(run, width, position)
-                end
-                local row = ("%s + %s + block * %d + 8 * h + down"):format(
-                    tile.rows,
-                    share.top,
-                    share.spacing
-                )
-                local column = ("%s + %s + piece * %d + across"):format(
-                    tile.columns,
-                    share.left,
-                    columns
-                )
-                hand_over(scope, job, layout, {
-                    rows = unit:constant(unit.counter, "row", row),
-                    columns = unit:constant(unit.counter, "column", column),
-                    matrix = matrix,
-                }, values)
-            end)
-            unit:line("sync_warp();")
-        end
-    )
+    scope = grid.enter(scope, job.product.batch, tile.batch)
+    unit:block(("UNROLLED for (i32 turn = 0; turn < %d; turn++)"):format(turns), function()
+        local digits = "const i32 h = turn %% 2, block = turn / 2 %% %d, piece = turn / %d;"
+        unit:line(digits, share.blocks, 2 * share.blocks)
+        unit:block(("UNROLLED for (i32 j = 0; j < %d; j++)"):format(columns // 8), function()
+            local sum = ("sums[block][%d * piece + 4 * j + 2 * h"):format(columns // 2)
+            local pointer = ("shelf + lane / 4 * %d + 8 * j + lane %% 4 * 2"):format(pitch)
+            Packet.write(unit, "__local", "f32", pointer, { sum .. "]", sum .. " + 1]" })
+        end)
+        unit:line("%s();", instructions.need(unit, "sync_warp"))
+        drain_shelf(scope, job, layout, tile, share)
+        unit:line("sync_warp();")
+    end)
 end
 
 return results
