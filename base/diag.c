@@ -111,7 +111,7 @@ void diag_warn_at(diag *d, position at, const char *format, ...) {
 
 const char *diag_cause(const diag *d) {
     const char prefix[] = "error: ";
-    size_t start = strncmp(d->error.data, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
+    size_t start = starts_with(d->error.data, prefix) ? strlen(prefix) : 0;
     size_t end = d->error.size > start ? d->error.size - 1 : start;
     return arena_strndup(d->error.arena, d->error.data + start, end - start);
 }

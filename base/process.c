@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CHANNEL_DESCRIPTOR = 3, CHILD_DESCRIPTORS = 4, INHERITED = -1 };
+enum { CHILD_DESCRIPTORS = 4, INHERITED = -1 };
 
 /* Moves a descriptor above those that a child is given, so that no dup2 overwrites another's
  * source when the parent runs with a standard stream closed. */

@@ -19,7 +19,9 @@ bool process_run(arena *a, const char *const *argv, bytes input, process_result 
  * nothing of the child's work. A shell around the child exits with 128 plus the signal. */
 bool process_was_stopped(int status);
 
-/* A long-lived child that holds the other end of `channel`, a stream socket, as descriptor 3. */
+enum { CHANNEL_DESCRIPTOR = 3 };
+
+/* A long-lived child that holds the other end of `channel`, a socket, as CHANNEL_DESCRIPTOR. */
 typedef struct {
     pid_t pid;
     int channel;

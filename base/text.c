@@ -96,6 +96,19 @@ static bool starts_with_a_word(const char *string) {
     return (unsigned char)string[0] > ' ';
 }
 
+const char *seconds_text(arena *a, double seconds) {
+    static const char *const UNITS[] = {"s", "ms", "us", "ns"};
+    int scale = 0;
+    for (; scale < COUNT_OF(UNITS) - 1 && seconds < 0.9995; scale++) {
+        seconds *= 1000;
+    }
+    return arena_format(a, "%.3g %s", seconds, UNITS[scale]);
+}
+
+bool starts_with(const char *string, const char *prefix) {
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
 bool parse_integer(const char *string, int64_t *value) {
     char *end = NULL;
     errno = 0;
@@ -178,4 +191,26 @@ const char *nearest_name(const char *word, const char *const *names, int count) 
         }
     }
     return nearest;
+}
+
+int name_position(const char *word, const char *const *names, int count) {
+    for (int i = 0; i < count; i++) {
+        if (names[i] && strcmp(word, names[i]) == 0) {
+            return i;
+        }
+    }
+    return -1;
+}
+
+const char *suggestion(arena *a, const char *word, const char *const *names, int count) {
+    enum { MAX_LISTED_CHOICES = 12 };
+    const char *nearest = nearest_name(word, names, count);
+    if (nearest) {
+        return arena_format(a, "; did you mean '%s'?", nearest);
+    }
+    text choices = text_new(a);
+    for (int i = 0; count <= MAX_LISTED_CHOICES && i < count; i++) {
+        text_format(&choices, "%s%s", i == 0 ? "; the choices are " : ", ", names[i]);
+    }
+    return choices.data;
 }

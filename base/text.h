@@ -1,4 +1,4 @@
-/* Growing text or bytes in an arena, and numbers as text in any locale. */
+/* Growing text or bytes in an arena, numbers as text in any locale, and lists of names. */
 #pragma once
 
 #include "base/arena.h"
@@ -30,9 +30,20 @@ void text_vformat(text *t, const char *format, va_list arguments)
  * "1e-07", "-inf", "nan". */
 void text_add_real(text *t, double value);
 
+/* "12.3 us": three digits and a fitting unit. */
+const char *seconds_text(arena *a, double seconds);
+
+bool starts_with(const char *string, const char *prefix);
+
 /* Each is true if the whole string is one number in range. "inf" is a real; "nan" is not. */
 bool parse_integer(const char *string, int64_t *value);
 bool parse_real(const char *string, double *value);
 
 /* The name that `word` most likely misspells, or NULL if none is close. */
 const char *nearest_name(const char *word, const char *const *names, int count);
+
+/* Where `word` stands in `names`, or -1. */
+int name_position(const char *word, const char *const *names, int count);
+
+/* Ends a message about an unknown word: "; did you mean 'x'?", else the choices if they are few. */
+const char *suggestion(arena *a, const char *word, const char *const *names, int count);

@@ -41,7 +41,7 @@ static const target *resolve_device(arena *a, const lock *known, const char *nam
     const char *locked = NULL;
     for (int i = 0; asked.fault == FAULT_ENVIRONMENT && i < known->entry_count; i++) {
         const char *other = known->entries[i].target_name;
-        if (strncmp(other, start, strlen(start)) != 0) {
+        if (!starts_with(other, start)) {
             continue;
         }
         if (locked && strcmp(locked, other) != 0) {

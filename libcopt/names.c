@@ -11,7 +11,7 @@ static bool is_companion(const char *name, const kernel *k) {
     const char *rest = name + length;
     bool packs = false;
     for (int i = 0; i < k->array_count; i++) {
-        packs |= k->arrays[i].is_packed && strncmp(rest, "_pack_", strlen("_pack_")) == 0;
+        packs |= k->arrays[i].is_packed && starts_with(rest, "_pack_");
     }
     return packs || strcmp(rest, "_variant") == 0 || strcmp(rest, "_cl") == 0;
 }

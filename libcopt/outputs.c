@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "gen/bindings/bindings.h"
-#include "gen/package/elf.h"
+#include "gen/compile/elf.h"
 #include "tuner/lock/hold.h"
 #include "tuner/lock/merge.h"
 #include "tuner/perf/description.h"

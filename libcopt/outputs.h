@@ -1,8 +1,8 @@
 /* The files that a request leaves behind. */
 #pragma once
 
+#include "base/fact.h"
 #include "libcopt/depfile.h"
-#include "tuner/report/fact.h"
 
 /* Makes the folders and checks that they can be written, so that no tuning is done in vain. */
 bool outputs_prepare(arena *a, const generate_request *request, diag *d);

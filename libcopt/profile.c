@@ -128,8 +128,7 @@ static bool read_file(arena *a, const char *path, tally *tallies, int count, dia
         return false;
     }
     const source *file = arena_copy(a, &(source){path, content.data}, sizeof(source));
-    if (strncmp(file->text, COPT_PROFILE_MAGIC, strlen(COPT_PROFILE_MAGIC)) != 0 ||
-        strlen(file->text) != content.size) {
+    if (!starts_with(file->text, COPT_PROFILE_MAGIC) || strlen(file->text) != content.size) {
         return diag_fail(d, FAULT_INPUT, "%s is not a profile; COPT_PROFILE=FILE writes one", path);
     }
     reader r = {.arena = a, .at = {file, 0, 1}, .diag = d};
@@ -137,7 +136,7 @@ static bool read_file(arena *a, const char *path, tally *tallies, int count, dia
         r.rest = r.line;
         r.at.line++;
         /* Profiles may be joined with `cat`, so a header may come again. */
-        if (strncmp(r.line, COPT_PROFILE_MAGIC, strlen(COPT_PROFILE_MAGIC)) == 0) {
+        if (starts_with(r.line, COPT_PROFILE_MAGIC)) {
             r.rest += strlen(COPT_PROFILE_MAGIC);
             if (strcmp(next_word(&r), COPT_PROFILE_VERSION) != 0) {
                 return diag_fail_at(

@@ -19,10 +19,9 @@ typedef struct {
 /* The word's place among the names, or -1 after a failure that suggests the nearest. */
 static int look_up(const char *what, const char *word, const char *const *names, int count,
                    const char *otherwise, diag *d) {
-    for (int i = 0; i < count; i++) {
-        if (strcmp(word, names[i]) == 0) {
-            return i;
-        }
+    int place = name_position(word, names, count);
+    if (place >= 0) {
+        return place;
     }
     const char *nearest = nearest_name(word, names, count);
     if (nearest) {

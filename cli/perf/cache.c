@@ -1,7 +1,6 @@
 #include "base/file.h"
 #include "cli/perf/commands.h"
 #include "cli/perf/table.h"
-#include "gen/check/check.h"
 #include "libcopt/toolchain.h"
 #include "tuner/store/upkeep.h"
 

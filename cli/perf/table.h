@@ -1,8 +1,8 @@
 /* Prints a list of records on stdout, as a table for people or as CSV. */
 #pragma once
 
+#include "base/fact.h"
 #include "cli/perf/options.h"
-#include "tuner/report/fact.h"
 
 /* How a table shows a number. CSV has it as JSON does. */
 typedef enum { AS_PLAIN, AS_SECONDS, AS_GIGA, AS_BYTES, AS_CHANGE } cell_style;

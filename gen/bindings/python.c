@@ -26,7 +26,7 @@ static void write_support(const library *l, text *out) {
     text_add(out, "def _support():\n");
     for (const char *line = support; *line;) {
         int length = (int)strcspn(line, "\n");
-        if (strncmp(line, "from gen.", strlen("from gen.")) != 0) {
+        if (!starts_with(line, "from gen.")) {
             text_format(out, "%s%.*s\n", length ? "    " : "", length, line);
         }
         line += length + (line[length] != 0);

@@ -133,8 +133,7 @@ static const char *cure(const access *x) {
         return "widen the temporary's range, narrow this one, or guard the read with where(...)";
     }
     return "narrow the range, guard the read with where(...), or give the array pad(0), clamp, "
-           "wrap "
-           "or mirror";
+           "wrap or mirror";
 }
 
 /* The claims, and that every size is more than tiny. */

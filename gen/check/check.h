@@ -51,9 +51,3 @@ typedef struct {
 /* Gives the kernel and the rules of `tune.shapes`, or NULL. Hazards become warnings. */
 const kernel *check_draft(arena *a, const draft *written, const shape_rule **rules, int *rule_count,
                           diag *d);
-
-/* Ends a message about an unknown word: "; did you mean 'x'?", else the choices if they are few. */
-const char *suggestion(arena *a, const char *word, const char *const *names, int count);
-
-/* Where `word` stands in `names`, or -1. */
-int name_position(const char *word, const char *const *names, int count);

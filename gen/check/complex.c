@@ -163,7 +163,8 @@ static operand magnitude(checker *c, const operand *args, position at) {
     return result;
 }
 
-operand complex_refuse(checker *c, const char *what, position at) {
+/* Reports that the function or operator `what` takes only reals. */
+static operand complex_refuse(checker *c, const char *what, position at) {
     diag_fail_at(c->diag, at,
                  "'%s' has no meaning for complex numbers: take real(z), imag(z) or abs(z) first",
                  what);

@@ -18,9 +18,6 @@ operand complex_cast(checker *c, operand z, value_type type);
 /* A real operand that is nonzero just where `x` is. */
 operand complex_truth(checker *c, operand x);
 
-/* Reports that the function or operator `what` takes only reals. */
-operand complex_refuse(checker *c, const char *what, position at);
-
 /* A reduction but for its body. */
 typedef struct {
     reduction kind;

@@ -111,9 +111,11 @@ static void fail_unknown_function(checker *c, const syntax *call) {
                          foreign_functions[i].cure);
         }
     }
-    const char *names[COUNT_OF(function_ops) + TYPE_COUNT + 9] = {
-        "clip", "bitcast", "real", "imag", "conj", "angle", "complex", "uniform", "normal"};
-    int count = 9;
+    static const char *const others[] = {"clip",  "bitcast", "real",    "imag",  "conj",
+                                         "angle", "complex", "uniform", "normal"};
+    const char *names[COUNT_OF(others) + COUNT_OF(function_ops) + TYPE_COUNT];
+    memcpy(names, others, sizeof others);
+    int count = COUNT_OF(others);
     for (int i = 0; i < COUNT_OF(function_ops); i++) {
         names[count++] = op_table[function_ops[i]].name;
     }

@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { MAX_LISTED_CHOICES = 12 };
-
 static const char *const type_aliases[TYPE_COUNT][2] = {
     [TYPE_I8] = {"int8"},     [TYPE_I16] = {"int16"},
     [TYPE_I32] = {"int32"},   [TYPE_I64] = {"int64"},
@@ -13,27 +11,6 @@ static const char *const type_aliases[TYPE_COUNT][2] = {
     [TYPE_F32] = {"float32"}, [TYPE_F64] = {"float64", "double"},
     [TYPE_F16] = {"float16"}, [TYPE_BF16] = {"bfloat16"},
 };
-
-int name_position(const char *word, const char *const *names, int count) {
-    for (int i = 0; i < count; i++) {
-        if (names[i] && strcmp(word, names[i]) == 0) {
-            return i;
-        }
-    }
-    return -1;
-}
-
-const char *suggestion(arena *a, const char *word, const char *const *names, int count) {
-    const char *nearest = nearest_name(word, names, count);
-    if (nearest) {
-        return arena_format(a, "; did you mean '%s'?", nearest);
-    }
-    text choices = text_new(a);
-    for (int i = 0; count <= MAX_LISTED_CHOICES && i < count; i++) {
-        text_format(&choices, "%s%s", i == 0 ? "; the choices are " : ", ", names[i]);
-    }
-    return choices.data;
-}
 
 int find_size(const checker *c, const char *name) {
     for (int i = 0; i < c->draft->size_count; i++) {

@@ -38,7 +38,7 @@ static bool is_library_name(arena *a, const char *name) {
             return true;
         }
     }
-    return strncmp(name, "pthread_", strlen("pthread_")) == 0 || is_listed(name);
+    return starts_with(name, "pthread_") || is_listed(name);
 }
 
 static bool is_vector_type(const char *name) {

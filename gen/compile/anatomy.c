@@ -1,8 +1,8 @@
 #include "gen/compile/anatomy.h"
 
+#include "gen/compile/elf.h"
 #include "gen/compile/instruction.h"
 #include "gen/compile/llvm.h"
-#include "gen/package/elf.h"
 
 #include <llvm-c/Disassembler.h>
 

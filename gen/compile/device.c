@@ -17,8 +17,7 @@ static const struct {
 };
 
 bool device_is_named(const char *target_name) {
-    return strcspn(target_name, ":+") == strlen(prefix) &&
-           strncmp(target_name, prefix, strlen(prefix)) == 0;
+    return strcspn(target_name, ":+") == strlen(prefix) && starts_with(target_name, prefix);
 }
 
 static const char *vendor_word(cl_device_id device) {
@@ -59,7 +58,7 @@ static const char *full_name(arena *a, const device_facts *f) {
 }
 
 static bool take_word(const char **at, const char *word) {
-    bool present = strncmp(*at, word, strlen(word)) == 0;
+    bool present = starts_with(*at, word);
     *at += present ? strlen(word) : 0;
     return present;
 }
@@ -78,7 +77,7 @@ static bool take_facts(const char *at, device_facts *f) {
         f->vendor = take_word(&at, vendors[i].word) ? vendors[i].word : NULL;
     }
     f->is_gpu = take_word(&at, "+gpu");
-    f->capability = strncmp(at, "+sm", strlen("+sm")) == 0 ? (int)take_number(&at, "+sm") : 0;
+    f->capability = starts_with(at, "+sm") ? (int)take_number(&at, "+sm") : 0;
     f->compute_units = take_number(&at, "+units");
     f->max_work_group = take_number(&at, "+group");
     bool sound = f->vendor && f->capability >= 0 && f->compute_units > 0 && f->max_work_group > 0;

@@ -73,8 +73,7 @@ static const cpu_kind *kind_of(arena *a, const target *t) {
 }
 
 static bool is_level(const target *t) {
-    return strncmp(t->name, "x86-64", strlen("x86-64")) == 0 ||
-           strncmp(t->name, "aarch64", strlen("aarch64")) == 0;
+    return starts_with(t->name, "x86-64") || starts_with(t->name, "aarch64");
 }
 
 static bool is_portable(const target *t) {

@@ -70,7 +70,7 @@ point point_nearest(const space *s, const char *parameters) {
 
 const char *point_text(arena *a, const space *s, const point *p) {
     text out = text_new(a);
-    text_add(&out, "");
+
     for (int i = 0; i < s->parameter_count; i++) {
         text_format(&out, "%s%s=%s", i > 0 ? " " : "", s->parameters[i].name,
                     s->parameters[i].values[p->at[i]]);

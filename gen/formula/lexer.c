@@ -47,10 +47,6 @@ static int word_length(const char *s) {
     return n;
 }
 
-static bool starts_with(const char *s, const char *prefix) {
-    return strncmp(s, prefix, strlen(prefix)) == 0;
-}
-
 bool is_identifier(const char *string) {
     return is_letter(string[0]) && string[word_length(string)] == '\0';
 }

@@ -1,6 +1,6 @@
 #include "gen/package/archive.h"
 
-#include "gen/package/elf.h"
+#include "gen/compile/elf.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "gen/package/labels.h"
 
-#include "gen/package/elf.h"
+#include "gen/compile/elf.h"
 
 #include <string.h>
 

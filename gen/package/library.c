@@ -46,10 +46,10 @@ static const target *portable_target(const library *l) {
 }
 
 static bool needs_object(const library *l, const char *name) {
-    if (strncmp(name, "blas-", strlen("blas-")) == 0) {
+    if (starts_with(name, "blas-")) {
         return l->has_blas;
     }
-    return strncmp(name, "opencl-", strlen("opencl-")) != 0 || driver_device(l->kernels);
+    return !starts_with(name, "opencl-") || driver_device(l->kernels);
 }
 
 static bool add_runtime(collection *c, const library *l, diag *d) {

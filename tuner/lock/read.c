@@ -222,7 +222,7 @@ static void read_document(reader *r, yaml_parser_t *parser, lock *first) {
 static bool check_conflict_markers(const source *file, diag *d) {
     int number = 1;
     for (const char *line = file->text; *line; number++) {
-        if (strncmp(line, "<<<<<<<", strlen("<<<<<<<")) == 0) {
+        if (starts_with(line, "<<<<<<<")) {
             return diag_fail_at(d, (position){file, number, 1},
                                 "the lock has git's conflict markers. Merge its two sides by "
                                 "entries: git show :3:./LOCK > theirs.lock; git checkout --ours "

@@ -1,7 +1,7 @@
 /* All that is known of this machine, for people and scripts. docs/perf.md has the keys. */
 #pragma once
 
-#include "tuner/report/fact.h"
+#include "base/fact.h"
 
 #include "base/diag.h"
 

@@ -1,6 +1,5 @@
 #include "tuner/perf/budget.h"
 
-#include "gen/check/check.h"
 #include "tuner/perf/fields.h"
 
 #include <math.h>

@@ -1,6 +1,5 @@
 #include "tuner/perf/cases.h"
 
-#include "gen/check/check.h"
 #include "tuner/verify/shapes.h"
 #include "tuner/verify/sizing.h"
 

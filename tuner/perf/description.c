@@ -1,8 +1,8 @@
 #include "tuner/perf/description.h"
 
+#include "base/fact.h"
 #include "base/file.h"
 #include "tuner/perf/fields.h"
-#include "tuner/report/fact.h"
 
 #include <limits.h>
 #include <math.h>

@@ -1,7 +1,6 @@
 #include "tuner/perf/fields.h"
 
 #include "base/file.h"
-#include "gen/check/check.h"
 #include "gen/spec/encoding.h"
 #include "runtime/runtime.h"
 

@@ -19,10 +19,6 @@ static bool is_folder(const char *path) {
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static bool starts_with(const char *string, const char *start) {
-    return strncmp(string, start, strlen(start)) == 0;
-}
-
 bool specimen_is_at(const char *path) {
     char start[sizeof ARCHIVE_MAGIC] = "";
     struct stat status;

@@ -180,7 +180,7 @@ static void consider_alignment(advisor *v) {
 /* An array whose data is a file keeps the file's type. */
 static void retype(const advisor *v, change *c, const array *x, const char *from, const char *to) {
     const snippet *s = declaration_of(v, x);
-    if (strncmp(s->text, from, strlen(from)) == 0 && x->data.kind != DATA_FILE) {
+    if (starts_with(s->text, from) && x->data.kind != DATA_FILE) {
         replace_part(v, c, s, 0, strlen(from), to);
     }
 }

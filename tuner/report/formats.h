@@ -1,7 +1,7 @@
 /* Facts as text for HTML and SVG. */
 #pragma once
 
-#include "tuner/report/fact.h"
+#include "base/fact.h"
 
 /* Safe between tags and in a quoted attribute. */
 const char *escaped(arena *a, const char *string);

@@ -9,7 +9,7 @@
  *   {{@name}}                   the style, or a plot of the present fact */
 #pragma once
 
-#include "tuner/report/fact.h"
+#include "base/fact.h"
 
 const char *page_html(const fact *report);
 

@@ -1,7 +1,7 @@
 /* The report's plots, as inline SVG with a key. Each is drawn from the facts alone. */
 #pragma once
 
-#include "tuner/report/fact.h"
+#include "base/fact.h"
 
 /* Of a variant's "summary". A kernel with no arithmetic gets bandwidths against bytes. */
 void plot_roofline(const fact *summary, text *out);

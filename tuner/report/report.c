@@ -76,7 +76,7 @@ static const char *why_untimed(const report_request *request, const variant_summ
 
 static bool is_drop_in(const report_request *request, const kernel *k) {
     const char *folder = request->blas_folder;
-    return folder && strncmp(k->at.source->path, folder, strlen(folder)) == 0;
+    return folder && starts_with(k->at.source->path, folder);
 }
 
 static const char *origin_of(const variant_summary *v) {

@@ -2,7 +2,7 @@
  * them. docs/report.md describes each. */
 #pragma once
 
-#include "tuner/report/fact.h"
+#include "base/fact.h"
 #include "tuner/schedule/summary.h"
 
 enum { REPORT_VERSION = 1 };

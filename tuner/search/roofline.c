@@ -82,10 +82,6 @@ roofline roofline_confirmed(session *s, const roofline_query *query) {
     return bound(s, query, true);
 }
 
-double roofline_peak(session *s, const target *t, value_type type, int threads) {
-    return peak(s, t, type, threads, false);
-}
-
 memory_levels roofline_levels(session *s, const target *t, int threads) {
     memory_levels all = machine_levels(&s->machine, t, threads);
     for (int i = 0; i < all.count; i++) {
@@ -95,6 +91,6 @@ memory_levels roofline_levels(session *s, const target *t, int threads) {
 }
 
 double roofline_kernel_peak(session *s, const roofline_query *query) {
-    return roofline_peak(s, query->target, peak_type(query->kernel), query->threads) *
+    return peak(s, query->target, peak_type(query->kernel), query->threads, false) *
            tensor_gain(query);
 }

@@ -22,9 +22,7 @@ roofline roofline_of(session *s, const roofline_query *query);
 /* The same after measuring the peak again. A busy moment reads too low, so the higher one stays. */
 roofline roofline_confirmed(session *s, const roofline_query *query);
 
-/* The limits themselves, for a plot with a roof for each: operations a second, and the bandwidth of
- * each level of memory. A limit that could not be measured is 0. */
-double roofline_peak(session *s, const target *t, value_type type, int threads);
+/* The bandwidth of each level of memory, for a plot; 0 for one that could not be measured. */
 memory_levels roofline_levels(session *s, const target *t, int threads);
 
 /* The peak that roofline_of takes for this kernel: of its widest floats, or its tensor cores. */

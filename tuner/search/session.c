@@ -24,15 +24,6 @@ const char *session_hardware(const session *s, const target *t) {
                                   : s->machine.name;
 }
 
-const char *seconds_text(arena *a, double seconds) {
-    static const char *const UNITS[] = {"s", "ms", "us", "ns"};
-    int scale = 0;
-    for (; scale < COUNT_OF(UNITS) - 1 && seconds < 0.9995; scale++) {
-        seconds *= 1000;
-    }
-    return arena_format(a, "%.3g %s", seconds, UNITS[scale]);
-}
-
 digest session_key(const char *format, ...) {
     text description = text_new(arena_create());
     text_format(&description, "%s\n%s\n", COPT_VERSION, compiler_identity());

@@ -44,9 +44,6 @@ bool session_cancelled(const session *s);
 /* What runs the code of `t`, for keys of measurements. */
 const char *session_hardware(const session *s, const target *t);
 
-/* "12.3 us": three digits and a fitting unit. */
-const char *seconds_text(arena *a, double seconds);
-
 /* A key for the store, from a description of all that the value depends on. */
 digest session_key(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -1,7 +1,7 @@
 /* Looks into the store and thins it out, for its owner. A fault shows in store_trouble. */
 #pragma once
 
-#include "tuner/report/fact.h"
+#include "base/fact.h"
 #include "tuner/store/store.h"
 
 typedef struct {

@@ -93,7 +93,7 @@ static bool load_input(stage *s, int number, const recipe *r) {
     return true;
 }
 
-void stage_reset_output(stage *s, int output) {
+static void reset_output(stage *s, int output) {
     const layout *l = &s->setting->layouts[output];
     bulk_make(&s->recipes[output], l, s->arrays[output]);
 }
@@ -115,7 +115,7 @@ bool stage_load(stage *s, const setting *at, const recipe *recipes, placement wh
     }
     for (int i = 0; i < count; i++) {
         if (k->arrays[i].role == ROLE_OUTPUT) {
-            stage_reset_output(s, i);
+            reset_output(s, i);
         }
     }
     return true;

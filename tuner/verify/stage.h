@@ -29,7 +29,6 @@ void stage_release(stage *s);
 /* Sets the inputs, unless they are in place already, and the outputs. The gaps of a float input
  * get NaN. False if the memory cannot be had. */
 bool stage_load(stage *s, const setting *at, const recipe *recipes, placement where);
-void stage_reset_output(stage *s, int output);
 
 /* NULL if the inputs and the bytes around each array are as they were loaded, else what is not. */
 const char *stage_damage(stage *s, arena *a);

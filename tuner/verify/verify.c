@@ -99,8 +99,8 @@ static double score(merit m) {
     return m.share * (m.is_constant ? 0.5 : 1);
 }
 
-/* At a tiny shape, an empty mean or one value's spread is rightly not finite. */
-/* A size may bound a range and be no array's extent, as a count of random draws does. */
+/* At a tiny shape, an empty mean or one value's spread is rightly not finite. A size may bound a
+ * range and be no array's extent, as a count of random draws does. */
 static bool has_tiny_extent(const setting *at) {
     for (int size = 0; size < at->kernel->size_count; size++) {
         if (at->shape.sizes[size] == 0) {

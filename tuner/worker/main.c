@@ -20,7 +20,7 @@ static void report_fatal_error(const char *reason) {
     arena *a = arena_create();
     reply last = {.verdict = {OUTCOME_UNCOMPILABLE, arena_format(a, "LLVM gave up: %s", reason)},
                   .is_last = true};
-    channel_send(WORKER_CHANNEL, reply_encode(a, &last));
+    channel_send(CHANNEL_DESCRIPTOR, reply_encode(a, &last));
     _exit(FAULT_INTERNAL);
 }
 
@@ -41,5 +41,5 @@ int main(void) {
     unsetenv("COPT_DEVICE");
     unsetenv("COPT_DEVICE_MEMORY");
     LLVMInstallFatalErrorHandler(report_fatal_error);
-    return serve(WORKER_CHANNEL) ? FAULT_NONE : FAULT_USAGE;
+    return serve(CHANNEL_DESCRIPTOR) ? FAULT_NONE : FAULT_USAGE;
 }

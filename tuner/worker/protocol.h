@@ -3,8 +3,6 @@
 
 #include "tuner/worker/worker.h"
 
-enum { WORKER_CHANNEL = 3 };
-
 typedef enum { REQUEST_COMPILE, REQUEST_VERIFY, REQUEST_TIME } request_kind;
 
 typedef struct {

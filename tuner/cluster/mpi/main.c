@@ -1,7 +1,5 @@
-/* copt-mpi: carries the requests of the copt-gen that started it to the hub, which it hosts on rank
- * 0. As a program apart, it keeps libmpi out of copt-gen. Its argument is the cache's folder, if
- * any.
- */
+/* copt-mpi [CACHE]: carries the requests of the copt-gen that started it to the hub, which it hosts
+ * on rank 0. As a program apart, it keeps libmpi out of copt-gen. */
 #include "base/clock.h"
 #include "base/process.h"
 #include "base/wire.h"
@@ -13,7 +11,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 
-enum { CHANNEL = 3, TAG = 1 };
+enum { TAG = 1 };
 
 /* MPI's own waits spin, which would take a core from the code that is being timed. So this sleeps,
  * for longer the longer nothing has happened. Data on `channel` ends the sleep. */
@@ -45,20 +43,20 @@ static int try_receive(arena *a, bytes *message) {
 
 static bool relay_one(arena *a) {
     bytes message;
-    if (channel_receive(a, CHANNEL, INFINITY, &message) != CHANNEL_OK) {
+    if (channel_receive(a, CHANNEL_DESCRIPTOR, INFINITY, &message) != CHANNEL_OK) {
         return false;
     }
     send_to_rank(0, message);
     for (double start = clock_seconds(); try_receive(a, &message) < 0;) {
         pause_for(-1, start);
     }
-    return channel_send(CHANNEL, message);
+    return channel_send(CHANNEL_DESCRIPTOR, message);
 }
 
 static void deliver(void *context, int rank, bytes reply) {
     (void)context;
     if (rank == 0) {
-        channel_send(CHANNEL, reply);
+        channel_send(CHANNEL_DESCRIPTOR, reply);
     } else {
         send_to_rank(rank, reply);
     }
@@ -69,13 +67,13 @@ static bool serve_one(arena *a, hub *h) {
     bytes message;
     int rank = -1;
     for (double start = clock_seconds(); rank < 0;) {
-        channel_status own = channel_receive(a, CHANNEL, 0, &message);
+        channel_status own = channel_receive(a, CHANNEL_DESCRIPTOR, 0, &message);
         if (own == CHANNEL_CLOSED) {
             return false;
         }
         rank = own == CHANNEL_OK ? 0 : try_receive(a, &message);
         if (rank < 0) {
-            pause_for(CHANNEL, start);
+            pause_for(CHANNEL_DESCRIPTOR, start);
         }
     }
     hub_receive(h, rank, message);
@@ -86,7 +84,7 @@ static bool greet(int rank, int rank_count) {
     text out = text_new(arena_create());
     wire_put_integer(&out, rank);
     wire_put_integer(&out, rank_count);
-    bool sent = channel_send(CHANNEL, (bytes){out.data, out.size});
+    bool sent = channel_send(CHANNEL_DESCRIPTOR, (bytes){out.data, out.size});
     arena_destroy(out.arena);
     return sent;
 }

@@ -1,4 +1,4 @@
-#include "gen/package/elf.h"
+#include "gen/compile/elf.h"
 
 #include <elf.h>
 #include <string.h>

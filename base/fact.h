@@ -1,4 +1,5 @@
-/* The report's facts, as a tree with JSON's kinds of value. What is not known is left out. */
+/* Facts for a report or for `--json`, as a tree with JSON's kinds of value. What is not known is
+ * left out. */
 #pragma once
 
 #include "base/text.h"

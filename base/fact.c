@@ -1,4 +1,4 @@
-#include "tuner/report/fact.h"
+#include "base/fact.h"
 
 #include <math.h>
 #include <string.h>
