@@ -1,4 +1,5 @@
 /* copt-perf: measures this machine and generated libraries, and tends the cache. */
+#include "base/shortage.h"
 #include "cli/perf/commands.h"
 
 #include <errno.h>
@@ -23,6 +24,7 @@ static int dispatch(arena *a, const options *o, diag *d) {
 }
 
 int main(int argc, char **argv) {
+    shortage_handle(true);
     arena *a = arena_create();
     diag d = diag_new(a);
     options o;

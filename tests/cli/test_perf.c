@@ -137,3 +137,7 @@ Test(perf, machine_gives_a_peak_and_a_bandwidth_for_each_level) {
                    "[r] = j['rates']; assert r['f64_flops'] > 0 and j['usable_cpus'] > 0; "
                    "assert r['bandwidth']['L1'] > 0 and r['bandwidth']['memory'] > 0");
 }
+
+Test(perf, a_limit_on_the_size_of_files_is_a_fault_of_the_environment) {
+    expect_status(3, RUN("sh", "-c", "ulimit -f 0; exec \"$0\" --help > help", COPT_PERF));
+}
