@@ -172,6 +172,12 @@ local function guesses_for(group, o, lanes, machine)
         if bytes > 4 * machine.l3 then
             changes[1], changes[2] = changes[2], changes[1]
         end
+        if #tile.shifts(values, o.column) > 1 then
+            local cached = { vectors = 4, shifts = 1, prefetch = bytes > machine.l2 and 512 or 0 }
+            local streamed = { vectors = 8, shifts = 1, streams = 1, prefetch = 2048 }
+            table.insert(changes, 1, cached)
+            table.insert(changes, bytes > machine.l3 and 1 or 2, streamed)
+        end
         if #accesses > WIDE_STENCIL * #group.arrays then
             table.insert(changes, 1, { rows = 4, prefetch = 1024 })
         end

@@ -39,16 +39,17 @@ end
 ---@param s Sweep
 ---@param scope Scope
 ---@param column Count
----@return Count
+---@return Count skew, integer period the elements in a cache line; 1 if nothing is streamed
 local function misalignment(s, scope, column)
     for _, statement in ipairs(s.streams and s.statements or {}) do
         if tile.can_stream(statement, s.column) then
             local pointer = access.pointer(scope:at(s.column, column), statement.target)
             local bytes = element.bytes(statement.target.type)
-            return scope.unit:count("skew", ("(i64)(-(u64)(%s) %% 64 / %d)"):format(pointer, bytes))
+            local skew = ("(i64)(-(u64)(%s) %% 64 / %d)"):format(pointer, bytes)
+            return scope.unit:count("skew", skew), 64 // bytes
         end
     end
-    return 0
+    return 0, 1
 end
 
 ---@class SweptLine
@@ -70,7 +71,8 @@ end
 ---@return SweptLine
 local function line_of(s, scope, height, from, extent)
     local unit, start = scope.unit, s.tiled and scope:count(s.column.start) or from
-    local to, skew = unit:count("to", count.add(from, extent)), misalignment(s, scope, start)
+    local to = unit:count("to", count.add(from, extent))
+    local skew, period = misalignment(s, scope, start)
     local aligned = unit:count("aligned", count.add(from, skew))
     if s.tiled and skew ~= 0 then
         from = unit:count("from", count.pick(count.at_least(start, from), from, aligned))
@@ -92,6 +94,10 @@ local function line_of(s, scope, height, from, extent)
         local low, high = s.interior.from[index.id], s.interior.to[index.id]
         if index == s.column then
             line.first = unit:count("first", count.max(aligned, low))
+            if period > 1 then -- A tile that streams must fill whole cache lines.
+                local head = count.round_up(count.sub(line.first, aligned), period)
+                line.first = unit:count("first", count.add(aligned, head))
+            end
             line.stop = unit:count("stop", count.min(to, high))
         else
             local at = scope.bound[index.id]

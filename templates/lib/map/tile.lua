@@ -91,6 +91,21 @@ local function store_interleaved(column, statement, values)
     end
 end
 
+---Computes all of a tile before any of it is stored, if the registers allow. A load waits for an
+---earlier store to the same place in another page, and longest for a streamed one.
+---@param scopes Scope[][]
+---@param statement Statement
+local function compute_ahead(scopes, statement)
+    if 2 * #scopes * #scopes[1] > scopes[1][1].unit.target.vector_registers then
+        return
+    end
+    for _, row in ipairs(scopes) do
+        for _, scope in ipairs(row) do
+            scope:value(statement.value)
+        end
+    end
+end
+
 ---@param sweep Sweep
 ---@param scopes Scope[][]
 ---@param statement Statement
@@ -101,6 +116,7 @@ local function store(sweep, scopes, statement)
         and expr.step(target, sweep.row) == 1
         and expr.step(target, sweep.column) == #scopes
         and statement.array.role ~= "temporary"
+    compute_ahead(scopes, statement)
     for i, row in ipairs(scopes) do
         for j, scope in ipairs(row) do
             local value = scope:spread(statement.value, sweep.lanes)
