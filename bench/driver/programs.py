@@ -21,15 +21,19 @@ WIDTH, FIRST_TOKEN, LAST_TOKEN, WORD_TOKENS = 384, 101, 102, range(1996, 29612)
 STEPS = 10
 
 
-def _example(name: str, libraries: list[str], workshop: Workshop, threads: int) -> Contestant:
-    folder = workshop.folder / "generated" / f"{name}-{threads}"
+def _example(
+    name: str, libraries: list[str], workshop: Workshop, threads: int, switch: str = ""
+) -> Contestant:
+    """`switch` is an option of the example's build, and a macro of its contestant."""
+    folder = workshop.folder / "generated" / f"{switch.lower() or name}-{threads}"
     options = ";".join(["--threads", str(threads), *workshop.copt_options])
     configure: list[Word] = ["cmake", "-S", ROOT / "examples" / name, "-B", folder]
     configure += [f"-DCMAKE_PREFIX_PATH={workshop.copt_gen.parents[1]}"]
+    configure += [f"-D{switch}=ON"] if switch else []
     run([*configure, "-DCMAKE_BUILD_TYPE=Release", f"-DKERNEL_OPTIONS={options}"])
     if "wrote " in (summary := run(["cmake", "--build", folder])):
         (folder / "summary.txt").write_text(summary)
-    words: list[Word] = [PEER_SOURCES / f"example_{name}.c"]
+    words: list[Word] = [PEER_SOURCES / f"example_{name}.c", *([f"-D{switch}"] if switch else [])]
     words += [next(folder.rglob(f"lib{each}.a"), f"-l{each}") for each in libraries]
     return Contestant(COPT, "example", [workshop.program(name, words)], threads)
 
@@ -78,7 +82,7 @@ def _encoder(length: int, workshop: Workshop, setting: Setting) -> Measurement:
     return lambda: workshop.race(problem, [*peers, copt()])
 
 
-def _poisson(n: int, workshop: Workshop, setting: Setting) -> Measurement:
+def _poisson(n: int, on_device: bool, workshop: Workshop, setting: Setting) -> Measurement:
     arrays = [Array((n, n, n), role, "f64") for role in ("in", "out")]
     problem = _problem([*arrays, Array((STEPS + 1,), "out", "f64")], 1e-10, n=n, passed="n")
     peers = [
@@ -88,19 +92,25 @@ def _poisson(n: int, workshop: Workshop, setting: Setting) -> Measurement:
     ]
     for peer in peers[:2]:  # fills Numba's cache
         run(peer.command + problem.arguments(), peer.environment)
-    copt = partial(_example, "poisson", ["solver", "gradients"], workshop, setting.threads)
+    libraries = ["solver", "gradients", *([":libOpenCL.so.1"] if on_device else [])]
+    switch = "POISSON_OPENCL" if on_device else ""
+    copt = partial(_example, "poisson", libraries, workshop, setting.threads, switch)
     return lambda: workshop.race(problem, [*peers, copt()])
 
 
 def sections() -> list[Section]:
     sentences = [Row(f"{n}-tokens", partial(_encoder, n)) for n in (16, 128)]
-    cubes = [Row(f"{n}x{n}x{n}", partial(_poisson, n)) for n in (64, 101, 192)]
-    return [
-        Section("encoder", "all-MiniLM-L6-v2, one sentence", sentences, (ONNX,)),
+    solvers = [
         Section(
-            "poisson", f"{STEPS} steps of conjugate gradients", cubes, ("Numba",), (), ("f64",)
-        ),
+            name,
+            f"{STEPS} steps of conjugate gradients{where}",
+            [Row(f"{n}x{n}x{n}", partial(_poisson, n, bool(where))) for n in (64, 101, 192)],
+            ("Numba",),
+            types=("f64",),
+        )
+        for name, where in (("poisson", ""), ("poisson-opencl", " in OpenCL, with transfers"))
     ]
+    return [Section("encoder", "all-MiniLM-L6-v2, one sentence", sentences, (ONNX,)), *solvers]
 
 
 if __name__ == "__main__":

@@ -10,6 +10,12 @@ typedef struct {
     problem problem;
 } subject;
 
+#ifdef POISSON_OPENCL
+#define MAKE_SOLVER device_solver
+#else
+#define MAKE_SOLVER cpu_solver
+#endif
+
 static void run(void *context, int64_t calls) {
     subject *s = context;
     for (int64_t i = 0; i < calls; i++) {
@@ -25,7 +31,7 @@ bool contestant_run(const job *j) {
     const char *why = NULL;
     int steps = (int)(j->bytes[2] / sizeof(double)) - 1;
     subject s = {
-        cpu_solver(job_integer(j, "n"), &why),
+        MAKE_SOLVER(job_integer(j, "n"), &why),
         {.b = j->arrays[0], .most_steps = steps, .x = j->arrays[1], .squares = j->arrays[2]},
     };
     if (!s.solver) {
