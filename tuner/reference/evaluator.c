@@ -64,7 +64,8 @@ static bool counts_up(op o, const column *args) {
 static column compute(reference *r, const node *n, const frame *f) {
     const expr *e = n->e;
     const int lanes = varies(n, f) ? f->lanes : 1;
-    column args[MAX_RANK] = {{0}};
+    column args[MAX_RANK];
+    args[0] = args[1] = (column){0}; /* clearing them all would cost more than one lane does */
     for (int i = 0; i < e->arg_count && e->op != OP_REDUCE; i++) {
         args[i] = evaluate_node(r, n->args[i], f);
         const int side = e->op == OP_WHERE && i == 0 ? common_side(args[0], lanes) : 0;

@@ -27,6 +27,13 @@ typedef struct {
 
 typedef struct history history;
 
+/* See whole.h. */
+typedef struct {
+    int64_t computed; /* elements, with repeats */
+    bool is_costly;   /* as its latest batch was */
+    interval *values;
+} whole;
+
 struct reference {
     arena *arena;
     const kernel *kernel;
@@ -37,6 +44,9 @@ struct reference {
     node_state *states;  /* by node */
     cache *stored;       /* by statement */
     history **histories; /* by statement, of recurrences */
+    whole *wholes;       /* by statement */
+    const whole *latest_whole;
+    int open_reductions;
     size_t spare_bytes;
     int sorting_count;
     buckets **sortings;
@@ -68,6 +78,9 @@ bool evaluate_bounds(reference *r, const node_loop *l, column *indices, int64_t 
 /* The elements that a statement defines, at subscripts within its array. */
 void evaluate_statement(reference *r, int number, const column *subscripts, int lanes,
                         interval *out);
+
+/* The same at up to MAX_LANES points. */
+void evaluate_points(reference *r, int number, const coordinates *points, int lanes, interval *out);
 
 /* The same from its formula alone, which for a recurrence is one step. */
 void evaluate_formula(reference *r, int number, const column *subscripts, int lanes, interval *out);

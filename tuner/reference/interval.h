@@ -18,15 +18,15 @@ typedef struct {
     bool maybe_nan;
 } interval;
 
-/* One value for each lane of a batch. Lane i is values[i * step], so step 0 is the same for all. */
+/* One value for each lane of a batch. The step is 1, or 0 if the first value serves them all. */
 typedef struct {
     const interval *values;
-    int64_t step;
+    int step;
     bool counts_up; /* the lanes are known to be consecutive integers */
-} column;
+} column;           /* small enough to pass in registers */
 
 static inline const interval *lane_of(column c, int lane) {
-    return &c.values[lane * c.step];
+    return &c.values[c.step ? lane : 0];
 }
 
 static inline interval interval_integer(int64_t value) {

@@ -1,5 +1,6 @@
 /* Reads: of the caller's arrays, and of what earlier statements define. */
 #include "tuner/reference/history.h"
+#include "tuner/reference/whole.h"
 
 /* A read whose subscripts are in doubt takes in up to this many elements, and past that anything.
  */
@@ -136,7 +137,7 @@ static void load_statement(reference *r, const node *n, const column *subscripts
     }
     interval *values = evaluator_block(r);
     if (count) {
-        evaluate_statement(r, n->writer, wanted, count, values);
+        whole_count(r, n->writer, wanted, count, values);
     }
     for (int i = 0; i < count; i++) {
         out[origins[i].first] = values[i];
@@ -157,16 +158,34 @@ static void load_history(reference *r, const node *n, const column *subscripts, 
     }
 }
 
+static void load_whole(reference *r, const node *n, const column *subscripts, int lanes,
+                       interval *out) {
+    const interval *values = r->wholes[n->writer].values;
+    for (int i = 0; i < lanes; i++) {
+        coordinates p = {0};
+        if (locate(r, n, subscripts, i, &p, &out[i])) {
+            out[i] = values[layout_offset(&r->layouts[n->e->id], &p)];
+        }
+    }
+}
+
 void evaluate_load(reference *r, const node *n, const column *subscripts, int lanes,
                    interval *out) {
     const layout *l = &r->layouts[n->e->id];
     int64_t offset = 0;
     int64_t step = 0;
     const bool run = is_run(l, subscripts, lanes, &offset, &step);
-    if (n->writer >= 0 && r->kernel->statements[n->writer].direction != DIRECTION_NONE) {
+    const interval *kept = n->writer >= 0 ? whole_find(r, n->writer) : NULL;
+    if (kept && run) {
+        for (int i = 0; i < lanes; i++) {
+            out[i] = kept[offset + (i * step)];
+        }
+    } else if (kept) {
+        load_whole(r, n, subscripts, lanes, out);
+    } else if (n->writer >= 0 && r->kernel->statements[n->writer].direction != DIRECTION_NONE) {
         load_history(r, n, subscripts, lanes, out);
     } else if (n->writer >= 0 && run && r->stored[n->writer].is_futile) {
-        evaluate_statement(r, n->writer, subscripts, lanes, out);
+        whole_count(r, n->writer, subscripts, lanes, out);
     } else if (n->writer >= 0) {
         load_statement(r, n, subscripts, lanes, out);
     } else if (run) {

@@ -313,6 +313,8 @@ map_arithmetic(op kind, const operation *o, column x, column y, int lanes, inter
             out[i].low = is_exact ? low : low - (fabs(low) * share);
             out[i].high = is_exact ? high : high + (fabs(high) * share);
             out[i].maybe_nan = false;
+        } else if (real_is_nan(*a) || real_is_nan(*b)) {
+            out[i] = interval_real(NAN);
         } else {
             out[i] = apply(o, &f, *a, *b);
         }

@@ -327,10 +327,12 @@ static interval reduce_lane(pass *p) {
 void evaluate_reduction(reference *r, const node *n, const frame *f, int lanes, interval *out) {
     const int mark = r->blocks_used;
     pass p = pass_open(r, n);
+    r->open_reductions++;
     for (int lane = 0; lane < lanes; lane++) {
         set_free_indices(&p, f->indices, lane);
         out[lane] = reduce_lane(&p);
     }
+    r->open_reductions--;
     r->work += lanes * START_WORK;
     r->blocks_used = mark;
 }

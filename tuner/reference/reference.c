@@ -3,6 +3,7 @@
 #include "tuner/reference/evaluator.h"
 #include "tuner/reference/fold.h"
 #include "tuner/reference/history.h"
+#include "tuner/reference/whole.h"
 
 /* A statement's elements are cheap beside a reduction's, and are reused soon or never. */
 enum { CACHE_BYTES = 160 << 20, REDUCTION_SLOTS = 1 << 20, STATEMENT_SLOTS = 1 << 14 };
@@ -19,6 +20,7 @@ reference *reference_create(const kernel *k, const shape *s, const layout *layou
                      .graph = graph_build(a, k),
                      .stored = ARENA_NEW(a, cache, k->statement_count),
                      .histories = ARENA_NEW(a, history *, k->statement_count),
+                     .wholes = ARENA_NEW(a, whole, k->statement_count),
                      .spare_bytes = CACHE_BYTES};
     cache empty = {.item_bytes = sizeof(interval),
                    .max_capacity = REDUCTION_SLOTS,
@@ -41,6 +43,7 @@ reference *reference_create(const kernel *k, const shape *s, const layout *layou
 
 void reference_destroy(reference *r) {
     history_release(r);
+    whole_release(r);
     for (int i = 0; i < r->graph.node_count; i++) {
         cache_release(&r->states[i].cache);
         cache_release(&r->states[i].sorted);
@@ -55,25 +58,30 @@ void reference_destroy(reference *r) {
     arena_destroy(r->arena);
 }
 
+void evaluate_points(reference *r, int number, const coordinates *points, int lanes,
+                     interval *out) {
+    const int mark = r->blocks_used;
+    column subscripts[MAX_RANK] = {{0}};
+    for (int d = 0; d < r->layouts[r->kernel->statements[number].array].rank; d++) {
+        interval *values = evaluator_block(r);
+        subscripts[d].values = values;
+        subscripts[d].counts_up = lanes > 1;
+        for (int i = 0; i < lanes; i++) {
+            values[i] = interval_integer(points[i].at[d]);
+            subscripts[d].step |= values[i].first != values[0].first;
+            subscripts[d].counts_up &= values[i].first == values[0].first + i;
+        }
+    }
+    evaluate_statement(r, number, subscripts, lanes, out);
+    r->blocks_used = mark;
+}
+
 void reference_evaluate(reference *r, int output, const coordinates *points, int count,
                         interval *out) {
     const int writer = kernel_writer(r->kernel, output, r->kernel->statement_count);
     for (int done = 0; done < count; done += MAX_LANES) {
         const int lanes = count - done < MAX_LANES ? count - done : MAX_LANES;
-        const int mark = r->blocks_used;
-        column subscripts[MAX_RANK] = {{0}};
-        for (int d = 0; d < r->layouts[output].rank; d++) {
-            interval *values = evaluator_block(r);
-            subscripts[d].values = values;
-            subscripts[d].counts_up = lanes > 1;
-            for (int i = 0; i < lanes; i++) {
-                values[i] = interval_integer(points[done + i].at[d]);
-                subscripts[d].step |= values[i].first != values[0].first;
-                subscripts[d].counts_up &= values[i].first == values[0].first + i;
-            }
-        }
-        evaluate_statement(r, writer, subscripts, lanes, out + done);
-        r->blocks_used = mark;
+        evaluate_points(r, writer, points + done, lanes, out + done);
     }
 }
 

@@ -14,6 +14,7 @@ typedef struct {
         double work;
         bool is_certain;
     } *pieces;
+    _Atomic int64_t *computed; /* by statement */
 } spreading;
 
 /* What uses no index may be as costly as the whole fold, so it is not computed again. */
@@ -26,6 +27,10 @@ static reference *copy_of(const reference *r) {
         state->is_constant = r->states[i].is_constant;
         state->constant = r->states[i].constant;
         state->latest = (column){.values = &state->constant};
+    }
+    for (int i = 0; i < r->kernel->statement_count; i++) {
+        copy->stored[i].is_futile = r->stored[i].is_futile;
+        copy->wholes[i].values = r->wholes[i].values; /* lent */
     }
     return copy;
 }
@@ -41,6 +46,10 @@ static void fold_piece(const void *context, int64_t number, int worker) {
     reference *own = copy_of(s->whole);
     p->is_certain = s->add(s->context, own, start_of(s, number), start_of(s, number + 1), &p->fold);
     p->work = own->work;
+    for (int i = 0; i < own->kernel->statement_count; i++) {
+        s->computed[i] += own->wholes[i].computed;
+        own->wholes[i].values = NULL;
+    }
     reference_destroy(own);
 }
 
@@ -50,8 +59,14 @@ bool spread_fold(reference *r, fold *total, int64_t start, int64_t end, piece_fo
     for (int i = 0; i < PIECES; i++) {
         pieces[i].fold = fold_after(total);
     }
+    arena *a = arena_create();
+    _Atomic int64_t *computed = ARENA_NEW(a, _Atomic int64_t, r->kernel->statement_count);
     copt_parallel_for(copt_core_count(), PIECES, fold_piece,
-                      &(spreading){r, start, end, add, context, pieces});
+                      &(spreading){r, start, end, add, context, pieces, computed});
+    for (int i = 0; i < r->kernel->statement_count; i++) {
+        r->wholes[i].computed += computed[i];
+    }
+    arena_destroy(a);
     bool is_certain = true;
     for (int i = 0; i < PIECES; i++) {
         fold_merge(total, &pieces[i].fold);
