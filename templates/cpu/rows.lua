@@ -94,6 +94,7 @@ return {
         for number in ipairs(f.passes) do
             variance = variance or Variance.of(f.passes, number) ~= nil
         end
+        local is_long = guess.row_length(f) >= LONG_ROW
         local looks_ahead, maps = row and #f.passes > 1, space.written(group, f.outer) > 0
         return {
             parameters = {
@@ -105,10 +106,7 @@ return {
                     name = "next_rows",
                     values = looks_ahead and { "no", "inputs", "all" } or { "no" },
                 },
-                {
-                    name = "parts",
-                    values = guess.row_length(f) >= LONG_ROW and { 1, 2, 4 } or { 1 },
-                },
+                { name = "parts", values = is_long and { 1, 2, 4 } or { 1 } },
                 { name = "ways", values = row and { 1, 2, 4 } or { 1 } },
                 { name = "one_pass", values = variance and { 0, 1 } or { 0 } },
                 { name = "level", values = looks_ahead and { 1, 2 } or { 1 } },

@@ -84,13 +84,8 @@ local function run_task(scope, point)
                     count.min(count.mul(first, 64), extent), count.min(count.mul(last, 64), extent)
             end
             first = unit:count("first", count.add(start, first))
-            wavefront.run_points(
-                at,
-                point,
-                d.lane,
-                first,
-                unit:count("last", count.add(start, last))
-            )
+            last = unit:count("last", count.add(start, last))
+            wavefront.run_points(at, point, d.lane, first, last)
         end)
     end)
 end

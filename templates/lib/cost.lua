@@ -59,8 +59,7 @@ end
 function cost.work_at(scope, roots)
     return total(roots, function(reduction, body)
         for _, index in ipairs(reduction.indices) do
-            local sized = expr.is_sized(index)
-            body = count.mul(body, sized and scope:extent(index) or 16)
+            body = count.mul(body, expr.is_sized(index) and scope:extent(index) or 16)
         end
         return body
     end, count.add)

@@ -57,9 +57,7 @@ local function masked(unit, name, lanes)
         local load =
             "return ($V)__builtin_ia32_load${kind}_mask((const void *)p, ($raw){0}, $mask);"
         local store = "__builtin_ia32_store${kind}_mask((void *)p, ($raw)v, $mask);"
-        return Unit.fill(load, values),
-            Unit.fill(store, values),
-            Unit.fill("__builtin_ia32_store${kind}_mask((void *)p, ($raw)v, $mask);", values)
+        return Unit.fill(load, values), Unit.fill(store, values)
     elseif row[3] then
         local mask = element.mask(name)
         values.kind = row[3] .. (bytes == 32 and "256" or "")

@@ -1,4 +1,4 @@
--- Inlined vector maths for f32 and f64. docs/maths.md has the methods and the measured errors.
+-- Inlined vector maths for f32 and f64. docs/maths.md has the methods and the error bounds.
 -- On one target, a result depends on neither the number of lanes nor what the other lanes hold.
 
 local Scope = require("lib.maths.scope")

@@ -49,11 +49,10 @@ end
 ---@param second Index?
 ---@return Index[] # those that are neither of these
 function grid.without(indices, first, second)
-    return (
-        grid.split(indices, function(index)
-            return index ~= first and index ~= second
-        end)
-    )
+    local kept = grid.split(indices, function(index)
+        return index ~= first and index ~= second
+    end)
+    return kept
 end
 
 ---The least distance, in elements, that any of the loads moves with `index`.

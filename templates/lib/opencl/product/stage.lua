@@ -180,20 +180,18 @@ function Stage:fetch(from, limit)
         if limit then
             unit:line("%s = 0;", table.concat(slot.registers, " = "))
         end
-        unit:when(
-            count.all({ self.filled, slot.used, not limit or count.below(step, limit) }),
-            function()
-                if product.words then
-                    return words.fetch(slot, product, slab, step)
-                end
-                local at = grid.enter(slot.scope, product.depth, step)
-                local packet = Packet.here(at, index, slab.width)
-                for position, single in ipairs(packet.scopes) do
-                    local value = form.operand(product, slab.side, single)
-                    unit:line("%s = %s;", slot.registers[position], value)
-                end
+        local is_inside = not limit or count.below(step, limit)
+        unit:when(count.all({ self.filled, slot.used, is_inside }), function()
+            if product.words then
+                return words.fetch(slot, product, slab, step)
             end
-        )
+            local at = grid.enter(slot.scope, product.depth, step)
+            local packet = Packet.here(at, index, slab.width)
+            for position, single in ipairs(packet.scopes) do
+                local value = form.operand(product, slab.side, single)
+                unit:line("%s = %s;", slot.registers[position], value)
+            end
+        end)
     end
 end
 
