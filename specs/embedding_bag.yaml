@@ -1,5 +1,5 @@
-# The sum of the table's rows for each bag of tokens. Bag b has those from offset[b] below
-# offset[b + 1]. With `mean` or `max` in place of `sum`, it pools in that way.
+# The sum of the table's rows for each bag of tokens. Bag b has those from offset[b] up to
+# offset[b + 1], which is excluded. With `mean` or `max` in place of `sum`, it pools in that way.
 name: embedding_bag
 sizes:
   B: any

@@ -1,4 +1,4 @@
-# A product of f32 matrices whose factors may be rounded to tf32's 11 digits, so that tensor cores
+# A product of f32 matrices whose factors may be rounded to tf32's 11 bits, so that tensor cores
 # can take them. Where there are none, it is an ordinary f32 product.
 name: matmul_tf32
 sizes:
