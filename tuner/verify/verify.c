@@ -1,4 +1,5 @@
 #include "tuner/verify/verify.h"
+#include "tuner/machine/memory.h"
 
 #include "runtime/runtime.h"
 #include "tuner/reference/graph.h"
@@ -7,7 +8,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { QUICK_SETS = 3, ESSENTIAL_SETS = 5, MIXED_PALETTES = 24, TINY_EXTENT = 8 };
 
@@ -190,7 +190,7 @@ static bool plan_checks(verifier *v, const setting *at, diag *d) {
     v->quick_sets = (int)fmin(affordable, is_large(v) ? 1 : is_cheap ? QUICK_SETS : 2);
     v->thorough_sets = (int)fmin(affordable, is_cheap ? DATASET_COUNT : ESSENTIAL_SETS);
     /* The system would grant more than it has, and kill the process later. */
-    const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    const double memory = machine_memory();
     if (v->bytes > memory) {
         return diag_fail(
             d, FAULT_ENVIRONMENT,

@@ -2,8 +2,7 @@
 
 #include "runtime/cpu.h"
 #include "runtime/runtime.h"
-
-#include <unistd.h>
+#include "tuner/machine/memory.h"
 
 bool runnable_load(const program *code, runnable *r, diag *d) {
     *r = (runnable){.image = image_load(code->objects, code->object_count, copt_runtime_symbol, d)};
@@ -59,11 +58,12 @@ copt_call call_prepare(const int64_t *sizes, void *const *arrays, int threads) {
                        .claim_tiles = copt_cpu_claim_tiles};
 }
 
+enum { MODEST_SCRATCH = 16 << 20 }; /* not worth asking the system about */
+
 int64_t runnable_scratch(const runnable *r, const copt_call *call) {
     int64_t bytes = r->scratch_size ? r->scratch_size(call) : 0;
     /* The system would grant more, and then kill the worker for touching it. */
-    int64_t most = (int64_t)sysconf(_SC_PHYS_PAGES) / 2 * sysconf(_SC_PAGESIZE);
-    return bytes > most ? -1 : bytes;
+    return bytes > MODEST_SCRATCH && (double)bytes > machine_memory() / 2 ? -1 : bytes;
 }
 
 double runnable_grace(const runnable *r) {
