@@ -4,12 +4,12 @@
 
 local Axis = require("lib.axis")
 local Balance = require("lib.sparse.balance")
+local Band = require("lib.sparse.band")
 local Form = require("lib.sparse.form")
 local Lookup = require("lib.sparse.lookup")
 local Row = require("lib.sparse.row")
 local Unit = require("lib.unit")
-local ahead = require("lib.rows.ahead")
-local band = require("lib.sparse.band")
+local block = require("lib.sparse.block")
 local choices = require("lib.choices")
 local cost = require("lib.cost")
 local count = require("lib.count")
@@ -17,6 +17,9 @@ local element = require("lib.element")
 local frame = require("lib.frame")
 
 local GRAIN = 1 << 15
+-- The rows between tests for a band or block grow with the square of the tests that failed: 1 up to
+-- `PATIENCE`, and at most 257.
+local PATIENCE, MOST_MISSES = 8, 128
 
 ---@param form SparseForm
 ---@param target Target
@@ -53,18 +56,50 @@ local function each_tile(scope, form, point, body)
     end)
 end
 
----Asks for the arrays that run along the entries, `point.lead` bytes past the row's first.
 ---@param scope Scope
----@param form SparseForm
----@param point Point
----@param entries integer
-local function lead(scope, form, point, entries)
-    for _, load in ipairs(point.lead > 0 and ahead.streams(form.bodies, form.entry) or {}) do
-        local first = scope:at(form.entry, scope:count(form.entry.start))
-        if #load.args == 1 then
-            ahead.fetch(first, load, form.entry, entries, point.lead)
+---@param row SparseRow
+---@param first Count
+---@param stop Count
+local function one_by_one(scope, row, first, stop)
+    local form, point = row.form, row.point
+    scope.unit:loop(form.row.name, first, stop, 1, function(number)
+        local at = scope:at(form.row, number)
+        local from, to = form:range(at)
+        row:lead(at:at(form.entry, from), 1)
+        each_tile(at, form, point, function(scopes)
+            row:reduce(scopes, from, to, function(done)
+                form:store(done)
+            end)
+        end)
+    end)
+end
+
+---Takes bands and blocks of rows where it finds them, and the other rows one by one.
+---@param scope Scope
+---@param row SparseRow
+---@param first Count
+---@param stop Count
+local function by_patterns(scope, row, first, stop)
+    local unit = scope.unit
+    local number, misses = unit:fresh("next"), unit:fresh("misses")
+    unit:block(
+        ("for (i64 %s = %s, %s = 0; %s < %s;)"):format(number, first, misses, number, stop),
+        function()
+            local before = unit:constant("i64", "before", number)
+            if row.point.bands == 1 then
+                Band.run(scope, row, number, stop)
+            end
+            if row.point.blocks == 1 then
+                block.run(scope, row, number, stop)
+            end
+            local more = count.min(count.add(misses, 1), MOST_MISSES)
+            unit:line("%s = %s > %s ? 0 : %s;", misses, number, before, more)
+            local stretch = ("1 + (u32)(%s * %s) / %d"):format(misses, misses, PATIENCE * PATIENCE)
+            local last = unit:count("last", count.min(number .. " + " .. stretch, stop))
+            one_by_one(scope, row, number, last)
+            unit:line("%s = %s;", number, last)
         end
-    end
+    )
 end
 
 ---@param scope Scope
@@ -77,28 +112,8 @@ local function rows(scope, form, point)
         frame.carve(unit, Balance.buffers(scope, form))
         balance:put_off(scope, first, stop)
     end
-    local row, number = Row.new(scope, form, point), unit:fresh(form.row.name)
-    if point.bands == 1 then
-        band.declare(unit)
-    end
-    unit:block(
-        ("for (i64 %s = %s; %s < %s; %s++)"):format(number, first, number, stop, number),
-        function()
-            if point.bands == 1 then
-                band.run(scope, row, number, stop, function(at, height)
-                    lead(at, form, point, 8 * height)
-                end)
-            end
-            local at = scope:at(form.row, number)
-            local from, to = form:range(at)
-            lead(at, form, point, 1)
-            each_tile(at, form, point, function(scopes)
-                row:reduce(scopes, from, to, function(done)
-                    form:store(done)
-                end)
-            end)
-        end
-    )
+    local walk = point.bands + point.blocks > 0 and by_patterns or one_by_one
+    walk(scope, Row.new(scope, form, point), first, stop)
 end
 
 ---One piece of the long row that is being cut.
@@ -140,9 +155,7 @@ local function long_rows(scope, balance, point)
                     total:step(("*(%s)"):format(form:piece_pointer(at, r, part)))
                 end
             end)
-            row:finish({ at }, totals, function(done)
-                form:store(done)
-            end)
+            row:store(at, totals)
         end)
     end)
 end
@@ -178,15 +191,17 @@ local function guesses_for(form, target, machine, most_vectors)
     }
     if #form.others == 0 then
         local lanes, lookup = math.min(lanes_of(form, target), 8), Lookup.find(form)
-        local masked = { unroll = math.max(lanes, 2), runs = 0, bands = 0 }
+        local masked = { unroll = math.max(lanes, 2), runs = 0, bands = 0, blocks = 0 }
         masked.method = Row.may_overhang(form) and "masked" or "vector"
         masked.blend = lookup and lookup:can_blend(target, lanes) and 1 or 0
-        local scalar = { method = "scalar", unroll = 2, blend = 0, runs = 0, bands = 0 }
+        local scalar = { method = "scalar", unroll = 2, blend = 0, runs = 0, bands = 0, blocks = 0 }
         list = {
-            choices.with(masked, { bands = 1, lead = 1024 }),
+            choices.with(masked, { bands = 1, blocks = 1, lead = 2048 }),
             masked,
+            choices.with(masked, { blocks = 1, runs = 1 }),
+            choices.with(masked, { bands = 1, lead = 1024 }),
+            choices.with(masked, { blocks = 1 }),
             choices.with(masked, { runs = 1, method = "vector", blend = 0 }),
-            choices.with(masked, { runs = 1 }),
             choices.with(masked, { blend = 0, lead = 1024 }),
             scalar,
         }
@@ -219,13 +234,17 @@ return {
         methods[2] = along and "vector" or nil
         methods[3] = along and Row.may_overhang(form) and "masked" or nil
         local gathers = column and #Row.gathers(form) > 0
+        local narrow = along and lookup and lookup:is_narrow()
+        -- Which rows go together depends on where the tasks start, as does a cut.
+        local groups = along and lookup and Row.may_overhang(form) and form:may_cut_rows()
         return {
             parameters = {
                 { name = "method", values = methods },
                 { name = "unroll", values = column and { 1, 2, 4 } or { 1, 2, 4, 8, 16 } },
-                switch("blend", along and lookup and target.features.avx2),
-                switch("runs", along and lookup),
-                switch("bands", band.suits(form, lookup)),
+                switch("blend", narrow and target.features.avx2),
+                switch("runs", narrow),
+                switch("bands", groups and Band.suits(form, assert(lookup))),
+                switch("blocks", groups),
                 { name = "vectors", values = vectors },
                 { name = "prefetch", values = gathers and { 0, 4, 8, 16, 32 } or { 0 } },
                 { name = "lead", values = { 0, 512, 1024, 2048 } },
@@ -234,7 +253,7 @@ return {
             guesses = guesses_for(form, target, machine, vectors[#vectors]),
             valid = function(point)
                 if point.method == "scalar" then
-                    return point.blend + point.runs == 0
+                    return point.blend + point.runs + point.blocks == 0
                 end
                 return point.unroll > 1
                     and (point.blend == 0 or assert(lookup):can_blend(target, point.unroll))

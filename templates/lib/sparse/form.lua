@@ -108,6 +108,18 @@ function Form:range(scope)
     return from, scope.unit:constant("i64", "to", to)
 end
 
+---A scope at a row and its first entry, which stays there when `number` changes.
+---@param scope Scope
+---@param number string
+---@return Scope head, string from, string length # which is negative if the range falls
+function Form:enter(scope, number)
+    local unit = scope.unit
+    local at = scope:at(self.row, unit:constant("i64", "first", number))
+    local from = unit:constant("i64", "from", at:count(self.entry.start))
+    local length = unit:constant("i64", "length", count.sub(at:count(self.entry.stop), from))
+    return at:at(self.entry, from), from, length
+end
+
 ---The entries of all rows, of which there must be one, if their ranges follow one another.
 ---@param scope Scope
 ---@return string

@@ -8,7 +8,7 @@ local operations = require("lib.operations")
 local shuffle = require("lib.shuffle")
 
 ---@class SparseLookup
----@field columns Expr the load of 32-bit subscripts
+---@field columns Expr the load of the subscripts
 ---@field loads Expr[] those that it is the whole subscript of
 ---@field streams Expr[] the other loads that run along the entries
 ---@field complete boolean whether the terms depend on the entry only through these
@@ -33,9 +33,10 @@ function Lookup.find(form)
         return is_plain_vector(e) and e.args[1].index == form.entry
     end
     expr.walk(form.bodies, function(e)
-        local columns = is_plain_vector(e) and e.args[1].op == "cast" and e.args[1].args[1]
-        local is_narrow = columns and (columns.type == "i32" or columns.type == "u32")
-        if is_narrow and is_stream(columns) and (self.columns or columns) == columns then
+        local subscript = is_plain_vector(e) and e.args[1]
+        local columns = subscript and subscript.op == "cast" and subscript.args[1] or subscript
+        local whole = columns and is_stream(columns) and not element.is_float(columns.type)
+        if whole and (self.columns or columns) == columns then
             self.columns, self.loads[#self.loads + 1] = columns, e
             return false
         elseif is_stream(e) then
@@ -49,12 +50,18 @@ function Lookup.find(form)
     return self.columns and setmetatable(self, Lookup) or nil
 end
 
+---Whether the subscripts are 32 bits wide, as `blended` and `by_runs` need.
+---@return boolean
+function Lookup:is_narrow()
+    return element.bytes(self.columns.type) == 4
+end
+
 ---Whether `blended` can serve so many lanes.
 ---@param target Target
 ---@param lanes integer
 ---@return boolean
 function Lookup:can_blend(target, lanes)
-    local can = target.features.avx2 == true
+    local can = target.features.avx2 == true and self:is_narrow()
     for _, load in ipairs(self.loads) do
         can = can and lanes * element.bytes(load.type) == 32
     end
@@ -134,6 +141,44 @@ end
 ---@return string
 function Lookup.all(unit, lanes, mask)
     return operations.every(lanes, ("((%s)(%s) < 0)"):format(unit:type("i32", lanes), mask))
+end
+
+---Declares a vector for `compare`.
+---@param unit Unit
+---@param lanes integer
+---@return string
+function Lookup:differences(unit, lanes)
+    local name = unit:fresh("differences")
+    unit:line("%s %s = 0;", unit:type(self.columns.type, lanes), name)
+    return name
+end
+
+---Sets bits of `differences` unless a vector of columns is another plus `shift`.
+---@param differences string
+---@param scope Scope
+---@param other Scope
+---@param shift Count
+---@param live string? a mask of the lanes that matter
+function Lookup:compare(differences, scope, other, shift, live)
+    local unit, name = scope.unit, self.columns.type
+    local own, others = scope:value(self.columns), other:value(self.columns)
+    local bits = ("(%s ^ (%s + (%s)(%s)))"):format(own, others, name, shift)
+    local mask = live and " & " .. operations.convert(unit, name, scope.lane.lanes, live) or ""
+    unit:line("%s |= %s%s;", differences, bits, mask)
+end
+
+---Whether every `compare` found what it looked for.
+---@param unit Unit
+---@param lanes integer
+---@param differences string
+---@return string
+function Lookup:agree(unit, lanes, differences)
+    local bytes = lanes * element.bytes(self.columns.type)
+    if unit.target.features.avx2 and (bytes == 16 or bytes == 32) then
+        -- Else LLVM makes a comparison and its negation of each `^`.
+        unit:line('__asm__("" : "+x"(%s));', differences)
+    end
+    return operations.every(lanes, differences .. " == 0")
 end
 
 ---Defines the look-ups for the scope's vector of entries, in the ways that the point asks for.

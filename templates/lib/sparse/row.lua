@@ -3,6 +3,7 @@
 local Accumulator = require("lib.accumulator")
 local Lookup = require("lib.sparse.lookup")
 local access = require("lib.access")
+local ahead = require("lib.rows.ahead")
 local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
@@ -69,18 +70,30 @@ function Row.gathers(form)
     return found
 end
 
+---Asks for the arrays that run along the entries, `point.lead` bytes past the scope's entry.
+---@param scope Scope
+---@param entries integer
+function Row:lead(scope, entries)
+    local form, bytes = self.form, self.point.lead
+    for _, load in ipairs(bytes > 0 and ahead.streams(form.bodies, form.entry) or {}) do
+        if #load.args == 1 then
+            ahead.fetch(scope, load, form.entry, entries, bytes)
+        end
+    end
+end
+
 ---Asks for what a later entry gathers.
 ---@param scopes Scope[]
 ---@param entry Count
 function Row:prefetch(scopes, entry)
     local unit, form = scopes[1].unit, self.form
-    local ahead = count.min(count.add(entry, self.point.prefetch), count.sub(self.limit, 1))
-    ahead = unit:count("ahead", count.max(entry, ahead))
+    local later = count.min(count.add(entry, self.point.prefetch), count.sub(self.limit, 1))
+    later = unit:count("later", count.max(entry, later))
     for _, load in ipairs(Row.gathers(form)) do
         local lane = scopes[1]:varies(load) and scopes[1].lane
         local every = lane and math.max(1, 64 // (lane.lanes * element.bytes(load.type))) or #scopes
         for i = 1, #scopes, every do
-            memory.prefetch(unit, access.pointer(scopes[i]:at(form.entry, ahead), load))
+            memory.prefetch(unit, access.pointer(scopes[i]:at(form.entry, later), load))
         end
     end
 end
@@ -157,6 +170,30 @@ function Row:rounds(scopes, from, whole, totals, accumulate)
     end
 end
 
+---The mask of the first lanes of a vector of entries.
+---@param unit Unit
+---@param entries Count
+---@return string
+function Row:live(unit, entries)
+    local lanes = self.point.unroll
+    local live = ("%s < (i32)(%s)"):format(shuffle.iota(unit, "i32", lanes), entries)
+    return unit:constant(unit:type("i32", lanes), "live", live)
+end
+
+---Takes a vector of entries whose look-ups are defined.
+---@param scope Scope across the entries
+---@param parts Accumulator[]
+---@param live string? a mask of those that count
+function Row:step_where(scope, parts, live)
+    local unit, lanes = scope.unit, self.point.unroll
+    for r, part in ipairs(parts) do
+        local name, term = part.type, scope:addend(self.form.bodies[r], lanes)
+        local nothing =
+            operations.constant(unit, name, lanes, Accumulator.identity(part.kind, name))
+        part:step(live and operations.select(unit, name, lanes, live, term, nothing) or term)
+    end
+end
+
 ---Whole vectors of entries, the last reaching into the next rows, whose terms are masked out. Most
 ---short rows then take the same number of rounds, which spares them a mispredicted branch.
 ---@param scope Scope
@@ -169,17 +206,11 @@ function Row:masked(scope, from, to, totals)
     unit:line("#pragma nounroll")
     unit:block(("for (i64 %s = %s;; %s += %d)"):format(entry, from, entry, lanes), function()
         local at = scope:at(form.entry, entry):across(form.entry, lanes)
-        local live = ("%s < (i32)(%s - %s)"):format(shuffle.iota(unit, "i32", lanes), to, entry)
-        live = unit:constant(unit:type("i32", lanes), "live", live)
+        local live = self:live(unit, count.sub(to, entry))
         if self.lookup then
             self.lookup:define(at, self.point, live)
         end
-        for r, part in ipairs(parts) do
-            local name, term = part.type, at:spread(form.bodies[r], lanes)
-            local nothing =
-                operations.constant(unit, name, lanes, Accumulator.identity(part.kind, name))
-            part:step(operations.select(unit, name, lanes, live, term, nothing))
-        end
+        self:step_where(at, parts, live)
         unit:line("if (%s + %d >= %s) break;", entry, lanes, to)
     end)
     for r, total in ipairs(totals) do
@@ -253,6 +284,29 @@ function Row:finish(scopes, totals, body)
         end
         body(scope)
     end
+end
+
+---Writes the results of the scope's row, or of its vector of rows.
+---@param scope Scope
+---@param totals Accumulator[]
+function Row:store(scope, totals)
+    self:finish({ scope }, totals, function(done)
+        self.form:store(done)
+    end)
+end
+
+---Writes the results of one of a vector of rows.
+---@param scope Scope at that row
+---@param totals Accumulator[]
+---@param lane Count
+function Row:store_lane(scope, totals, lane)
+    local own = {}
+    for r, total in ipairs(totals) do
+        own[r] = total:derive(nil, function(field)
+            return ("%s[%s]"):format(total[field], lane)
+        end)
+    end
+    self:store(scope, own)
 end
 
 ---Runs `body` in each scope, with the reductions defined over the entries from `from` below `to`.

@@ -1,5 +1,5 @@
 # Rows that form bands and runs of columns, in f32 and in place.
-# parameters: method=masked unroll=8 blend=0 runs=1 bands=1 vectors=1 prefetch=0 lead=1024 grain=32768
+# parameters: method=masked unroll=8 blend=0 runs=1 bands=1 blocks=1 vectors=1 prefetch=0 lead=1024 grain=32768
 name: bands
 sizes: {M: 59, NNZ: 387}
 inputs:

@@ -1,5 +1,5 @@
 # Rows that form bands and runs of columns, in f64 and in place.
-# parameters: method=vector unroll=4 blend=0 runs=1 bands=1 vectors=1 prefetch=0 lead=1024 grain=32768
+# parameters: method=vector unroll=4 blend=0 runs=1 bands=1 blocks=1 vectors=1 prefetch=0 lead=1024 grain=32768
 name: doubles
 sizes: {M: 59, NNZ: 387}
 inputs:
