@@ -17,7 +17,7 @@ from bench.driver.workshop import (
     Word,
     Workshop,
     array_arguments,
-    dependency_folder,
+    peers_python,
     run,
 )
 
@@ -53,8 +53,8 @@ def _python_call(workshop: Workshop, setting: Setting) -> Measurement:
 
     def measure() -> Result:
         folder = untuned.generate("python", spec, setting.threads, ["--python"])
-        python = dependency_folder() / "peers-python/bin/python"
-        output = run([python, PEER_SOURCES / "python_calls.py"], {"PYTHONPATH": str(folder)})
+        script = PEER_SOURCES / "python_calls.py"
+        output = run([peers_python(), script], {"PYTHONPATH": str(folder)})
         return Result(figures=json.loads(output))
 
     return measure

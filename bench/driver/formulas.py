@@ -1,6 +1,5 @@
 """The sections of bench/formulas."""
 
-import math
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -34,8 +33,7 @@ def _race(kernel: Kernel, peers: list[Peer], workshop: Workshop, setting: Settin
 def _convolutions(layout: str) -> Section:
     rows = []
     for kernel in kernels.convolutions(f"conv2d_{layout}"):
-        name = "{N}x{C}x{H}x{W}-k{K}-{R}x{S}-s{STRIDE}".format_map(kernel.sizes)
-        operations = 2 * math.prod(kernel.sizes[size] for size in "NCKRSPQ")
+        name, operations = kernels.describe_convolution(kernel)
         rows.append(Row(name, partial(_race, kernel, [kernel_peers.onednn]), operations))
     return Section(layout, f"Convolutions in {layout.upper()}", rows, yardsticks=("oneDNN",))
 

@@ -16,7 +16,7 @@ from bench.driver.workshop import (
     cpu_name,
     dependency_folder,
     fingerprint,
-    link_options,
+    peers_python,
     run,
 )
 
@@ -28,7 +28,7 @@ AUTOSCHEDULING_SECONDS = 20
 
 
 def _python(workshop: Workshop, peer: str) -> Path | None:
-    python = dependency_folder() / "peers-python/bin/python"
+    python = peers_python()
     return python if workshop.wants(peer) and python.exists() else None
 
 
@@ -75,11 +75,9 @@ def bandwidth(kernel: Kernel, workshop: Workshop, threads: int) -> list[Contesta
 
 
 def onednn(kernel: Kernel, workshop: Workshop, threads: int) -> list[Contestant]:
-    library = workshop.library("oneDNN", "libdnnl.so")
-    if not library:
+    program = workshop.onednn_program("onednn_formulas.c")
+    if not program:
         return []
-    sources = [PEER_SOURCES / "onednn_formulas.c", PEER_SOURCES / "onednn_steps.c"]
-    program = workshop.program("onednn", [*sources, *link_options(library)])
     has_filters = kernel.derived and len(kernel.arrays) == 3
     return [
         Contestant("oneDNN", f"reordering {free}", [program, f"free={free}"], count)

@@ -1,6 +1,7 @@
 """The formulas that are measured: for each spec in specs/, its sizes and its arrays."""
 
 import json
+import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -183,6 +184,12 @@ def large() -> list[Kernel]:
         Kernel("rms_norm", wide, [X, _in(N), Y]),
         Kernel("log_sum_exp", wide, [X, _out(M)]),
     ]
+
+
+def describe_convolution(kernel: Kernel) -> tuple[str, int]:
+    """Its row's name, and its operations."""
+    name = "{N}x{C}x{H}x{W}-k{K}-{R}x{S}-s{STRIDE}".format_map(kernel.sizes)
+    return name, 2 * math.prod(kernel.sizes[size] for size in "NCKRSPQ")
 
 
 def convolutions(name: str) -> list[Kernel]:

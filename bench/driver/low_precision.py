@@ -1,7 +1,6 @@
 """The sections of bench/low-precision: products and convolutions of bytes, and bf16 products."""
 
 import importlib.util
-import math
 import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from bench.driver import command, kernel_peers, kernels
 from bench.driver.kernels import Kernel
 from bench.driver.problem import Array, Contestant, thread_choices
 from bench.driver.section import Measurement, Row, Section, Setting
-from bench.driver.workshop import PEER_SOURCES, Workshop, array_arguments, link_options
+from bench.driver.workshop import Workshop, array_arguments
 
 SQUARES = [(256, 256, 256), (1024, 1024, 1024), (2048, 2048, 2048)]
 LAYERS = [(1, 3072, 768), (16, 3072, 768), (128, 3072, 768), (512, 768, 3072)]
@@ -34,11 +33,9 @@ class Layer:
         return workshop.generated_contestant(folder, call, threads, "layer_pack_F" * self.packed)
 
     def onednn(self, workshop: Workshop, threads: int) -> list[Contestant]:
-        library = workshop.library("oneDNN", "libdnnl.so")
-        if not library:
+        program = workshop.onednn_program("onednn_narrow.c")
+        if not program:
             return []
-        sources = [PEER_SOURCES / "onednn_narrow.c", PEER_SOURCES / "onednn_steps.c"]
-        program = workshop.program("onednn", [*sources, *link_options(library)])
         source = f"source={self.kernel.arrays[0].type}"
         return [
             Contestant("oneDNN", f"{way} weights", [program, source, f"weights={way}"], count)
@@ -97,8 +94,7 @@ def _convolution(kernel: Kernel) -> Row:
     total = f"sum(X[n, {pixel}, c] * F[r, s, c, k] for r, s, c)"
     compute = f"Y[n, p, q, k] = round({total} * (scale[k] / {DIVISOR}))"
     spec = _spec(arrays, {"X": "pad(0)", "F": "", "scale": "", "Y": ""}, compute)
-    name = "{N}x{C}x{H}x{W}-k{K}-{R}x{S}-s{STRIDE}".format_map(kernel.sizes)
-    operations = 2 * math.prod(kernel.sizes[size] for size in "NCKRSPQ")
+    name, operations = kernels.describe_convolution(kernel)
     return Row(name, Layer(replace(kernel, arrays=arrays), spec).race, operations)
 
 

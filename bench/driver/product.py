@@ -94,11 +94,9 @@ class Product:
         return blas.blas_contestants(workshop, name, sources, methods, threads)
 
     def onednn(self, workshop: Workshop, threads: int) -> list[Contestant]:
-        library = workshop.library("oneDNN", "libdnnl.so")
-        if not library:
+        program = workshop.onednn_program("onednn_gemm.c")
+        if not program:
             return []
-        sources = [PEER_SOURCES / "onednn_gemm.c", PEER_SOURCES / "onednn_steps.c"]
-        program = workshop.program("onednn", [*sources, *link_options(library)])
         return [
             Contestant("oneDNN", method, [program, f"method={method}"], count)
             for method in ("matmul", "sgemm", *(["reordered"] if self.packed else []))

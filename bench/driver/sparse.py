@@ -9,7 +9,7 @@ from bench.driver import blas, kernel_peers
 from bench.driver.kernels import Kernel
 from bench.driver.problem import Array, BenchError, Contestant
 from bench.driver.section import Measurement, Row, Section, Setting
-from bench.driver.workshop import PEER_SOURCES, Workshop, dependency_folder, fingerprint, run
+from bench.driver.workshop import PEER_SOURCES, Workshop, fingerprint, peers_python, run
 
 MATRICES = ("stencil", "fem", "random", "power-law", "one-long-row")
 DENSE_COLUMNS = 32
@@ -20,7 +20,7 @@ Case = Callable[[Path], tuple[Kernel, dict[str, str]]]
 
 def _data(workshop: Workshop) -> Path:
     """The seeded matrices and keys, as bench/peers/sparse_data.py writes them."""
-    python = dependency_folder() / "peers-python/bin/python"
+    python = peers_python()
     folder = workshop.folder / f"sparse-{fingerprint([PEER_SOURCES / 'sparse_data.py'])}"
     if not python.exists():
         raise BenchError("its data needs NumPy and SciPy: run scripts/setup bench")

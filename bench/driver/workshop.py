@@ -29,6 +29,10 @@ def dependency_folder() -> Path:
     return Path(os.environ.get("COPT_DEPS_DIR") or cache / "copt-deps")
 
 
+def peers_python() -> Path:
+    return dependency_folder() / "peers-python/bin/python"
+
+
 def run(
     command: Sequence[Word], environment: dict[str, str] | None = None, given: str | None = None
 ) -> str:
@@ -97,6 +101,14 @@ class Workshop:
         """A contestant, from the sources and options that give it `contestant_run`."""
         main = ROOT / "bench/harness/main.c"
         return str(self.compile(name, [main, *words, self.harness(), "-pthread"], compiler))
+
+    def onednn_program(self, source: str) -> str | None:
+        """A contestant from one of oneDNN's sources in bench/peers, if it is wanted and there."""
+        library = self.library("oneDNN", "libdnnl.so")
+        if not library:
+            return None
+        sources = [PEER_SOURCES / source, PEER_SOURCES / "onednn_steps.c"]
+        return self.program("onednn", [*sources, *link_options(library)])
 
     def generate(self, label: str, spec: str, threads: int, options: Sequence[str] = ()) -> Path:
         """Runs copt-gen on the text of a spec, and gives the folder of its outputs."""
