@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 enum { MAX_PLATFORMS = 16 };
 
@@ -53,10 +54,26 @@ COPT_WEAK bool copt_cl_open(void) {
     return !loader.is_lost && pthread_once(&loader.opening, open_loader) == 0 && loader.is_open;
 }
 
+/* If the program has used OpenCL already, the list's length is lost. Among the variables that the
+ * process started with, which lie between these two marks, its pieces are those with no name. */
+static void rejoin_pieces(char *drivers) {
+    uintptr_t end = getauxval(AT_EXECFN);
+    if ((uintptr_t)drivers < getauxval(AT_RANDOM)) {
+        return;
+    }
+    for (char *piece = drivers + strlen(drivers) + 1;
+         (uintptr_t)piece < end && *piece && !strchr(piece, '='); piece += strlen(piece) + 1) {
+        piece[-1] = ':';
+    }
+}
+
 /* Some of Khronos's loaders, CUDA's among them, split this list inside the environment itself. A
  * child process would then see only the first driver, so the separators are put back. */
 static bool list_platforms(cl_platform_id *platforms, cl_uint *count) {
     char *drivers = getenv("OCL_ICD_FILENAMES");
+    if (drivers) {
+        rejoin_pieces(drivers);
+    }
     size_t length = drivers ? strlen(drivers) : 0;
     cl_int status = copt_cl.GetPlatformIDs(MAX_PLATFORMS, platforms, count);
     for (size_t i = 0; i < length; i++) {
