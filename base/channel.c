@@ -1,33 +1,22 @@
 /* A message is its length, as 8 little-endian bytes, and then its content. */
 #include "base/clock.h"
+#include "base/descriptor.h"
 #include "base/process.h"
 
 #include <endian.h>
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 /* A longer length, or a longer stall inside a message, means that the other side is damaged. */
 static const uint64_t longest_message = (uint64_t)1 << 31;
 static const double longest_stall_seconds = 10;
 
-static bool send_all(int channel, const char *data, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = TEMP_FAILURE_RETRY(send(channel, data + done, size - done, MSG_NOSIGNAL));
-        if (count < 0) {
-            return false;
-        }
-        done += (size_t)count;
-    }
-    return true;
-}
-
 bool channel_send(int channel, bytes message) {
     uint64_t length = htole64(message.size);
-    return send_all(channel, (const char *)&length, sizeof length) &&
-           send_all(channel, message.data, message.size);
+    return descriptor_send_all(channel, (bytes){&length, sizeof length}) &&
+           descriptor_send_all(channel, message);
 }
 
 static channel_status await_data(int channel, double deadline) {

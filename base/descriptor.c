@@ -1,6 +1,7 @@
 #include "base/descriptor.h"
 
 #include <errno.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,6 +36,19 @@ bool descriptor_write_all(int descriptor, bytes content) {
     for (size_t done = 0; done < content.size;) {
         const char *rest = (const char *)content.data + done;
         ssize_t count = TEMP_FAILURE_RETRY(write(descriptor, rest, content.size - done));
+        if (count < 0) {
+            return false;
+        }
+        done += (size_t)count;
+    }
+    return true;
+}
+
+bool descriptor_send_all(int descriptor, bytes content) {
+    const char *data = content.data;
+    for (size_t done = 0; done < content.size;) {
+        ssize_t count =
+            TEMP_FAILURE_RETRY(send(descriptor, data + done, content.size - done, MSG_NOSIGNAL));
         if (count < 0) {
             return false;
         }

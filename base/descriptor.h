@@ -7,3 +7,6 @@
 bool descriptor_read_all(arena *a, int descriptor, bytes *content);
 
 bool descriptor_write_all(int descriptor, bytes content);
+
+/* The same for a socket, which raises no SIGPIPE. */
+bool descriptor_send_all(int descriptor, bytes content);

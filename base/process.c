@@ -76,6 +76,18 @@ static bool rewind_stream(int stream) {
     return lseek(stream, 0, SEEK_SET) == 0;
 }
 
+static int memory_stream(void) {
+    return lift(memfd_create("copt-stream", MFD_CLOEXEC));
+}
+
+/* Waits for the child, and reads what it wrote. Returns 0 or an errno value. */
+static int collect(arena *a, pid_t pid, const int *streams, process_result *result) {
+    result->status = wait_for(pid);
+    bool read = rewind_stream(streams[1]) && descriptor_read_all(a, streams[1], &result->output) &&
+                rewind_stream(streams[2]) && descriptor_read_all(a, streams[2], &result->errors);
+    return read ? 0 : errno;
+}
+
 /* Returns 0 or an errno value. */
 static int run_on_streams(arena *a, const char *const *argv, bytes input, const int *streams,
                           process_result *result) {
@@ -84,13 +96,7 @@ static int run_on_streams(arena *a, const char *const *argv, bytes input, const 
     }
     pid_t pid = 0;
     int cause = spawn(argv, streams, &pid);
-    if (cause != 0) {
-        return cause;
-    }
-    result->status = wait_for(pid);
-    bool read = rewind_stream(streams[1]) && descriptor_read_all(a, streams[1], &result->output) &&
-                rewind_stream(streams[2]) && descriptor_read_all(a, streams[2], &result->errors);
-    return read ? 0 : errno;
+    return cause == 0 ? collect(a, pid, streams, result) : cause;
 }
 
 /* The streams are files in memory, which neither fill up nor raise SIGPIPE as pipes do. */
@@ -99,7 +105,7 @@ bool process_run(arena *a, const char *const *argv, bytes input, process_result 
     int streams[CHILD_DESCRIPTORS] = {INHERITED, INHERITED, INHERITED, INHERITED};
     int cause = 0;
     for (int i = 0; cause == 0 && i <= STDERR_FILENO; i++) {
-        streams[i] = lift(memfd_create("copt-stream", MFD_CLOEXEC));
+        streams[i] = memory_stream();
         cause = streams[i] < 0 ? errno : 0;
     }
     if (cause == 0) {
@@ -108,6 +114,70 @@ bool process_run(arena *a, const char *const *argv, bytes input, process_result 
     for (int i = 0; streams[i] >= 0; i++) {
         close(streams[i]);
     }
+    return cause == 0 || cannot_run(argv[0], cause, d);
+}
+
+static void close_streams(standby *s) {
+    for (int i = 0; i < COUNT_OF(s->streams); i++) {
+        close(s->streams[i]);
+    }
+    *s = (standby){0};
+}
+
+/* Its input is a socket, on which it waits. A failure leaves `s` zeroed. */
+static void start_standby(standby *s, const char *const *argv, digest command) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        return;
+    }
+    *s = (standby){0, {lift(ends[0]), memory_stream(), memory_stream()}, command};
+    int given[CHILD_DESCRIPTORS] = {lift(ends[1]), s->streams[1], s->streams[2], INHERITED};
+    bool has_streams = s->streams[0] >= 0 && given[0] >= 0 && given[1] >= 0 && given[2] >= 0;
+    if (!has_streams || spawn(argv, given, &s->pid) != 0) {
+        close_streams(s);
+    }
+    close(given[0]);
+}
+
+void standby_stop(standby *s) {
+    if (s->pid > 0) {
+        kill(-s->pid, SIGKILL);
+        wait_for(s->pid);
+        close_streams(s);
+    }
+}
+
+static bool is_waiting(const standby *s) {
+    siginfo_t ended = {0};
+    return s->pid > 0 && waitid(P_PID, (id_t)s->pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+           ended.si_pid == 0;
+}
+
+static digest digest_of_command(arena *a, const char *const *argv) {
+    text words = text_new(a);
+    for (; *argv; argv++) {
+        text_add_bytes(&words, *argv, strlen(*argv) + 1);
+    }
+    return digest_of(words.data, words.size);
+}
+
+bool process_run_ahead(arena *a, standby *next, const char *const *argv, bytes input,
+                       process_result *result, diag *d) {
+    digest command = digest_of_command(a, argv);
+    if (!is_waiting(next) || !digest_equal(next->command, command)) {
+        standby_stop(next);
+        start_standby(next, argv, command);
+    }
+    if (next->pid == 0) {
+        return process_run(a, argv, input, result, d);
+    }
+    standby now = *next;
+    *next = (standby){0};
+    start_standby(next, argv, command);
+    descriptor_send_all(now.streams[0], input); /* if it reads no more, its status tells why */
+    shutdown(now.streams[0], SHUT_WR);
+    int cause = collect(a, now.pid, now.streams, result);
+    close_streams(&now);
     return cause == 0 || cannot_run(argv[0], cause, d);
 }
 

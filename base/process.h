@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/diag.h"
+#include "base/hash.h"
 
 #include <sys/types.h>
 
@@ -18,6 +19,20 @@ bool process_run(arena *a, const char *const *argv, bytes input, process_result 
 /* Whether a status tells of a user's, a scheduler's or the system's signal to stop, which says
  * nothing of the child's work. A shell around the child exits with 128 plus the signal. */
 bool process_was_stopped(int status);
+
+/* A child that was started ahead of need, and waits for its input. Zeroed, there is none. It ends
+ * by itself if this process does. */
+typedef struct {
+    pid_t pid;
+    int streams[3];
+    digest command;
+} standby;
+
+/* As process_run, for a program that is slow to start and run often: it uses the child in `next`
+ * if that has this command, and leaves another there. */
+bool process_run_ahead(arena *a, standby *next, const char *const *argv, bytes input,
+                       process_result *result, diag *d);
+void standby_stop(standby *s);
 
 enum { CHANNEL_DESCRIPTOR = 3 };
 

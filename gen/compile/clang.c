@@ -116,10 +116,12 @@ static const char *shortage_of(const process_result *run) {
                : NULL;
 }
 
-static bool run_clang(command *c, const char *source, bytes *output, diag *d) {
+static bool run_clang(command *c, standby *next, const char *source, bytes *output, diag *d) {
     add_word(c, NULL);
     process_result run;
-    if (!process_run(c->arena, c->words, (bytes){source, strlen(source)}, &run, d)) {
+    bytes input = {source, strlen(source)};
+    if (!(next ? process_run_ahead(c->arena, next, c->words, input, &run, d)
+               : process_run(c->arena, c->words, input, &run, d))) {
         return false;
     }
     if (process_was_stopped(run.status) || run.status == 127) {
@@ -138,18 +140,18 @@ static bool run_clang(command *c, const char *source, bytes *output, diag *d) {
     return true;
 }
 
-bool clang_bitcode(arena *a, const compile_job *job, bytes *bitcode, diag *d) {
+bool clang_bitcode(arena *a, const compile_job *job, standby *next, bytes *bitcode, diag *d) {
     command c = command_with(a, job->clang, cpu_options, COUNT_OF(cpu_options));
     add_target(&c, job->target);
     if (job->label) {
         add_word(&c, "-fwarn-stack-size=98304");
     }
-    return run_clang(&c, job->source, bitcode, d);
+    return run_clang(&c, next, job->source, bitcode, d);
 }
 
 bool clang_ptx(arena *a, const char *clang, const char *card, const char *source, bytes *ptx,
                diag *d) {
     command c = command_with(a, clang, ptx_options, COUNT_OF(ptx_options));
     add_option(&c, "-target-cpu", card);
-    return run_clang(&c, source, ptx, d);
+    return run_clang(&c, NULL, source, ptx, d);
 }

@@ -3,8 +3,8 @@
 
 #include "gen/compile/compile.h"
 
-/* Unoptimised bitcode whose functions name the target's features and tuning. */
-bool clang_bitcode(arena *a, const compile_job *job, bytes *bitcode, diag *d);
+/* Unoptimised bitcode whose functions name the target's features and tuning. `next` may be NULL. */
+bool clang_bitcode(arena *a, const compile_job *job, standby *next, bytes *bitcode, diag *d);
 
 /* Optimised PTX of freestanding C, for an architecture such as "sm_90a". */
 bool clang_ptx(arena *a, const char *clang, const char *card, const char *source, bytes *ptx,

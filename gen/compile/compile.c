@@ -137,11 +137,11 @@ void object_set_target(object *o, const target *t) {
     o->device_index = t->device ? t->device->index : 0;
 }
 
-bool compile(arena *a, const compile_job *job, object *result, diag *d) {
+bool compile_ahead(arena *a, const compile_job *job, standby *next, object *result, diag *d) {
     *result = (object){0};
     object_set_target(result, job->target);
     bytes bitcode;
-    if (!clang_bitcode(a, job, &bitcode, d)) {
+    if (!clang_bitcode(a, job, next, &bitcode, d)) {
         return false;
     }
     llvm_start();
@@ -154,4 +154,8 @@ bool compile(arena *a, const compile_job *job, object *result, diag *d) {
     LLVMDisposeModule(s.module);
     LLVMContextDispose(s.context);
     return compiled;
+}
+
+bool compile(arena *a, const compile_job *job, object *result, diag *d) {
+    return compile_ahead(a, job, NULL, result, d);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
+#include "base/process.h"
 #include "gen/compile/target.h"
 
 /* A position-independent ELF object. The same source, target and toolchain give the same bytes. */
@@ -37,6 +38,9 @@ typedef struct {
  * A source that does not compile is FAULT_INTERNAL, with the compiler's words; a missing clang is
  * FAULT_ENVIRONMENT. Safe from many threads. */
 bool compile(arena *a, const compile_job *job, object *result, diag *d);
+
+/* The same, with a clang that waits in `next` from one call to the next, unless that is NULL. */
+bool compile_ahead(arena *a, const compile_job *job, standby *next, object *result, diag *d);
 
 /* Sets the fields that follow from the target. */
 void object_set_target(object *o, const target *t);

@@ -3,6 +3,7 @@
 
 #include "gen/expand/template.h"
 #include "libcopt/api/handle.h"
+#include "libcopt/quick/stock.h"
 #include "libcopt/toolchain.h"
 #include "tuner/worker/worker.h"
 
@@ -22,16 +23,19 @@ typedef struct {
     const char *warnings;
 } order;
 
-/* Its workers end with the thread that first used it. */
+/* Its worker ends with the thread that opened it. */
 typedef struct {
-    const mill_settings *settings;
-    template_set *templates;
+    stock stock;
+    bool is_stock_tried; /* on many rows, since it last grew */
     crew *crew;
+    template_set *templates; /* NULL if they did not load, which then fails every order */
+    diag trouble;            /* why not */
+    int spec_count;          /* that it has been given */
 } mill;
 
-/* Close it whatever this gives. */
-bool mill_open(mill *m, const mill_settings *settings, diag *d);
+/* For the settings' tools and target. It keeps nothing of the settings. */
+void mill_open(mill *m, const mill_settings *settings);
 void mill_close(mill *m);
 
 /* Compiles the orders as one batch. Their warnings go into `notes`. */
-void mill_run(mill *m, order *orders, int count, arena *notes);
+void mill_run(mill *m, const mill_settings *settings, order *orders, int count, arena *notes);

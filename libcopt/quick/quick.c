@@ -1,64 +1,67 @@
 #include "libcopt/quick/quick.h"
 
+#include "libcopt/quick/millers.h"
 #include "runtime/runtime.h"
 
-#include <poll.h>
-#include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
+#include <time.h>
 
-/* Starting clang and compiling the shared maths cost as much as some dozens of formulas. A larger
- * batch delays the release of its code, and makes the threads finish less evenly. */
+/* Opening a mill costs as much as some dozens of formulas. A larger batch delays the release of its
+ * code, and makes the threads finish less evenly. */
 enum { SMALLEST_BATCH = 16, LARGEST_BATCH = 128 };
-enum { MOST_MILLS = 16, POLL_MILLISECONDS = 50 };
+
+/* A GPU's driver opens one process's context at a time, and runs one's kernels at a time. */
+enum { MOST_MILLS = 16, MOST_GPU_MILLS = 4 };
+
+enum { POLL_NANOSECONDS = 50000000, SECOND = 1000000000 };
 
 typedef struct {
     mill_settings settings;
     order *orders;
     int count, batch_size;
-    atomic_int taken, done, running;
+    atomic_int taken, done;
     atomic_bool cancelled;
-    int bell; /* an eventfd, rung by the last thread to end */
+    sem_t ended; /* counts the errands that have */
 } mill_work;
 
 typedef struct {
     mill_work *work;
     arena *notes;
-    pthread_t thread;
-    bool started;
-} miller;
+} share;
 
 static bool was_cancelled(void *context) {
     mill_work *work = context;
     return atomic_load(&work->cancelled);
 }
 
-static void *run_miller(void *context) {
-    const miller *self = context;
-    mill_work *work = self->work;
-    mill m;
-    diag d = diag_new(self->notes);
-    bool open = mill_open(&m, &work->settings, &d);
+static void take_batches(mill *m, void *context) {
+    const share *own = context;
+    mill_work *work = own->work;
     for (int first; (first = atomic_fetch_add(&work->taken, work->batch_size)) < work->count;) {
         int count = work->count - first < work->batch_size ? work->count - first : work->batch_size;
-        if (open) {
-            mill_run(&m, work->orders + first, count, self->notes);
-        }
-        for (order *o = work->orders + first; !open && o < work->orders + first + count; o++) {
-            o->result = o->result ? o->result : handle_of_fault(&d);
-        }
+        mill_run(m, &work->settings, work->orders + first, count, own->notes);
         atomic_fetch_add(&work->done, count);
     }
-    mill_close(&m);
-    if (atomic_fetch_sub(&work->running, 1) == 1) {
-        eventfd_write(work->bell, 1);
-    }
-    return NULL;
 }
 
-static void follow(mill_work *work, const session *s) {
-    for (int told = -1; atomic_load(&work->running) > 0;) {
+static void note_end(void *context) {
+    const share *own = context;
+    sem_post(&own->work->ended);
+}
+
+/* Gives up early enough for cancelling to feel prompt. */
+static bool await_an_end(mill_work *work) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_nsec += POLL_NANOSECONDS;
+    deadline.tv_sec += deadline.tv_nsec / SECOND;
+    deadline.tv_nsec %= SECOND;
+    return sem_timedwait(&work->ended, &deadline) == 0;
+}
+
+static void follow(mill_work *work, int running, const session *s) {
+    for (int told = -1; running > 0; running -= await_an_end(work)) {
         int done = atomic_load(&work->done);
         if (done != told) {
             session_tell(s, MESSAGE_STATUS, "compiling: %d of %d specs done", done, work->count);
@@ -67,7 +70,6 @@ static void follow(mill_work *work, const session *s) {
         if (session_cancelled(s)) {
             atomic_store(&work->cancelled, true);
         }
-        poll(&(struct pollfd){.fd = work->bell, .events = POLLIN}, 1, POLL_MILLISECONDS);
     }
 }
 
@@ -75,12 +77,17 @@ static int divide_up(int count, int parts) {
     return (count + parts - 1) / parts;
 }
 
+static int mills_for(const target *t, int count, int cores) {
+    int most = t->device && t->device->is_gpu ? MOST_GPU_MILLS : MOST_MILLS;
+    int mills = divide_up(count, SMALLEST_BATCH);
+    mills = mills < cores ? mills : cores;
+    return mills < most ? mills : most;
+}
+
 void quick_compile(arena *a, const generate_request *request, const target *t, order *orders,
                    int count) {
     int cores = copt_core_count();
-    int mills = divide_up(count, SMALLEST_BATCH);
-    mills = mills < cores ? mills : cores;
-    mills = mills < MOST_MILLS ? mills : MOST_MILLS;
+    int mills = mills_for(t, count, cores);
     const session s = {.observer = request->observer};
     mill_work work = {.settings = {request->tools, t, request->threads ? request->threads : cores,
                                    was_cancelled, &work},
@@ -88,28 +95,19 @@ void quick_compile(arena *a, const generate_request *request, const target *t, o
                       .count = count,
                       .batch_size =
                           divide_up(count, mills * divide_up(count, mills * LARGEST_BATCH)),
-                      .running = mills,
-                      .cancelled = session_cancelled(&s),
-                      .bell = eventfd(0, EFD_CLOEXEC)};
-    miller *millers = ARENA_NEW(a, miller, mills);
-    for (miller *m = millers; m < millers + mills; m++) {
-        *m = (miller){&work, .notes = arena_create()};
-        m->started = pthread_create(&m->thread, NULL, run_miller, m) == 0;
-        if (!m->started) {
-            run_miller(m);
-        }
+                      .cancelled = session_cancelled(&s)};
+    sem_init(&work.ended, 0, 0);
+    share *shares = ARENA_NEW(a, share, mills);
+    for (share *own = shares; own < shares + mills; own++) {
+        *own = (share){&work, arena_create()};
+        miller_send((errand){&work.settings, take_batches, note_end, own});
     }
-    follow(&work, &s);
-    for (miller *m = millers; m < millers + mills; m++) {
-        if (m->started) {
-            pthread_join(m->thread, NULL);
-        }
-    }
+    follow(&work, mills, &s);
+    sem_destroy(&work.ended);
     for (order *o = orders; o < orders + count; o++) {
         o->warnings = o->warnings ? arena_strdup(a, o->warnings) : NULL;
     }
-    for (miller *m = millers; m < millers + mills; m++) {
-        arena_destroy(m->notes);
+    for (share *own = shares; own < shares + mills; own++) {
+        arena_destroy(own->notes);
     }
-    close(work.bell);
 }

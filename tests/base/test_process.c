@@ -4,7 +4,9 @@
 #include <criterion/criterion.h>
 #include <math.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #define SHELL(script) ((const char *[]){"sh", "-c", script, NULL})
 
@@ -38,6 +40,28 @@ Test(process, a_child_may_die_without_reading) {
     process_result result;
     cr_assert(process_run(a, SHELL("kill -TERM $$"), megabyte(), &result, &d));
     cr_assert_eq(result.status, -SIGTERM);
+}
+
+static long pid_of_run(standby *next, const char *const *argv) {
+    process_result result;
+    cr_assert(process_run_ahead(a, next, argv, megabyte(), &result, &d));
+    cr_assert(result.status == 0 && strspn(result.output.data, "x") == 1 << 20);
+    return strtol(result.errors.data, NULL, 10);
+}
+
+Test(process, a_child_that_waits_serves_the_same_command_if_it_still_lives) {
+    const char *const *first = SHELL("cat; echo $$ >&2");
+    standby next = {0};
+    pid_of_run(&next, first);
+    pid_t waiting = next.pid;
+    cr_assert_eq(pid_of_run(&next, first), waiting);
+    waiting = next.pid;
+    cr_assert_eq(kill(waiting, SIGKILL), 0);
+    cr_assert_eq(waitid(P_PID, (id_t)waiting, &(siginfo_t){0}, WEXITED | WNOWAIT), 0);
+    cr_assert_neq(pid_of_run(&next, first), waiting);
+    cr_assert_eq(pid_of_run(&next, SHELL("cat; echo 7 >&2")), 7);
+    standby_stop(&next);
+    cr_assert_eq(waitpid(-1, NULL, WNOHANG), -1);
 }
 
 Test(process, a_missing_program_is_named) {

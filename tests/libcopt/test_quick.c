@@ -91,7 +91,7 @@ Test(quick, a_call_on_a_queue_takes_buffers_and_gives_an_event) {
     cr_assert_eq(values[0], 15);
 }
 
-Test(quick, every_kind_of_operation_passes_verification_in_one_batch) {
+static void compile_every_kind_of_operation(const char *target) {
     const char *formulas[] = {
         "sin(a[i]) + cos(b[i]) * tan(a[i])",
         "pow(abs(a[i]), b[i]) + atan2(a[i], b[i])",
@@ -113,11 +113,73 @@ Test(quick, every_kind_of_operation_passes_verification_in_one_batch) {
         specs[i] = row_spec(formulas[i]);
     }
     copt_options options = test_options();
+    options.target = target;
     copt_compile_many(COUNT, specs, &options, kernels);
     cr_assert(isnan(row_result(expect_tier(kernels[COUNT - 1], true))));
     for (int i = 0; i < COUNT; i++) {
         copt_free(expect_tier(kernels[i], true));
     }
+}
+
+Test(quick, every_kind_of_operation_passes_verification_in_one_batch) {
+    compile_every_kind_of_operation(NULL);
+}
+
+Test(quick, every_kind_of_operation_passes_verification_in_one_kernel_of_a_device) {
+    opencl_prepare();
+    compile_every_kind_of_operation("opencl");
+}
+
+Test(quick, specs_that_share_a_device_kernel_keep_their_own_terms_and_endings) {
+    static const struct {
+        const char *formula;
+        float result;
+    } cases[] = {{"sum(place[i] for i)", 9000},
+                 {"mean(place[i] * row[i] for i)", 15},
+                 {"max(row[i] for i)", 5},
+                 {"sum(place[i] for i) / 2", 4500},
+                 {"sum(row[i] / 2 for i) + 1", 7501},
+                 {"sum(place[i] for i)", 9000}};
+    enum { COUNT = COUNT_OF(cases), ROWS = 3000 };
+    const char *specs[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        specs[i] = arena_format(workspace_arena(),
+                                "name: f\nsizes: {N: any}\ninputs:\n  place: f32[N]\n"
+                                "  row: f32[N]\noutputs:\n  y: f32\ncompute: y = %s\n",
+                                cases[i].formula);
+    }
+    float threes[ROWS];
+    float fives[ROWS];
+    for (int i = 0; i < ROWS; i++) {
+        threes[i] = 3;
+        fives[i] = 5;
+    }
+    opencl_prepare();
+    copt_options options = test_options();
+    options.target = "opencl";
+    copt_kernel *kernels[COUNT];
+    copt_compile_many(COUNT, specs, &options, kernels);
+    for (int i = 0; i < COUNT; i++) {
+        float y = 0;
+        expect_tier(kernels[i], true);
+        cr_assert_eq(copt_invoke(kernels[i], (int64_t[]){ROWS}, (void *[]){threes, fives, &y}), 0);
+        cr_assert_float_eq(y, cases[i].result, 1e-3, "%s", cases[i].formula);
+        copt_free(kernels[i]);
+    }
+}
+
+Test(quick, nothing_is_verified_on_another_device_than_the_callers) {
+    opencl_prepare();
+    cr_assert_gt(copt_cl_device_count(), 0);
+    setenv("OCL_ICD_VENDORS", "no-drivers", 1);
+    unsetenv("OCL_ICD_FILENAMES");
+    copt_options options = test_options();
+    options.target = "opencl";
+    copt_kernel *kernel = copt_compile(row_spec("a[i]"), &options);
+    const copt_error *error = copt_kernel_error(kernel);
+    cr_assert(error && error->fault == COPT_FAULT_ENVIRONMENT);
+    cr_assert(strstr(error->cause, "does not find the OpenCL device"), "%s", error->cause);
+    copt_free(kernel);
 }
 
 Test(quick, a_bad_spec_fails_alone_with_its_place_and_cause) {

@@ -9,6 +9,7 @@ enum { MOST_COMPILERS = 8, MOST_DEVICE_COMPILERS = 16 };
 struct crew {
     arena *arena;
     team compilers, runner;
+    bool is_resident; /* the teams then have one member between them */
 };
 
 static team make_team(arena *a, const char *worker_program, int member_count) {
@@ -24,12 +25,23 @@ crew *crew_create(const char *worker_program, int compilers) {
     crew *c = ARENA_NEW(a, crew, 1);
     int count = compilers > MOST_DEVICE_COMPILERS ? MOST_DEVICE_COMPILERS : compilers;
     *c = (crew){a, make_team(a, worker_program, count < 1 ? 1 : count),
-                make_team(a, worker_program, 1)};
+                make_team(a, worker_program, 1), false};
+    return c;
+}
+
+crew *crew_create_resident(const char *worker_program) {
+    crew *c = crew_create(worker_program, 1);
+    c->runner = c->compilers;
+    c->is_resident = true;
+    team_start(&c->runner);
     return c;
 }
 
 void crew_destroy(crew *c) {
     if (c) {
+        if (c->is_resident) {
+            team_dismiss(&c->runner);
+        }
         team_stop(&c->compilers);
         team_stop(&c->runner);
         arena_destroy(c->arena);
@@ -48,7 +60,12 @@ bool crew_compile(crew *c, arena *a, const compile_job *jobs, int count, double 
     request *requests = ARENA_NEW(a, request, count);
     reply *replies = ARENA_NEW(a, reply, count);
     for (int i = 0; i < count; i++) {
-        requests[i] = (request){.kind = REQUEST_COMPILE, .patience = patience, .job = jobs[i]};
+        requests[i] =
+            (request){.kind = REQUEST_COMPILE,
+                      .patience = patience,
+                      .job = jobs[i],
+                      .has_device = jobs[i].target->device && target_runs_here(jobs[i].target),
+                      .keeps_clang = c->is_resident};
     }
     team working = c->compilers;
     if (working.member_count > MOST_COMPILERS && count > 0 && !jobs[0].target->device) {

@@ -35,6 +35,8 @@ static void forbid_core_dumps(void) {
 int main(void) {
     /* A parent that died before this line has closed the channel, which ends the worker too. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* What the program left open, such as a lock or a socket, must not live on in here. */
+    closefrom(CHANNEL_DESCRIPTOR + 1);
     forbid_core_dumps();
     shortage_handle(false);
     /* The crew says where a driver runs. */

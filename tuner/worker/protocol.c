@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const char greeting[] = "copt " COPT_VERSION " worker 1";
+static const char greeting[] = "copt " COPT_VERSION " worker 2";
 
 static text begin_message(arena *a) {
     text out = text_new(a);
@@ -127,6 +127,8 @@ bytes request_encode(arena *a, const request *r) {
     wire_put_real(&out, r->patience);
     if (r->kind == REQUEST_COMPILE) {
         put_job(&out, &r->job);
+        wire_put_integer(&out, r->has_device);
+        wire_put_integer(&out, r->keeps_clang);
     } else {
         put_run(&out, r);
     }
@@ -139,6 +141,8 @@ bool request_decode(arena *a, bytes message, request *r) {
     r->patience = wire_real(&in);
     if (r->kind == REQUEST_COMPILE) {
         take_job(&in, a, &r->job);
+        r->has_device = wire_integer(&in);
+        r->keeps_clang = wire_integer(&in);
     } else {
         take_run(&in, a, r);
     }

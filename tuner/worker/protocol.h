@@ -9,6 +9,8 @@ typedef struct {
     request_kind kind;
     double patience; /* CPU seconds for a compilation, or for a call on each of its threads */
     compile_job job;
+    bool has_device;  /* the crew finds the target's, so the worker must too */
+    bool keeps_clang; /* waiting for the next compilation */
 
     /* These two stay encoded, since a worker most often has them already. */
     bytes kernel, programs;

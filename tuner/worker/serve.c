@@ -11,11 +11,15 @@
 
 static const double shelf_capacity = 192e6;
 
+static const char other_device[] =
+    "copt-worker does not find the OpenCL device that this program uses: look for a change to "
+    "OCL_ICD_FILENAMES or OCL_ICD_VENDORS since OpenCL was opened";
+
 /* Those of the last request stay loaded: it is most often followed by one for another shape. */
 typedef struct {
     arena *arena; /* NULL if there are none */
     digest key;
-    digest lone_object; /* if that is all: it may be a batch, with many entries */
+    digest lone_code; /* of a single program: it may be a batch, with many entries */
     int count;
     runnable *codes;
 } loaded_programs;
@@ -30,6 +34,14 @@ static void unload_programs(loaded_programs *loaded) {
     *loaded = (loaded_programs){0};
 }
 
+static digest digest_of_code(arena *a, const program *p) {
+    text digests = text_new(a);
+    for (const object *o = p->objects; o < p->objects + p->object_count; o++) {
+        text_add(&digests, digest_of(o->code.data, o->code.size).hex);
+    }
+    return digest_of_string(digests.data);
+}
+
 static bool load_programs(arena *a, loaded_programs *loaded, const request *r, diag *d) {
     bytes encoded = r->programs;
     digest key = digest_of_string(arena_format(
@@ -39,11 +51,9 @@ static bool load_programs(arena *a, loaded_programs *loaded, const request *r, d
     }
     const program *programs = NULL;
     int count = programs_decode(a, encoded, &programs);
-    bool is_lone = count == 1 && programs->object_count == 1 && !r->emulator.qemu;
-    digest lone_object = is_lone
-                             ? digest_of(programs->objects->code.data, programs->objects->code.size)
-                             : (digest){0};
-    if (is_lone && digest_equal(loaded->lone_object, lone_object) &&
+    bool is_lone = count == 1 && !r->emulator.qemu;
+    digest lone_code = is_lone ? digest_of_code(a, programs) : (digest){0};
+    if (is_lone && digest_equal(loaded->lone_code, lone_code) &&
         runnable_aim(programs, loaded->codes, d)) {
         loaded->key = key;
         return true;
@@ -63,7 +73,7 @@ static bool load_programs(arena *a, loaded_programs *loaded, const request *r, d
         }
     }
     loaded->key = key;
-    loaded->lone_object = lone_object;
+    loaded->lone_code = lone_code;
     return true;
 }
 
@@ -77,15 +87,16 @@ static reply build_failure(const diag *d) {
                                       : fault_reply(d);
 }
 
-static reply answer_compile(arena *a, const request *r, diag *d) {
+static reply answer_compile(arena *a, const request *r, standby *clang, diag *d) {
     reply answer = {0};
-    watchdog_limit_children_too(r->patience);
-    if (!compile(a, &r->job, &answer.object, d)) {
+    if (!compile_ahead(a, &r->job, r->keeps_clang ? clang : NULL, &answer.object, d)) {
         return build_failure(d);
     }
     const object *o = &answer.object;
-    if (o->opencl && o->for_device && target_runs_here(r->job.target)) {
-        answer.verdict = device_build(a, o->device_index, o->opencl);
+    if (o->opencl && r->has_device) {
+        answer.verdict = target_runs_here(r->job.target)
+                             ? device_build(a, o->device_index, o->opencl)
+                             : (verdict){OUTCOME_ABANDONED, other_device};
     }
     return answer;
 }
@@ -107,14 +118,16 @@ static reply answer_run(arena *a, const request *r, shelf *problems, loaded_prog
     return answer;
 }
 
-static reply answer_message(arena *a, bytes message, shelf *problems, loaded_programs *loaded) {
+static reply answer_message(arena *a, bytes message, shelf *problems, loaded_programs *loaded,
+                            standby *clang) {
     diag d = diag_new(a);
     request r;
     if (!request_decode(a, message, &r)) {
         diag_fail(&d, FAULT_ENVIRONMENT, "copt-worker %s cannot read its request", COPT_VERSION);
         return fault_reply(&d);
     }
-    reply answer = r.kind == REQUEST_COMPILE ? answer_compile(a, &r, &d)
+    watchdog_limit_children_too(r.kind == REQUEST_COMPILE ? r.patience : INFINITY);
+    reply answer = r.kind == REQUEST_COMPILE ? answer_compile(a, &r, clang, &d)
                                              : answer_run(a, &r, problems, loaded, &d);
     /* No deadline is known here, so only what is not the candidate's fault abandons it. */
     if (answer.verdict.outcome == OUTCOME_ABANDONED && !answer.fault) {
@@ -126,6 +139,7 @@ static reply answer_message(arena *a, bytes message, shelf *problems, loaded_pro
 bool serve(int channel) {
     shelf problems = {.capacity = shelf_capacity};
     loaded_programs loaded = {0};
+    standby clang = {0};
     bool was_asked = false;
     for (bool open = true; open;) {
         arena *a = arena_create();
@@ -133,12 +147,13 @@ bool serve(int channel) {
         open = channel_receive(a, channel, INFINITY, &message) == CHANNEL_OK;
         if (open) {
             was_asked = true;
-            reply answer = answer_message(a, message, &problems, &loaded);
+            reply answer = answer_message(a, message, &problems, &loaded, &clang);
             open = channel_send(channel, reply_encode(a, &answer));
         }
         arena_destroy(a);
     }
     unload_programs(&loaded);
     shelf_clear(&problems);
+    standby_stop(&clang);
     return was_asked;
 }

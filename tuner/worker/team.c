@@ -7,10 +7,15 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/socket.h>
 
 static bool is_over(const team *t, double deadline) {
     return isfinite(deadline) &&
            (clock_seconds() >= deadline || (t->cancelled && t->cancelled(t->cancel_context)));
+}
+
+static bool start_member(const team *t, member *m, diag *d) {
+    return process_start((const char *[]){t->program, NULL}, &m->process, d);
 }
 
 /* A worker that died while idle is replaced. One that dies at its start shows as a closed channel.
@@ -20,8 +25,7 @@ static bool send_message(const team *t, member *m, diag *d) {
         return true;
     }
     process_stop(&m->process);
-    const char *argv[] = {t->program, NULL};
-    if (!process_start(argv, &m->process, d)) {
+    if (!start_member(t, m, d)) {
         return false;
     }
     channel_send(m->process.channel, m->message);
@@ -160,6 +164,22 @@ bool team_ask(team *t, arena *a, const request *requests, int count, double dead
     abandon_requests(t);
     arena_destroy(messages);
     return sound;
+}
+
+void team_start(team *t) {
+    arena *a = arena_create();
+    diag ignored = diag_new(a);
+    start_member(t, t->members, &ignored);
+    arena_destroy(a);
+}
+
+void team_dismiss(team *t) {
+    enum { MILLISECONDS = 1000 };
+    for (const member *m = t->members; m < t->members + t->member_count; m++) {
+        if (m->process.pid > 0 && shutdown(m->process.channel, SHUT_WR) == 0) {
+            poll(&(struct pollfd){.fd = m->process.channel, .events = POLLIN}, 1, MILLISECONDS);
+        }
+    }
 }
 
 void team_stop(team *t) {

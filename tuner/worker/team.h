@@ -25,6 +25,12 @@ typedef struct {
 bool team_ask(team *t, arena *a, const request *requests, int count, double deadline,
               reply *replies, diag *d);
 
+/* Starts the first member ahead of its request, which is where a failure shows. */
+void team_start(team *t);
+
+/* Gives the members a moment to end by themselves, and so to end their children. */
+void team_dismiss(team *t);
+
 void team_stop(team *t);
 
 /* On code that ended its process by this signal. */

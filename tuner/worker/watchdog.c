@@ -26,8 +26,8 @@ void watchdog_disarm(void) {
 void watchdog_limit_children_too(double cpu_seconds) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_CPU, &limit) == 0) {
-        rlim_t wanted = (rlim_t)ceil((double)clock() / CLOCKS_PER_SEC + cpu_seconds);
-        limit.rlim_cur = wanted < limit.rlim_max ? wanted : limit.rlim_max;
+        double wanted = ceil(((double)clock() / CLOCKS_PER_SEC) + cpu_seconds);
+        limit.rlim_cur = wanted < (double)limit.rlim_max ? (rlim_t)wanted : limit.rlim_max;
         setrlimit(RLIMIT_CPU, &limit);
     }
 }

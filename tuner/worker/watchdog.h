@@ -9,7 +9,7 @@
 void watchdog_arm(double cpu_seconds);
 void watchdog_disarm(void);
 
-/* For this process from now on, and for the children that it starts. */
+/* For this process from now on, and for the children that it starts. INFINITY lifts the limit. */
 void watchdog_limit_children_too(double cpu_seconds);
 
 bool is_watchdog_signal(int signal_number);

@@ -28,6 +28,11 @@ typedef struct {
 typedef struct crew crew;
 
 crew *crew_create(const char *worker_program, int compilers);
+
+/* For many small tasks in turn: one worker, started at once, that both compiles and runs, so that
+ * it opens a device once. It keeps a clang waiting. */
+crew *crew_create_resident(const char *worker_program);
+
 void crew_destroy(crew *c);
 
 /* While this gives true, whatever has a finite deadline is abandoned as if it had passed. */

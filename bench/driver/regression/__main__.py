@@ -104,6 +104,7 @@ def _measure(options: argparse.Namespace, data: Population, side: str) -> None:
     )
     _race("one", data, data.trees[1:2], rivals | numba)
     errors = _race(f"all {len(data.trees)}", data, data.trees, rivals)
+    _race("one more", data, [data.spare], rivals | numba)
     sample = data.trees[2 : 2 + options.sample]
     _race(f"{len(sample)} of them", data, sample, rivals | numba)
     if options.budget > 0:

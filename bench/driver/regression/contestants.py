@@ -3,7 +3,8 @@
 import ctypes
 import math
 import re
-from ctypes import byref, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from collections.abc import Callable
+from ctypes import byref, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from bench.driver.regression.population import COLUMNS, Population, Scorer, Tree
 from bench.peers.python_peer import Array
 
 WORK_GROUP = 128  # of tree_interpreter.cl
+DEVICE_MEM_BASE_ADDR_ALIGN, BUFFER_CREATE_TYPE_REGION = 0x1019, 0x1220
 
 
 class Options(ctypes.Structure):
@@ -60,12 +62,18 @@ class Card(OpenCl):
 
         return score
 
-    def gather(self, buffers: list[c_void_p], into: Array) -> None:
-        """Reads a float from each buffer, and waits once."""
-        for place, buffer in enumerate(buffers):
-            where = c_size_t(0), c_size_t(4), address(into[place:])
-            self._call("clEnqueueReadBuffer", self.queue, buffer, False, *where, *NO_EVENTS)
-        self._call("clFinish", self.queue)
+    def cells(self, count: int) -> tuple[list[c_void_p], Callable[[], Array]]:
+        """Buffers of one float each, and a function that reads them all in one transfer."""
+        pitch = self._fact(self.device, DEVICE_MEM_BASE_ADDR_ALIGN, c_uint32()) // 8
+        whole, seen = self.allocate(count * pitch), np.empty((count, pitch // 4), np.float32)
+        regions = [(c_size_t * 2)(place * pitch, 4) for place in range(count)]
+        start = whole, c_uint64(0), BUFFER_CREATE_TYPE_REGION
+
+        def read() -> Array:
+            self.read(whole, seen)
+            return seen[:, 0].copy()
+
+        return [self._create("clCreateSubBuffer", *start, region) for region in regions], read
 
 
 class Copt:
@@ -95,7 +103,7 @@ class Copt:
         functions, card = self._functions(trees, budget), self.card
         errors = np.empty(len(trees), np.float32)
         if card:
-            outputs = [card.allocate(4) for _ in trees]
+            outputs, read = card.cells(len(trees))
             start = card.queue, c_int64(card.rows), *card.data
             calls: list[tuple[Any, ...]] = [(*start, output, *NO_EVENTS) for output in outputs]
         else:
@@ -104,9 +112,7 @@ class Copt:
         def score() -> Array:
             for function, arguments in zip(functions, calls, strict=True):
                 succeed("a kernel", function(*arguments))
-            if card:
-                card.gather(outputs, errors)
-            return errors
+            return read() if card else errors
 
         return score
 
@@ -164,11 +170,14 @@ def numba_on_cpu(data: Population, trees: Trees) -> Scorer:
 
 
 def numba_on_card(data: Population, trees: Trees) -> Scorer:
+    # numba-cuda names these two as it loads, and newer NumPy has dropped them.
+    vars(np).setdefault("row_stack", lambda arrays: np.vstack(arrays))
+    vars(np).setdefault("trapz", lambda y, x=None, dx=1.0: np.trapezoid(y, x, dx))
     from numba import cuda, float32
 
     names = {"float32": float32, "cuda": cuda}
     sources = [GRID.format(_python_formula(data, tree)) for tree in trees]
-    kernels = [cuda.jit(_define(source, names))[512, 256] for source in sources]
+    kernels = [cuda.jit(_define(source, names), fastmath=True)[512, 256] for source in sources]
     arrays = [cuda.to_device(array) for array in (*data.columns, data.wanted)]
 
     def score() -> Array:

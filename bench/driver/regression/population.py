@@ -55,6 +55,7 @@ class Population:
         self.library.tree_interpret.restype = c_float
         seed = c_uint64(1)
         self.trees: list[Tree] = [self.library.tree_grow(byref(seed)) for _ in range(count)]
+        self.spare: Tree = self.library.tree_grow(byref(seed))  # which is not among them
         self.rows, self.columns, self.wanted = rows, _aligned(COLUMNS, rows), _aligned(rows)
         self.arguments = c_int64(rows), address(self.columns), address(self.wanted)
         self.library.data_fill(*self.arguments)

@@ -1,6 +1,7 @@
 -- A group's share of a source that holds many groups. libcopt/quick/batch.h gives the format.
 
 local Scope = require("lib.scope")
+local Unit = require("lib.unit")
 local element = require("lib.element")
 
 local fragment = {}
@@ -40,12 +41,42 @@ function fragment.helpers(unit)
     return table.concat(pieces, "\fh", 2, #pieces - 1)
 end
 
+---What goes after a helper that declares `symbol`, so that the batch links with its definition.
+---@param symbol string
+---@param definition Unit
+---@return string
+function fragment.import(symbol, definition)
+    return ("\fs%s\nh%s"):format(symbol, table.concat(definition:pieces(), "\vh"))
+end
+
+---Adds lines to a kernel in which the groups of a family may differ. They see the kernel's
+---variables, but only by names that the template has chosen.
+---@param device Unit
+---@param group Group
+---@param body fun(scope: Scope)
+function fragment.own(device, group, body)
+    local unit = Unit.new(device.target, device.dialect)
+    body(Scope.new(unit, group))
+    local pieces = unit:pieces()
+    for i = 2, #pieces - 1 do
+        device:need(pieces[i], function()
+            return pieces[i]
+        end)
+    end
+    device:line("\v%s\v", pieces[#pieces])
+end
+
 ---@param host Unit
 ---@param device Unit?
 ---@return string
 function fragment.join(host, device)
     local text = "h" .. table.concat(host:pieces(), "\fh")
-    return device and text .. "\fd" .. table.concat(device:pieces(), "\fd") or text
+    if not device then
+        return text
+    end
+    local pieces = device:pieces()
+    local kernels = table.remove(pieces)
+    return ("%s\fd%s\fk%s"):format(text, table.concat(pieces, "\fd"), kernels)
 end
 
 return fragment

@@ -1,5 +1,5 @@
--- The C that all the groups of a batch share on the CPU, so that it is compiled once: the maths,
--- the folds, and the walk over blocks of rows with its threads, strides and tails.
+-- The C that all groups share on the CPU, so that it is compiled once: the maths, the folds, and
+-- the walk over blocks of rows with its threads, strides and tails.
 
 local Accumulator = require("lib.accumulator")
 local Unit = require("lib.unit")
@@ -36,6 +36,25 @@ local function remembered(unit, key, define)
     return written[place].name
 end
 
+local HIDDEN = '__attribute__((visibility("hidden"))) '
+
+---Declares `symbol`, which is defined in an object of its own.
+---@param unit Unit
+---@param symbol string
+---@param declare fun(blank: Unit): string gives the declaration, with no semicolon
+---@param define fun(blank: Unit): string gives the definition
+---@return string symbol
+local function import(unit, symbol, declare, define)
+    return remembered(unit, symbol, function(blank)
+        return blank:need(symbol, function()
+            local apart = Unit.new(unit.target)
+            apart:line("%s%s;", HIDDEN, declare(apart))
+            apart:line(define(apart))
+            return HIDDEN .. declare(blank) .. ";" .. fragment.import(symbol, apart)
+        end)
+    end)
+end
+
 ---As `maths.call`, but all except the cheapest functions stay out of line.
 ---@param unit Unit
 ---@param op string
@@ -44,23 +63,22 @@ end
 ---@return string
 function shared.maths(unit, op, name, lanes)
     local own = ("shared_%s_%s"):format(op, unit:type(name, lanes))
-    return remembered(unit, own, function(blank)
+    if CHEAP[op] then
+        return remembered(unit, own, function(blank)
+            return maths.call(blank, op, name, lanes)
+        end)
+    end
+    local function head(blank)
+        local pattern = BINARY[op] and "$T $own($T x, $T y)" or "$T $own($T x)"
+        return Unit.fill(pattern, { T = blank:type(name, lanes), own = own })
+    end
+    return import(unit, own, head, function(blank)
         local inner = maths.call(blank, op, name, lanes)
-        return CHEAP[op] and inner
-            or blank:need(own, function()
-                local pattern = BINARY[op]
-                        and "OUTLINE $T $own($T x, $T y) { return $inner(x, y); }"
-                    or "OUTLINE $T $own($T x) { return $inner(x); }"
-                return Unit.fill(pattern, { T = blank:type(name, lanes), own = own, inner = inner })
-            end)
+        return ("%s { return %s(%s); }"):format(head(blank), inner, BINARY[op] and "x, y" or "x")
     end)
 end
 
--- A group's own function sees only whole vectors of contiguous rows. Strided streams and the last
--- block go through buffers, where the last row fills the spare lanes. The last stream is written.
--- How rows are cut into parts depends on their number alone, so sums do not vary with the threads.
-local SWEEP = [[
-enum { MOST_LANES = 64, MOST_ROWS = 512, BUFFER_WORDS = 7936, MOST_PARTS = 256, PART_ROWS = 4096 };
+local SWEEP_TYPES = [[
 typedef struct {
     void *start;
     i64 step, width;
@@ -70,7 +88,28 @@ typedef struct {
     const void *identity;
     u64 (*add)(u64 total, const void *terms, i64 count);
     u64 (*merge)(u64 total, u64 other);
-} fold;
+} fold;]]
+
+---@param declaration string which may use those types
+---@return fun(blank: Unit): string
+local function with_sweep_types(declaration)
+    return function(blank)
+        blank:need("stream", function()
+            return SWEEP_TYPES
+        end)
+        return declaration
+    end
+end
+
+local SWEEP_HEAD = [[
+u64 run_sweep(const copt_call *call, row_function rows, const stream *streams, i64 stream_count,
+              i64 count, const fold *fold)]]
+
+-- A group's own function sees only whole vectors of contiguous rows. Strided streams and the last
+-- block go through buffers, where the last row fills the spare lanes. The last stream is written.
+-- How rows are cut into parts depends on their number alone, so sums do not vary with the threads.
+local SWEEP = [[
+enum { MOST_LANES = 64, MOST_ROWS = 512, BUFFER_WORDS = 7936, MOST_PARTS = 256, PART_ROWS = 4096 };
 typedef struct {
     const copt_call *call;
     row_function rows;
@@ -116,8 +155,7 @@ static void sweep_part(const void *context, i64 part, int worker) {
     }
     s->totals[part] = total;
 }
-OUTLINE u64 run_sweep(const copt_call *call, row_function rows, const stream *streams,
-                      i64 stream_count, i64 count, const fold *fold) {
+$head {
     u64 totals[MOST_PARTS], total = fold ? *(const u64 *)fold->identity : 0;
     const i64 part_rows = (greater(count, 0) / (MOST_PARTS * PART_ROWS) + 1) * PART_ROWS;
     const i64 parts = (greater(count, 0) + part_rows - 1) / part_rows;
@@ -135,8 +173,8 @@ OUTLINE u64 run_sweep(const copt_call *call, row_function rows, const stream *st
 ---@param unit Unit
 ---@return string
 function shared.sweep(unit)
-    return unit:need("run_sweep", function()
-        return SWEEP
+    return import(unit, "run_sweep", with_sweep_types(SWEEP_HEAD), function()
+        return Unit.fill(SWEEP, { head = SWEEP_HEAD })
     end)
 end
 
@@ -164,7 +202,7 @@ static u64 ${name}_add(u64 total, const void *terms, i64 count) {
     return ${name}_merge(total, __builtin_bit_cast(u64, ($W)$result));
 }
 static const $W ${name}_identity = $neutral;
-static const fold $name = {&${name}_identity, ${name}_add, ${name}_merge};]]
+const fold $name = {&${name}_identity, ${name}_add, ${name}_merge};]]
 
 ---@param unit Unit
 ---@param name string
@@ -213,10 +251,8 @@ end
 function shared.fold(unit, reduction)
     local kind, term = reduction.reduction, reduction.args[1].type
     local name = ("fold_%s_%s"):format(kind, term)
-    return remembered(unit, name, function(blank)
-        return blank:need(name, function()
-            return fold_text(blank, name, kind, term)
-        end)
+    return import(unit, name, with_sweep_types("extern const fold " .. name), function(blank)
+        return fold_text(blank, name, kind, term)
     end)
 end
 

@@ -1,5 +1,8 @@
--- libcopt's quick tier on an OpenCL device. A statement that keeps its index is one kernel. A
--- scalar one is two: work-groups leave their totals in scratch, and one work-group merges them.
+-- libcopt's quick tier on an OpenCL device. A driver's time goes by kernels and loops, so groups
+-- that differ only in their formulas share both, and each adds one case to a switch.
+--
+-- A statement is one kernel. For a scalar one, work-groups leave their totals in scratch, and the
+-- last to end merges them; on a device that does not allow that, a second kernel does.
 
 local Accumulator = require("lib.accumulator")
 local Program = require("lib.opencl.program")
@@ -10,17 +13,27 @@ local form = require("lib.quick.form")
 local fragment = require("lib.quick.fragment")
 local host = require("lib.opencl.host")
 local operations = require("lib.operations")
+local outlined = require("lib.quick.outlined")
 local reduce = require("lib.reduce")
+local relay = require("lib.opencl.relay")
 
 local MOST_WORK_GROUPS = 1024
-local ROWS = 8 -- for each work-item, until there are that many work-groups
+local GPU_SIZE, CPU_SIZE = 256, 4 -- of a work-group
+local SHARE = 1024 -- rows for each work-group, until there are that many
 
--- Totals of up to 8 reductions, of 8 bytes each.
+-- The scratch holds the totals of up to 8 reductions, of 8 bytes each. A kernel takes the group's
+-- place as one more size.
 local HOST = ([[
 i64 copt_scratch(const copt_call *call) { return 64 * %d; }
 OUTLINE void launch(const copt_call *call, const copt_program *program, const char *kernel,
-                    i64 work_groups, i64 size) {
-    call->launch(call, &(copt_launch){program, kernel, {work_groups * size, 1, 1}, {size, 1, 1}});
+                    i64 place, i64 work_groups, i64 size, int has_counters) {
+    i64 sizes[program->size_count];
+    for (int i = 0; i < program->size_count; i++) sizes[i] = i ? call->sizes[i - 1] : place;
+    copt_call placed = *call;
+    placed.sizes = sizes;
+    const i64 items = work_groups * size;
+    call->launch(&placed,
+                 &(copt_launch){program, kernel, {items, 1, 1}, {size, 1, 1}, 0, has_counters});
 }]]):format(MOST_WORK_GROUPS)
 
 local TEAM = [[
@@ -37,6 +50,12 @@ INLINE $T $name(__local $T *shelf, $T a) {
     return a;
 }]]
 
+---@class QuickPass what the kernels of one statement are written from
+---@field statement Statement
+---@field sweeps QuickSweep[]
+---@field size integer of a work-group
+---@field relays boolean whether the last work-group merges the totals
+
 ---Adds lines that merge the work-items' values, and gives the result, which the first one has.
 ---@param unit Unit
 ---@param reduction Expr
@@ -51,28 +70,56 @@ local function merge_team(unit, reduction, size, value)
         return Unit.fill(TEAM, { T = term, name = name, size = size, merged = merged })
     end)
     unit:line("__local %s %s[%d];", term, shelf, size)
-    return unit:constant(term, "total", ("%s(%s, %s)"):format(name, shelf, value))
+    return unit:constant(term, "merged", ("%s(%s, %s)"):format(name, shelf, value))
 end
 
 ---@param scope Scope
 ---@param sweeps QuickSweep[]
----@param size integer
 ---@return Count
-local function work_groups(scope, sweeps, size)
+local function work_groups(scope, sweeps)
     local rows = 1 ---@type Count
     for _, sweep in ipairs(sweeps) do
         rows = count.max(rows, scope:extent(sweep.index))
     end
-    return count.min(count.ceil_div(rows, size * ROWS), MOST_WORK_GROUPS)
+    return count.min(count.ceil_div(rows, SHARE), MOST_WORK_GROUPS)
 end
 
+---Adds the lines that compute `e`, which are the group's own, and gives the value.
 ---@param scope Scope
----@param index Index
----@param body fun(at: Scope)
-local function each_row(scope, index, body)
-    local from = count.add(scope:count(index.start), "(i64)get_global_id(0)")
-    scope.unit:loop("row", from, scope:count(index.stop), "(i64)get_global_size(0)", function(row)
-        body(scope:at(index, row))
+---@param e Expr
+---@param prepare fun(blank: Scope): Scope gives a scope in which `e` has a value
+---@return string
+local function own_value(scope, e, prepare)
+    local unit = scope.unit
+    unit:line("%s own_value;", operations.type(unit, e.type))
+    fragment.own(unit, scope.group, function(blank)
+        local at = prepare(blank)
+        at.unit:line("own_value = %s;", at:value(e))
+    end)
+    return "own_value"
+end
+
+---Work-groups take shares of the rows in turn.
+---@param scope Scope
+---@param sweep QuickSweep
+---@param size integer
+---@param body fun(at: Scope, value: string)
+local function each_row(scope, sweep, size, body)
+    local unit, index = scope.unit, sweep.index
+    local from = count.add(scope:count(index.start), count.mul("work_group", SHARE))
+    local stop, step = scope:count(index.stop), count.mul("(i64)get_num_groups(0)", SHARE)
+    unit:loop("share", from, stop, step, function(share)
+        local last = unit:count("stop", count.min(count.add(share, SHARE), stop))
+        unit:line("#pragma unroll 1")
+        unit:block(
+            ("for (i64 row = %s + item; row < %s; row += %d)"):format(share, last, size),
+            function()
+                local value = own_value(scope, sweep.value, function(blank)
+                    return blank:at(index, "row")
+                end)
+                body(scope:at(index, "row"), value)
+            end
+        )
     end)
 end
 
@@ -86,72 +133,96 @@ local function total_of(number, sweep, work_group)
 end
 
 ---@param scope Scope
----@param statement Statement
----@param sweeps QuickSweep[]
----@param size integer
-local function first_pass(scope, statement, sweeps, size)
+---@param pass QuickPass
+local function store_rows(scope, pass)
+    each_row(scope, pass.sweeps[1], pass.size, function(at, value)
+        at:store(pass.statement, value)
+    end)
+end
+
+---@param scope Scope
+---@param pass QuickPass
+local function leave_totals(scope, pass)
     local unit = scope.unit
-    for i, sweep in ipairs(sweeps) do
-        local reduction = sweep.reduction
-        local state = reduction
-            and Accumulator.new(unit, reduction, reduce.precision(scope.group, reduction))
-        each_row(scope, sweep.index, function(at)
-            if reduction and state then
-                reduce.step(at, reduction, state)
-            else
-                at:store(statement)
-            end
+    for i, sweep in ipairs(pass.sweeps) do
+        local reduction = assert(sweep.reduction)
+        local state = Accumulator.new(unit, reduction, reduce.precision(scope.group, reduction))
+        each_row(scope, sweep, pass.size, function(_, value)
+            state:step(value)
         end)
-        if reduction and state then
-            local total = merge_team(unit, reduction, size, state:finish())
-            unit:line("if (item == 0) %s = %s;", total_of(i, sweep, "work_group"), total)
-        end
+        local total = merge_team(unit, reduction, pass.size, state:finish())
+        local cell = total_of(i, sweep, "work_group")
+        unit:line(
+            "if (item == 0) %s;",
+            pass.relays and relay.access.write(unit, reduction.type, cell, total)
+                or ("%s = %s"):format(cell, total)
+        )
     end
 end
 
 ---@param scope Scope
----@param statement Statement
----@param sweeps QuickSweep[]
----@param size integer
-local function second_pass(scope, statement, sweeps, size)
-    local unit = scope.unit
-    for i, sweep in ipairs(sweeps) do
+---@param pass QuickPass
+local function merge_totals(scope, pass)
+    local unit, totals = scope.unit, {}
+    for i, sweep in ipairs(pass.sweeps) do
         local reduction = assert(sweep.reduction)
         local state = Accumulator.new(unit, reduction, "default")
-        unit:loop("part", "item", work_groups(scope, sweeps, size), size, function(part)
-            state:step(total_of(i, sweep, part))
+        unit:loop("part", "item", work_groups(scope, pass.sweeps), pass.size, function(part)
+            local cell = total_of(i, sweep, part)
+            state:step(pass.relays and relay.access.read(unit, reduction.type, cell) or cell)
         end)
-        scope:define(reduction, merge_team(unit, reduction, size, state:finish()))
+        totals[i] = merge_team(unit, reduction, pass.size, state:finish())
     end
     unit:block("if (item == 0)", function()
-        scope:store(statement)
+        local value = own_value(scope, pass.statement.value, function(blank)
+            for i, sweep in ipairs(pass.sweeps) do
+                blank:define(assert(sweep.reduction), totals[i])
+            end
+            return blank
+        end)
+        scope:store(pass.statement, value)
     end)
 end
 
+---@param scope Scope
+---@param pass QuickPass
+local function relay_totals(scope, pass)
+    leave_totals(scope, pass)
+    relay.keep_last(scope.unit, 0, "get_num_groups(0)")
+    merge_totals(scope, pass)
+end
+
 ---@param group Group
----@param size integer
+---@param target Target
 ---@return Kernel[]
-local function kernels_of(group, size)
-    local kernels = {}
+local function kernels_of(group, target)
+    local kernels, wanted = {}, target.device.is_gpu and GPU_SIZE or CPU_SIZE
+    local size = Program.sizes(target, wanted, wanted)[1]
     for _, statement in ipairs(group.statements) do
-        local sweeps = form.sweeps(statement)
-        local function add(pass, shared_out)
+        local sweeps, relays = form.sweeps(statement), relay.works_on(target)
+        local pass = { statement = statement, sweeps = sweeps, size = size, relays = relays }
+        local function add(body, shared_out)
             kernels[#kernels + 1] = {
                 name = ("pass%d@"):format(#kernels + 1),
                 size = size,
+                has_counters = body == relay_totals,
                 work_groups = function(scope)
-                    return work_groups(scope, shared_out, size)
+                    return work_groups(scope, shared_out)
                 end,
                 body = function(scope)
-                    pass(scope, statement, sweeps, size)
+                    body(scope, pass)
                 end,
             }
         end
-        if #sweeps > 0 then
-            add(first_pass, sweeps)
-        end
-        if #statement.indices == 0 then
-            add(second_pass, {})
+        if #statement.indices > 0 then
+            add(store_rows, sweeps)
+        elseif #sweeps == 0 then
+            add(merge_totals, {})
+        elseif relays then
+            add(relay_totals, sweeps)
+        else
+            add(leave_totals, sweeps)
+            add(merge_totals, {})
         end
     end
     return kernels
@@ -170,9 +241,20 @@ local function define_program(unit, group)
     unit:line("static const u8 widths@[] = {%s};", table.concat(widths, ", "))
     unit:line(
         "static const copt_program program@ = {COPT_KEY, copt_opencl, %d, %d, widths@};",
-        #group.sizes,
+        #group.sizes + 1,
         #widths
     )
+end
+
+---The group as its kernels see it, whose first size is the place.
+---@param group Group
+---@return Group
+local function with_place(group)
+    local sizes = { "place" }
+    for i, size in ipairs(group.sizes) do
+        sizes[i + 1] = size
+    end
+    return setmetatable({ sizes = sizes }, { __index = group })
 end
 
 ---@type Template
@@ -181,18 +263,22 @@ return {
     space = form.space,
 
     emit = function(group, target)
-        local program, unit = Program.new(group, target), Unit.new(target)
-        local size = Program.sizes(target, 256, 256)[1]
-        local kernels = kernels_of(group, size)
+        local program = Program.new(with_place(group), target, nil, outlined)
+        local unit = Unit.new(target)
         program.unit.counter = "i64"
         define_program(unit, group)
         fragment.define(unit, group, fragment.ENTRY, function()
             return false
         end, function(scope)
-            for _, kernel in ipairs(kernels) do
+            for _, kernel in ipairs(kernels_of(group, target)) do
                 program:add(kernel)
-                local groups = kernel.work_groups(scope)
-                unit:line('launch(call, &program@, "%s", %s, %d);', kernel.name, groups, size)
+                unit:line(
+                    'launch(call, &program@, "%s" FAMILY@, PLACE@, %s, %d, %d);',
+                    kernel.name:sub(1, -2),
+                    kernel.work_groups(scope),
+                    kernel.size,
+                    kernel.has_counters and 1 or 0
+                )
             end
         end)
         return fragment.join(unit, program.unit)
