@@ -1,5 +1,6 @@
 """The contestants for a formula. Each function gives none if its peer is unwanted or missing."""
 
+import importlib.util
 import shutil
 import sys
 from dataclasses import replace
