@@ -29,7 +29,10 @@ AUTOSCHEDULING_SECONDS = 20
 
 
 def _python(workshop: Workshop, peer: str) -> Path | None:
+    """The one that scripts/setup made, or else this one if it has the peer."""
     python = peers_python()
+    if not python.exists() and importlib.util.find_spec(peer.lower()):
+        python = Path(sys.executable)
     return python if workshop.wants(peer) and python.exists() else None
 
 
