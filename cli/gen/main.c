@@ -2,45 +2,25 @@
 #include "base/shortage.h"
 #include "cli/gen/options.h"
 #include "cli/gen/report.h"
+#include "cli/gen/signals.h"
 #include "libcopt/api/options.h"
 #include "libcopt/merge.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-
-/* A signal handler can reach nothing but a global. */
-static volatile sig_atomic_t interrupted; // NOLINT(*-avoid-non-const-global-variables)
-
-static void on_interrupt(int number) {
-    (void)number;
-    interrupted = 1;
-}
-
-static int was_interrupted(void *context) {
-    (void)context;
-    return interrupted != 0;
-}
-
-/* The first Ctrl-C ends the search, and a second the program. */
-static void catch_interrupt(void) {
-    struct sigaction action = {.sa_handler = on_interrupt,
-                               .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    sigaction(SIGINT, &action, NULL);
-}
 
 static void run(arena *a, generate_request *request, diag *d) {
     console screen = console_open();
     copt_options common = COPT_OPTIONS_INIT;
     common.progress = console_tell;
-    common.cancelled = was_interrupted;
+    common.cancelled = signals_interrupted;
     common.context = &screen;
     if (!options_apply(a, &common, request, d)) {
         return;
     }
     if (request->emit == EMIT_LIBRARY) {
-        catch_interrupt();
+        signals_catch();
     }
     generate_result result;
     bool ok = generate(a, request, &result, d);
@@ -50,7 +30,7 @@ static void run(arena *a, generate_request *request, diag *d) {
     } else if (ok && result.files.count > 0) {
         print_summary(a, &result);
     }
-    if (ok && interrupted && result.files.count > 0) {
+    if (ok && signals_interrupted(NULL) && result.files.count > 0) {
         fputs("interrupted: this is the best so far, and the same command goes on from here\n",
               stderr);
     }
