@@ -140,6 +140,7 @@ Test(faults, a_full_or_read_only_cache_costs_a_warning_and_keeps_what_it_had) {
                   shell_with_disk("export COPT_CACHE_DIR=disk;" GUESS "; fill;" GUESS
                                   " --name other 2> full; rm disk/filler;"
                                   "mount -o remount,ro,bind disk;" GUESS " --name other 2> fixed;"
+                                  "COPT_CLANG=false " GUESS ";"
                                   "mount -o remount,rw,bind disk; COPT_CLANG=false " GUESS));
     expect_text(workspace_read("full").data, "cannot use the cache");
     expect_text(workspace_read("fixed").data, "cannot use the cache");

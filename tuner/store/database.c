@@ -8,6 +8,7 @@ enum {
     APPLICATION_ID = 0x636f7074, /* "copt" */
     FORMAT_VERSION = 1,
     BUSY_MILLISECONDS = 30000,
+    MOST_COPIED_BYTES = 128 << 20,
 };
 
 static const char SCHEMA[] =
@@ -55,9 +56,50 @@ static void add_upkeep(store *s) {
     }
 }
 
+static int64_t ask_number(sqlite3 *connection, const char *sql) {
+    sqlite3_stmt *query = NULL;
+    sqlite3_prepare_v2(connection, sql, -1, &query, NULL);
+    int64_t number =
+        query && sqlite3_step(query) == SQLITE_ROW ? sqlite3_column_int64(query, 0) : 0;
+    sqlite3_finalize(query);
+    return number;
+}
+
+static bool copy_from(store *s, const char *uri) {
+    sqlite3 *file = NULL;
+    sqlite3_open_v2(uri, &file, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL);
+    bool is_wanted = ask_number(file, "PRAGMA application_id") == APPLICATION_ID &&
+                     ask_number(file, "PRAGMA user_version") == FORMAT_VERSION &&
+                     ask_number(file, "PRAGMA page_count") * ask_number(file, "PRAGMA page_size") <=
+                         MOST_COPIED_BYTES &&
+                     ask_number(file, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)");
+    sqlite3_backup *copy =
+        is_wanted ? sqlite3_backup_init(s->connection, "main", file, "main") : NULL;
+    bool copied = copy && sqlite3_backup_step(copy, -1) == SQLITE_DONE;
+    sqlite3_backup_finish(copy);
+    sqlite3_close_v2(file);
+    return copied;
+}
+
+/* What a file knows is still of use when it cannot be written. Where SQLite cannot even make its
+ * journal's index, it reads the file only as immutable. */
+static void copy_into_memory(store *s) {
+    text uri = text_new(s->arena);
+    text_add(&uri, "file:");
+    for (const char *c = s->path; *c; c++) {
+        text_format(&uri, "%%%02X", (unsigned char)*c);
+    }
+    if (!copy_from(s, uri.data)) {
+        copy_from(s, arena_format(s->arena, "%s?immutable=1", uri.data));
+    }
+}
+
 static void open_in_memory(store *s) {
     sqlite3_close_v2(s->connection);
     sqlite3_open(":memory:", &s->connection);
+    if (s->trouble) {
+        copy_into_memory(s);
+    }
     execute(s, SCHEMA);
     add_upkeep(s);
 }

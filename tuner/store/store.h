@@ -1,7 +1,8 @@
 /* The database of what earlier runs measured and compiled. Any number of runs may share it.
  *
  * It is only a cache, so nothing here fails. A database that cannot be read or written, or that is
- * not this version's, is left as it is, and the run goes on with one in memory. */
+ * not this version's, is left as it is, and the run goes on with one in memory, which starts as a
+ * copy if the file is sound. */
 #pragma once
 
 #include "tuner/worker/worker.h"
