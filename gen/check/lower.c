@@ -120,6 +120,10 @@ static operand lower_by_kind(checker *c, const scope *s, const syntax *e) {
         if (e->op == OP_NEG && e->args[0]->integer == (uint64_t)INT64_MIN) {
             return weak_integer(c, INT64_MIN);
         }
+        if (e->op == OP_BITXOR && e->args[0]->kind == SYNTAX_INTEGER &&
+            (e->args[0]->integer == 2 || e->args[0]->integer == 10)) {
+            diag_warn_at(c->diag, e->at, "'^' is exclusive or; a power is '**'");
+        }
         return lower_operation(c, s, e->op, e);
     default:
         return lower_name(c, s, e);

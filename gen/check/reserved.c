@@ -2,6 +2,8 @@
 #include "gen/check/checker.h"
 #include "gen/kernel/keywords.h"
 
+#include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -64,6 +66,22 @@ static bool is_standard_type(const char *name) {
            name_position(name, others, COUNT_OF(others)) >= 0;
 }
 
+/* The limits and constant makers of <stdint.h>, which every generated header includes. */
+static bool is_integer_macro(const char *name) {
+    static const char *const stems[] = {"INT*",  "UINT*", "SIZE",      "PTRDIFF",
+                                        "WCHAR", "WINT",  "SIG_ATOMIC"};
+    static const char *const endings[] = {"MAX", "MIN", "WIDTH", "C"};
+    for (int i = 0; i < COUNT_OF(stems) * COUNT_OF(endings); i++) {
+        char pattern[32];
+        snprintf(pattern, sizeof pattern, "%s_%s", stems[i / COUNT_OF(endings)],
+                 endings[i % COUNT_OF(endings)]);
+        if (fnmatch(pattern, name, 0) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static const char *objection(arena *a, const char *name) {
     const char *spaced = arena_format(a, " %s ", name);
     if (!is_identifier(name)) {
@@ -73,7 +91,7 @@ static const char *objection(arena *a, const char *name) {
         return arena_format(a, "is longer than %d characters", MAX_NAME_LENGTH);
     }
     if (name[0] == '_' || is_c_keyword(a, name) || strstr(c_words, spaced) ||
-        is_vector_type(name) || is_standard_type(name)) {
+        is_vector_type(name) || is_standard_type(name) || is_integer_macro(name)) {
         return "is reserved in C, C++ or OpenCL";
     }
     if (strncasecmp(name, "copt_", strlen("copt_")) == 0) {

@@ -2,6 +2,7 @@
  * text, so every rule unwinds by itself and only the entry points check. */
 #include "gen/formula/syntax.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <locale.h>
 #include <stdlib.h>
@@ -88,6 +89,9 @@ static void fail_expecting(parser *p, const char *wanted) {
         cure = ": write a choice as where(condition, a, b)";
     } else if (sees(p, "[") && token_is(p->last, "]")) {
         cure = ": write all subscripts in one bracket, as in A[i, j]";
+    } else if (p->last.kind == TOKEN_INTEGER &&
+               (t.kind == TOKEN_INTEGER || (sees(p, ",") && isdigit((unsigned char)t.start[1])))) {
+        cure = ": write a fraction with a point, as in 0.5, and thousands as 1024 or 1_024";
     }
     diag_fail_at(p->diag, t.at, "expected %s, found '%.*s'%s", wanted, t.length, t.start, cure);
 }

@@ -103,8 +103,8 @@ const source *source_decode(arena *a, const char *path, bytes content, diag *d) 
             }
         } else if (code != '\n' && (code != END_OF_FILE_MARK || in.at < in.end)) {
             result->text = out.data;
-            diag_fail_at(d, at, "control character 0x%02X: a spec is text, in UTF-8 or UTF-16",
-                         code);
+            diag_fail_at(
+                d, at, "control character 0x%02X: the file must be text, in UTF-8 or UTF-16", code);
             return NULL;
         }
         previous = code;

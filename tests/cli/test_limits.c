@@ -63,3 +63,10 @@ Test(limits, each_is_refused_by_name) {
         expect_text(result.errors, cases[i].message);
     }
 }
+
+Test(limits, a_shape_too_large_for_memory_or_too_long_to_verify_is_refused_at_once) {
+    workspace_write("wide.yaml", HEAD "  z: f32[100000000000]\ncompute: [y = 1, 'z[i] = 1']\n");
+    expect_text(expect_status(3, run_capped("wide.yaml")).errors, "GB of memory");
+    workspace_write("long.yaml", HEAD "compute: y = sum(x[i % 4] for i in 0..10 ** 15)\n");
+    expect_text(expect_status(1, run_capped("long.yaml")).errors, "too long to verify");
+}

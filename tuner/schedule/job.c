@@ -11,6 +11,9 @@
 /* Verifying holds the arrays between guard pages, and timing holds them again. */
 static const double COPIES_OF_ARRAYS = 2.5;
 
+/* For one result. The reference needs hours for so many. */
+static const double MOST_OPERATIONS = 1e12;
+
 static bool check_memory(session *s, const job *j) {
     double available = machine_memory();
     for (int i = 0; i < j->work.shape_count; i++) {
@@ -21,6 +24,21 @@ static bool check_memory(session *s, const job *j) {
                              "%s is too large: verifying it takes about %.3g GB of memory, and "
                              "there are %.3g GB",
                              j->work.name, needed / 1e9, available / 1e9);
+        }
+    }
+    return true;
+}
+
+/* Such a shape is a slip, and verifying it would never seem to end. */
+static bool check_work(session *s, const job *j) {
+    for (int i = 0; i < j->work.shape_count; i++) {
+        kernel_cost cost = kernel_estimate(j->work.kernel, &j->work.shapes[i]);
+        double each = cost.operations / fmax(cost.results, 1);
+        if (each > MOST_OPERATIONS) {
+            return diag_fail_at(s->diag, j->whole->at,
+                                "%s is too long to verify: each result takes about %.1g "
+                                "operations, and the limit is %.0g; make the long size 'any'",
+                                j->work.name, each, MOST_OPERATIONS);
         }
     }
     return true;
@@ -85,7 +103,7 @@ static bool add_job(session *s, roster *r, const spec *wanted, const target *t, 
     bool is_gpu = t->device && t->device->is_gpu;
     j.work.shape_count =
         (is_gpu ? shapes_for_gpu : shapes_for_timing)(a, k, &rule, &j.work.shapes, s->diag);
-    if (j.work.shape_count == 0 || (j.runs_here && !check_memory(s, &j))) {
+    if (j.work.shape_count == 0 || (j.runs_here && !(check_memory(s, &j) && check_work(s, &j)))) {
         return false;
     }
     const plan *plans = NULL;

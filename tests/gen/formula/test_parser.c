@@ -51,6 +51,8 @@ Test(parser, habits_of_other_languages_get_a_cure) {
     expect_fault("y = a && b", "write 'and'");
     expect_fault("y = a if c else b", "where(condition, a, b)");
     expect_fault("y = A[i][j]", "A[i, j]");
+    expect_fault("y = 0,5 * a", "with a point");
+    expect_fault("y = 1 024", "1_024");
     expect_fault("y = 1.0f", "numbers take no suffix");
     expect_fault("y = sum(x[i] for i in 0:N)", "start..end");
     expect_fault("y = a \xE2\x88\x92 b", "type a plain '-'");
