@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "gen/kernel/uses.h"
+#include "gen/spec/encoding.h"
 #include "runtime/profile.h"
 
 #include <math.h>
@@ -41,9 +42,9 @@ typedef struct {
 
 /* "" at the end of the line. */
 static char *next_word(reader *r) {
-    r->rest += strspn(r->rest, " \t\r");
+    r->rest += strspn(r->rest, " \t");
     r->at.column = (int)(r->rest - r->line) + 1;
-    size_t length = strcspn(r->rest, " \t\r\n#");
+    size_t length = strcspn(r->rest, " \t\n#");
     r->rest += length;
     return arena_strndup(r->arena, r->rest - length, length);
 }
@@ -127,8 +128,9 @@ static bool read_file(arena *a, const char *path, tally *tallies, int count, dia
     if (!file_read(a, path, &content, FAULT_INPUT, d)) {
         return false;
     }
-    const source *file = arena_copy(a, &(source){path, content.data}, sizeof(source));
-    if (!starts_with(file->text, COPT_PROFILE_MAGIC) || strlen(file->text) != content.size) {
+    diag not_text = diag_new(a);
+    const source *file = source_decode(a, path, content, &not_text);
+    if (!file || strncmp(file->text, COPT_PROFILE_MAGIC, strlen(COPT_PROFILE_MAGIC)) != 0) {
         return diag_fail(d, FAULT_INPUT, "%s is not a profile; COPT_PROFILE=FILE writes one", path);
     }
     reader r = {.arena = a, .at = {file, 0, 1}, .diag = d};

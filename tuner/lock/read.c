@@ -1,8 +1,10 @@
 /* Reads a lock. Its strings reach Lua and C, so only plain words get through. */
 #include "base/file.h"
+#include "gen/spec/encoding.h"
 #include "tuner/lock/lock.h"
 
 #include <string.h>
+#include <strings.h>
 #include <yaml.h>
 
 #define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
@@ -69,7 +71,7 @@ static bool is_shape(const char *string) {
 }
 
 static bool is_flag(const char *string) {
-    return strcmp(string, "true") == 0 || strcmp(string, "false") == 0;
+    return strcasecmp(string, "true") == 0 || strcasecmp(string, "false") == 0;
 }
 
 static bool is_count(const char *string) {
@@ -114,7 +116,7 @@ static const char *read_name(reader *r, const yaml_node_t *map, const char *key)
 }
 
 static bool read_flag(reader *r, const yaml_node_t *map, const char *key) {
-    return strcmp(read_string(r, map, key, is_flag, "true or false"), "true") == 0;
+    return strcasecmp(read_string(r, map, key, is_flag, "true or false"), "true") == 0;
 }
 
 static int read_number(reader *r, const yaml_node_t *map, const char *key,
@@ -262,10 +264,6 @@ bool lock_read(arena *a, const char *path, lock *result, diag *d) {
     if (!file_read(a, path, &content, FAULT_INPUT, d)) {
         return false;
     }
-    if (strlen(content.data) != content.size) {
-        return diag_fail(d, FAULT_INPUT, "%s is not a copt lock: it is not text", path);
-    }
-    source *file = ARENA_NEW(a, source, 1);
-    *file = (source){path, content.data};
-    return lock_parse(a, file, result, d);
+    const source *file = source_decode(a, path, content, d);
+    return file && lock_parse(a, file, result, d);
 }
