@@ -128,14 +128,17 @@ local function guesses_for(results, machine)
     first.lead, first.block = 2048, single and 0 or BLOCK
     first.batch = single and split == 0 and 64 or 0
     first.prefetch = not single and bytes > machine.l2 and 8 or 0
+    local nested = Walk.long_level(form) < #form.reduction.indices -- as a mesh's elements are
+    first.lazy = single and nested and bytes > machine.l2 and 1 or 0
+    first.batch = nested and 0 or first.batch
     local guesses = {}
     for i, changes in ipairs({
         {},
         { batch = 0, block = 0, prefetch = 0, lazy = bytes > machine.l2 and 1 or 0 },
         { lead = 0 },
-        { batch = 256, unroll = 8, prefetch = 0, split = 0 },
+        { batch = 256, unroll = 8, prefetch = 0, split = 0, lazy = 0 },
         { ways = bytes <= machine.l1 / 4 and 4 or 1, unroll = 8 },
-        { prefetch = 16, batch = 0, unroll = 1 },
+        { prefetch = 16, batch = 0, unroll = 1, lazy = 0 },
         { split = split == 0 and 1 or 0, batch = 0, block = 0, prefetch = 0, lazy = 1 },
     }) do
         guesses[i] = choices.with(first, changes)

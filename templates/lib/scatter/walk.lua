@@ -24,7 +24,8 @@ local Walk = {}
 Walk.__index = Walk
 
 local SHORT_LOOPS = 64 -- terms; so few are left to the compiler to unroll
-local CLEARED_AHEAD = 1024
+-- Under `lazy`, so few keys are cleared at a time that their lines can be asked for in between.
+local CLEARED_AHEAD = 64
 local MOST_PREFETCHED_BYTES = 1024
 
 ---@param scope Scope
@@ -146,6 +147,13 @@ function Walk:clear(scope, copies)
     self:vectors(scope, self.form:by_dimension(), function(at)
         for _, copy in ipairs(copies) do
             self.results:clear(at, copy)
+            if self.cleared and self.point.lead > 0 then
+                local pointer = self.results:pointer(at, copy, "value")
+                memory.prefetch(
+                    at.unit,
+                    ("(const char *)(%s) + %d"):format(pointer, self.point.lead)
+                )
+            end
         end
     end)
 end
