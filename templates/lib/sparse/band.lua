@@ -21,8 +21,8 @@ local Band = {}
 Band.__index = Band
 
 local LONGEST = 128 -- entries of a row
--- Rows of these lengths get code of their own, which keeps the first rows' columns in registers.
-local WRITTEN_OUT = { 3, 4, 5, 6, 7, 9 }
+-- The usual stencils get code of their own, which holds on to the first rows' columns.
+local WRITTEN_OUT = { 3, 4, 5, 6, 7, 9, 27 }
 
 ---Adds a block that `break` leaves.
 ---@param unit Unit
