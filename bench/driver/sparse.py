@@ -40,7 +40,8 @@ def _product(spec: str, matrix: str, folder: Path) -> tuple[Kernel, dict[str, st
     shape = (M, *dense.values())
     arrays = [row, col, Array(col.shape), Array(shape), Array(shape, "out")]
     sizes = {"M": M, "N": M, "NNZ": col.count, **dense}
-    return Kernel(spec, sizes, arrays, 0), dict.fromkeys(("row", "col"), f"{matrix}.mtx")
+    kernel = Kernel(spec, sizes, arrays, 0, memory_bound=not dense)
+    return kernel, dict.fromkeys(("row", "col"), f"{matrix}.mtx")
 
 
 def _histogram(_folder: Path) -> tuple[Kernel, dict[str, str]]:
@@ -99,13 +100,14 @@ def _race(case: Case, peers: tuple[str, ...], workshop: Workshop, setting: Setti
     }
     kernel = replace(kernel, data={name: str(value) for name, value in paths.items()})
     others = [each for peer in peers for each in _peer(peer, workshop, setting.threads)]
+    others += kernel_peers.bandwidth(kernel, workshop, setting.threads)
     problem = kernel.problem()
     return lambda: workshop.race(problem, [*others, kernel.copt(workshop, setting.threads)])
 
 
 def _section(name: str, title: str, cases: dict[str, Case], *peers: str) -> Section:
     rows = [Row(label, partial(_race, case, peers)) for label, case in cases.items()]
-    return Section(name, title, rows, peers)
+    return Section(name, title, rows, peers, (kernel_peers.BANDWIDTH,))
 
 
 def sections() -> list[Section]:
