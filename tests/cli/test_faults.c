@@ -79,8 +79,8 @@ Test(faults, a_signal_between_renames_waits_or_leaves_an_archive_that_is_out_of_
     expect_status(0, shell(GUESS " -o old; sed -i 's/\\bA\\b/Z/g' fixed.yaml"));
     set_up_one_template("{ 2 }");
     expect_status(0, shell(GUESS " -o new"));
-    expect_status(0, RUN("cc", "-shared", "-fPIC", "-o", "killer.so", "-xc",
-                         COPT_SOURCE_DIR "/tests/cli/killer.c.in"));
+    const char *killer = COPT_SOURCE_DIR "/tests/cli/killer.c.in";
+    expect_status(0, RUN("cc", "-shared", "-fPIC", "-o", "killer.so", "-xc", killer));
     cr_expect_eq(signal_at_rename(SIGTERM, 2), -SIGTERM);
     expect_each_output_like("new", "new", "after SIGTERM");
     expect_no_text(shell("ls -A copt-out").output, ".tmp");

@@ -8,11 +8,13 @@
 #include <sqlite3.h>
 #include <stdlib.h>
 
-#define SAMPLE(name) COPT_SOURCE_DIR "/tests/formats/" name
-
 static const char COPT_PERF[] = COPT_BUILD_DIR "/bin/copt-perf";
 
 TestSuite(formats, .init = command_set_up, .fini = workspace_leave);
+
+static const char *sample_path(const char *name) {
+    return arena_format(workspace_arena(), "%s/tests/formats/%s", COPT_SOURCE_DIR, name);
+}
 
 /* Writes the sample with a later version, at `path` and as `kept`. */
 static void write_later(const char *sample, const char *path) {
@@ -29,34 +31,35 @@ Test(formats, a_lock_is_read_whole_however_it_was_saved_and_a_later_one_is_refus
     const char *const filters[] = {"cat", "sed 's/$/\\r/; s/true/True/'", "iconv -t UTF-16"};
     for (int i = 0; i < COUNT_OF(filters); i++) {
         expect_status(0, RUN("sh", "-c", "eval \"$1\" < \"$0\" > saved.lock",
-                             SAMPLE("choices-1.lock"), filters[i]));
+                             sample_path("choices-1.lock"), filters[i]));
         diag d = diag_new(workspace_arena());
         lock read;
         cr_assert(lock_read(workspace_arena(), "saved.lock", &read, &d), "%s", d.error.data);
         cr_expect_str_eq(lock_text(workspace_arena(), &read),
-                         workspace_read(SAMPLE("choices-1.lock")).data);
+                         workspace_read(sample_path("choices-1.lock")).data);
     }
-    write_later(SAMPLE("choices-1.lock"), "my.lock");
+    write_later(sample_path("choices-1.lock"), "my.lock");
     expect_refusal(COPT("scale.yaml", "--lock", "my.lock"), "needs a newer copt", "my.lock");
     expect_refusal(COPT("--merge", "saved.lock", "--lock", "my.lock"), "newer copt", "my.lock");
 }
 
 Test(formats, a_profile_is_read_whole_however_it_was_saved_and_a_later_one_is_refused) {
-    expect_status(0, RUN("sh", "-c", "iconv -t UTF-16 < \"$0\" > wide", SAMPLE("profile-1.txt")));
-    const char *const paths[] = {SAMPLE("profile-1.txt"), "wide"};
+    expect_status(0,
+                  RUN("sh", "-c", "iconv -t UTF-16 < \"$0\" > wide", sample_path("profile-1.txt")));
+    const char *const paths[] = {sample_path("profile-1.txt"), "wide"};
     for (int i = 0; i < COUNT_OF(paths); i++) {
         ran result = expect_status(0, COPT("scale.yaml", "--profile", paths[i], "--emit", "plan"));
         expect_text(result.output, "scale N=100 for");
         expect_text(result.output, "scale N=4096 for");
     }
-    write_later(SAMPLE("profile-1.txt"), "later");
+    write_later(sample_path("profile-1.txt"), "later");
     expect_refusal(COPT("scale.yaml", "--profile", "later"), "only profiles of version 1", "later");
 }
 
 Test(formats, the_files_of_copt_perf_are_read_and_later_ones_refused) {
     expect_status(0, COPT("scale.yaml", "--no-tune", "--shared", "-o", "out"));
-    expect_status(0, RUN("cp", SAMPLE("library-1.perf"), "out/scale.perf"));
-    const char *const baselines[] = {SAMPLE("budget-1.yaml"), SAMPLE("results-1.json")};
+    expect_status(0, RUN("cp", sample_path("library-1.perf"), "out/scale.perf"));
+    const char *const baselines[] = {sample_path("budget-1.yaml"), sample_path("results-1.json")};
     for (int i = 0; i < COUNT_OF(baselines); i++) {
         ran result =
             RUN(COPT_PERF, "compare", baselines[i], "out", "--seconds", "0", "--threshold", "1e9");
@@ -64,7 +67,7 @@ Test(formats, the_files_of_copt_perf_are_read_and_later_ones_refused) {
         write_later(baselines[i], "later");
         expect_refusal(RUN(COPT_PERF, "compare", "later", "out"), "only version 1", "later");
     }
-    write_later(SAMPLE("library-1.perf"), "out/scale.perf");
+    write_later(sample_path("library-1.perf"), "out/scale.perf");
     expect_refusal(RUN(COPT_PERF, "run", "out"), "only version 1", "out/scale.perf");
 }
 
@@ -88,9 +91,9 @@ static void expect_sample_trials(store *s, digest unit) {
 Test(formats, a_database_is_read_whole) {
     sqlite3 *connection = NULL;
     sqlite3_open("copt.db", &connection);
-    cr_assert_eq(
-        sqlite3_exec(connection, workspace_read(SAMPLE("database-1.sql")).data, NULL, NULL, NULL),
-        SQLITE_OK);
+    cr_assert_eq(sqlite3_exec(connection, workspace_read(sample_path("database-1.sql")).data, NULL,
+                              NULL, NULL),
+                 SQLITE_OK);
     sqlite3_close(connection);
     const digest key = {"1a6123ae45cfa056ec03e84d5aec8fcc"};
     store *s = store_open(".");

@@ -11,6 +11,8 @@ static const double MERGE_ROUNDINGS = 64;
 
 static const double FAINT_SHARE = 0x1p-24;
 
+enum { FEWEST_PAIRED = 64 };
+
 /* Notes what is not finite in a term, and gives the rest. */
 static interval finite_part(real_sum *s, interval term) {
     s->maybe_nan |= term.maybe_nan;
@@ -48,8 +50,56 @@ static inline void add_finite(real_sum *s, double low, double high) {
     s->faint_count += (size > 0) - is_strong;
 }
 
+typedef double pair __attribute__((vector_size(16)));
+typedef int64_t pair_mask __attribute__((vector_size(16)));
+
+static inline pair pair_where(pair_mask holds, pair x) {
+    return (pair)(holds & (pair_mask)x);
+}
+
+/* As add_finite, for two terms at a time. False, with nothing added, unless all are finite and none
+ * is above the peak, which is how nearly every batch of a long sum is. */
+static bool add_pairs(real_sum *s, const interval *terms, int count) {
+    pair head = {0}, tail = {0}, width = {0}, positive = {0}, negative = {0}, faint = {0};
+    pair_mask is_usual = {-1, -1}, has_fraction = {0}, strong_count = {0}, zero_count = {0};
+    const double peak = s->peak, weakest = peak * FAINT_SHARE;
+    bool maybe_nan = false;
+    for (const interval *t = terms; t < terms + count; t += 2) {
+        const pair low = {t[0].low, t[1].low}, high = {t[0].high, t[1].high};
+        const pair sum = head + low, taken = sum - head;
+        tail += (head - (sum - taken)) + (low - taken);
+        head = sum;
+        width += high - low;
+        positive += pair_where(high > 0, high);
+        negative -= pair_where(low < 0, low);
+        has_fraction |= (low + 0x1.8p52) - 0x1.8p52 != high;
+        const pair size = pair_where(high > -low, high) - pair_where(high <= -low, low);
+        strong_count -= size > weakest;
+        zero_count -= size == 0;
+        faint += pair_where(size <= weakest, size);
+        is_usual &= size <= peak;
+        maybe_nan |= t[0].maybe_nan | t[1].maybe_nan;
+    }
+    if (maybe_nan || !is_usual[0] || !is_usual[1]) {
+        return false;
+    }
+    for (int i = 0; i < 2; i++) {
+        real_sum_merge(s, &(real_sum){.head = head[i],
+                                      .tail = tail[i],
+                                      .width = width[i],
+                                      .positive = positive[i],
+                                      .negative = negative[i],
+                                      .faint = faint[i],
+                                      .faint_count = (count / 2) - strong_count[i] - zero_count[i],
+                                      .strong_count = strong_count[i],
+                                      .has_fraction = has_fraction[i] || width[i] > 0});
+    }
+    return true;
+}
+
 void real_sum_add(real_sum *s, column terms, int lanes) {
-    for (int i = 0; i < lanes;) {
+    const int paired = s->has_finite && terms.step && lanes >= FEWEST_PAIRED ? lanes & ~1 : 0;
+    for (int i = paired && add_pairs(s, terms.values, paired) ? paired : 0; i < lanes;) {
         real_sum local = *s; /* so that it stays in registers */
         for (; i < lanes && real_is_finite(*lane_of(terms, i)); i++) {
             add_finite(&local, lane_of(terms, i)->low, lane_of(terms, i)->high);
