@@ -52,8 +52,12 @@ if(COPT_OCLGRIND)
   add_test(NAME random-oclgrind
     COMMAND ${COPT_OCLGRIND} --data-races --uniform-writes $<TARGET_FILE:random-formulas>
             --target opencl --points 2000 --cases 4)
-  set_tests_properties(random-oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Kernel: "
-    ENVIRONMENT COPT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+  # It passes for a GPU, so it runs the quick tier's large work-groups, which PoCL does not.
+  add_test(NAME quick-oclgrind
+    COMMAND ${COPT_OCLGRIND} --data-races $<TARGET_FILE:test_libcopt>
+            --filter quick/specs_that_share_a_device_kernel*)
+  set_tests_properties(random-oclgrind quick-oclgrind PROPERTIES
+    FAIL_REGULAR_EXPRESSION "Kernel: " ENVIRONMENT COPT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endif()
 add_test(NAME plans-with-empty-loops
   COMMAND random-formulas --template map --target x86-64 --thorough --cases 3

@@ -12,7 +12,7 @@
 enum { SMALLEST_BATCH = 16, LARGEST_BATCH = 128 };
 
 /* A GPU's driver opens one process's context at a time, and runs one's kernels at a time. */
-enum { MOST_MILLS = 16, MOST_GPU_MILLS = 4 };
+enum { MOST_MILLS = 16, MOST_GPU_MILLS = 8 };
 
 enum { POLL_NANOSECONDS = 50000000, SECOND = 1000000000 };
 

@@ -103,10 +103,10 @@ def _measure(options: argparse.Namespace, data: Population, side: str) -> None:
         "| million rows a second | over the interpreter |\n|---|---|---:|---:|---:|---:|"
     )
     _race("one", data, data.trees[1:2], rivals | numba)
-    errors = _race(f"all {len(data.trees)}", data, data.trees, rivals)
-    _race("one more", data, [data.spare], rivals | numba)
     sample = data.trees[2 : 2 + options.sample]
     _race(f"{len(sample)} of them", data, sample, rivals | numba)
+    _race("one more", data, [data.spare], rivals | numba)
+    errors = _race(f"all {len(data.trees)}", data, data.trees, rivals)
     if options.budget > 0:
         survivors = [data.trees[place] for place in np.argsort(errors)[:SURVIVORS]]
         tuned: dict[str, Contestant] = {TUNED: partial(copt.compile, budget=options.budget)}

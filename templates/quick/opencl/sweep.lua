@@ -18,7 +18,7 @@ local reduce = require("lib.reduce")
 local relay = require("lib.opencl.relay")
 
 local MOST_WORK_GROUPS = 1024
-local GPU_SIZE, CPU_SIZE = 256, 4 -- of a work-group
+local GPU_SIZE, CPU_SIZE = 256, 1 -- of a work-group
 local SHARE = 1024 -- rows for each work-group, until there are that many
 
 -- The scratch holds the totals of up to 8 reductions, of 8 bytes each. A kernel takes the group's
