@@ -21,9 +21,8 @@ local GRAIN = 16
 ---@param scope Scope
 ---@param indices Index[]
 ---@param terms integer about how many a block should have
----@param grain integer? that divides `terms`: blocks start at multiples of it
 ---@return Depth
-function Depth.new(scope, indices, terms, grain)
+function Depth.new(scope, indices, terms)
     local cut, inner_terms = #indices, 1
     while cut > 1 and indices[cut].extent and inner_terms * indices[cut].extent <= terms do
         cut, inner_terms = cut - 1, inner_terms * indices[cut].extent
@@ -32,7 +31,7 @@ function Depth.new(scope, indices, terms, grain)
     local step = most
     if extent then
         local even = count.ceil_div(extent, count.ceil_div(extent, most))
-        local whole = count.round_up(even, cut == #indices and (grain or GRAIN) or 1)
+        local whole = count.round_up(even, cut == #indices and GRAIN or 1)
         step = math.min(extent, most, whole --[[@as integer]])
     end
     return setmetatable({

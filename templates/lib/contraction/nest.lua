@@ -22,8 +22,6 @@ local tile = require("lib.contraction.tile")
 
 ---@class Route one way to run a contraction
 ---@field kind "outer"|"dot" of its tiles
----@field tile (fun(t: Tile): Sums)? in place of that kind's own code
----@field run integer? terms side by side that one lane of a dot product takes, as in lib/quantised
 ---@field rows integer of a tile
 ---@field width integer of a tile: vectors, or columns for dot products
 ---@field depth integer terms in a block
@@ -73,8 +71,7 @@ function Nest.new(scope, f, route)
     local sizes = { rows = #f.rows.indices > 0 and route.rows or 1, columns = route.width * lanes }
     local self =
         setmetatable({ form = f, route = route, axes = {}, blocks = {}, panels = {} }, Nest)
-    local step = route.run and route.run * expr.lanes(scope.unit.target, f.type)
-    self.depth = Depth.new(scope, f.depth, route.depth, step)
+    self.depth = Depth.new(scope, f.depth, route.depth)
     self.tile_size = sizes.rows * sizes.columns
     local carries = self.depth.axis.tiles ~= 1 and route.split ~= "depth"
     local name = scope.unit:fresh("carried")
@@ -92,9 +89,6 @@ function Nest.new(scope, f, route)
             layout = layout == "lines" and layout or "interleaved"
             self.panels[side] =
                 Panels.new(f, f[side], axis, self.depth, layout, scope.unit:fresh(side))
-            if step then
-                self.panels[side]:order_by_phase(route.run, step)
-            end
         end
     end
     return self
@@ -210,7 +204,7 @@ function Nest:compute(place, at, piece, filling)
     elseif route.prefetch_output == 1 and route.kind == "outer" and t.whole then
         self:prefetch_output(t)
     end
-    finish.tile(self.form, at, (route.tile or tile[route.kind])(t), carry)
+    finish.tile(self.form, at, tile[route.kind](t), carry)
 end
 
 ---A fused panel is filled by the first tile that reads it, or ahead of that tile if it is an edge.

@@ -20,7 +20,6 @@ local shuffle = require("lib.shuffle")
 ---@field width integer elements of a tile
 ---@field line integer elements from one line to the next
 ---@field stride integer elements from one panel to the next
----@field private phases { run: integer, step: integer }?
 local Panels = {}
 Panels.__index = Panels
 
@@ -48,15 +47,6 @@ function Panels.new(f, side, axis, depth, layout, buffer)
         stride = layout == "lines" and width * line
             or memory.odd_lines(f.type, width * depth.capacity),
     }, Panels)
-end
-
----Puts each `step` positions of a line in another order: the first of every run, then the second...
----@param run integer
----@param step integer
-function Panels:order_by_phase(run, step)
-    local positions = count.round_up(self.depth.capacity, step) --[[@as integer]]
-    self.phases, self.line = { run = run, step = step }, memory.odd_lines(self.form.type, positions)
-    self.stride = self.width * self.line
 end
 
 ---@param panel Count counted from the block's first
@@ -168,42 +158,6 @@ function Panels:copy_lines(scope, panel, live, position, terms)
     end)
 end
 
----@private
----@param scope Scope
----@param panel Count
----@param live Count
----@param position Count
----@param terms Count
-function Panels:copy_by_phase(scope, panel, live, position, terms)
-    local unit, run, step = scope.unit, self.phases.run, self.phases.step
-    local lanes = step // run
-    unit:loop("line", 0, live, 1, function(line)
-        local at = scope:shift(self.axis.index, line)
-        local function copy(k, filled)
-            local vectors, first = {}, count.add(position, k)
-            for v = 0, run - 1 do
-                local here, rest = count.add(k, v * lanes), filled and count.sub(filled, v * lanes)
-                local left = rest and unit:count("live", count.max(0, count.min(lanes, rest)))
-                local vector = unit:variable(unit:type(self.form.type, lanes), "terms", 0)
-                unit:when(not left or count.at_least(left, 1), function()
-                    local across = at:shift(self.depth.index, here)
-                        :across(self.depth.index, lanes, left)
-                    unit:line("%s = %s;", vector, form.value(self.form, self.side, across))
-                end)
-                vectors[v + 1] = vector
-            end
-            for phase, vector in ipairs(shuffle.deal(unit, self.form.type, lanes, vectors)) do
-                local pointer = self:at(panel, count.add(first, (phase - 1) * lanes), line)
-                memory.store(unit, self.form.type, lanes, pointer, vector)
-            end
-        end
-        local covered = self.depth:whole_steps(unit, terms, step, copy)
-        unit:when(count.negate(count.at_least(covered, terms)), function()
-            copy(covered, count.sub(terms, covered))
-        end)
-    end)
-end
-
 ---Packs the tiles `from` to `to` for one block of depth.
 ---@param scope Scope at the block's start
 ---@param left Count from entering the block
@@ -220,9 +174,7 @@ function Panels:fill(scope, left, first, from, to)
     local transposing = form.contiguous(self.side, self.depth.index)
         and not form.contiguous(self.side, self.axis.index)
     if self.layout == "lines" or transposing then
-        local copy = self.phases and self.copy_by_phase
-            or self.layout == "lines" and self.copy_lines
-            or self.copy_transposing
+        local copy = self.layout == "lines" and self.copy_lines or self.copy_transposing
         return each_panel(scope, function(panel, tile, live)
             self.depth:lines(tile, left, function(line, position, terms)
                 copy(self, line, panel, live, position, terms)

@@ -53,7 +53,7 @@ end
 ---@param k Index
 ---@return integer
 function Operand.excess(found, scope, k)
-    local only = #found.fine == 1 and found.fine[1]
+    local only = #found.fine == 1 and not found.in_order and found.fine[1]
     local bare = only and byte_casts(found, scope, k)[1] == only
     return only and bare and scope.ranges:holding(only.args, 1) == "i8" and TOP_BYTE or 1
 end
@@ -109,6 +109,33 @@ function Operand:load(leaf)
     return self.loaded[load.id]
 end
 
+---The operands of `words` steps together, with their words transposed. A lane of each has, in turn,
+---the runs that make up long run number `lane % words * lanes / words + lane // words`.
+---@param found Runs
+---@param scope Scope
+---@param k Index
+---@param lanes integer
+---@param words integer
+---@return RunOperand[]
+function Operand.words(found, scope, k, lanes, words)
+    local operands = {}
+    for w = 1, words do
+        operands[w] = Operand.new(found, scope:shift(k, (w - 1) * found.length * lanes), k, lanes)
+    end
+    for _, leaf in ipairs(found.loads) do
+        local vectors = {}
+        for w, operand in ipairs(leaf.is_word and operands or {}) do
+            vectors[w] = operand:load(leaf)
+        end
+        for w, vector in
+            ipairs(leaf.is_word and shuffle.transpose(scope.unit, "u32", lanes, vectors) or {})
+        do
+            operands[w].loaded[leaf.node.id] = vector
+        end
+    end
+    return operands
+end
+
 ---A scope for one phase. With four times the lanes, a lane is a byte of a word.
 ---@private
 ---@param phase integer
@@ -137,6 +164,31 @@ function Operand:phase(phase, lanes)
     return at
 end
 
+---Four phases of an integer, less `bias`, as the bytes of each lane: `first`, and those that follow
+---it by quarters of a run.
+---@param integer Expr
+---@param first integer
+---@param bias integer
+---@return string
+function Operand:bytes(integer, first, bias)
+    local unit, lanes, parts = self.scope.unit, self.lanes, {}
+    local c_type = unit:type("u8", 4 * lanes)
+    if runs.terms_in_byte(self.runs, integer, self.k) then
+        parts[1] =
+            operations.convert(unit, "u8", 4 * lanes, self:phase(first, 4 * lanes):value(integer))
+    else
+        for byte = 0, 3 do
+            local value = self:phase(first + byte * self.runs.length // 4, lanes):value(integer)
+            parts[byte + 1] = ("(%s & 255) << %d"):format(
+                operations.convert(unit, "u32", lanes, value),
+                8 * byte
+            )
+        end
+    end
+    local text = ("(%s)(%s) - (u8)%d"):format(c_type, table.concat(parts, " | "), bias % 256)
+    return unit:constant(c_type, "weights", text)
+end
+
 ---@private
 ---@param cast Expr from `byte_casts`
 ---@param phase integer
@@ -145,10 +197,9 @@ function Operand:from_bytes(cast, phase)
     local unit, lanes, integer = self.scope.unit, self.lanes, cast.args[1]
     local terms = assert(runs.terms_in_byte(self.runs, integer, self.k))
     local holder = assert(self.scope.ranges:holding({ integer }, 1))
-    local value = self:phase(phase % terms, 4 * lanes):value(integer)
-    local bytes = operations.convert(unit, holder, 4 * lanes, value)
+    local bytes = self:bytes(integer, phase % terms, 0)
     local place = holder == "i8" and 3 or 0
-    local zeros = operations.constant(unit, holder, 4 * lanes, 0)
+    local zeros = operations.constant(unit, "u8", 4 * lanes, 0)
     local spread = shuffle.pick(bytes, zeros, 4 * lanes, function(byte)
         return byte % 4 == place and byte - place + phase // terms or 4 * lanes + byte
     end)
@@ -180,11 +231,25 @@ end
 ---@param phase integer
 ---@return string
 function Operand:fine(phase)
+    if self.runs.in_order then
+        local at = self.scope:shift(self.k, phase * self.lanes):across(self.k, self.lanes)
+        function at.serve(_, load)
+            local leaf = self.runs.leaves[load.id]
+            return leaf and not leaf.is_word and self:load(leaf) or nil
+        end
+        return product(at, self.runs.fine)
+    end
     local at = self:phase(phase, self.lanes)
     for _, cast in ipairs(byte_casts(self.runs, self.scope, self.k)) do
         at:define(cast, self:from_bytes(cast, phase))
     end
     return product(at, self.runs.fine)
+end
+
+---@param e Expr that is the same throughout a run
+---@return string
+function Operand:value(e)
+    return self:phase(0, self.lanes):spread(e, self.lanes)
 end
 
 ---The product of the other factors, if there are any.

@@ -13,13 +13,16 @@ local runs = {}
 ---@field node Expr a load, or a remainder of k
 ---@field divisor integer of k
 ---@field dimension integer? of a load, the one that k moves
----@field is_word boolean? a lane reads several elements, as one word
+---@field is_word boolean? a lane reads its run as one word
 
 ---@class Runs
 ---@field length integer terms in a run
 ---@field leaves table<integer, RunLeaf> by the node's id
+---@field loads RunLeaf[] those that are loads
 ---@field fine Expr[] the factors that change within a run
 ---@field coarse Expr[] the others
+---@field in_order boolean each term has an element of its own, and a whole step shares the rest. So
+--- a phase can just as well be the next terms in order, which x86 widens as it loads them.
 
 local LONGEST = 32
 
@@ -83,9 +86,19 @@ end
 ---@return boolean
 local function fills_a_word(leaf, length)
     return leaf.dimension ~= nil
-        and length > leaf.divisor
+        and (length > leaf.divisor or length > 1 and not element.is_float(leaf.node.type))
         and element.bytes(leaf.node.type) * length == 4 * leaf.divisor
         and leaf.node.array.strides[leaf.dimension].value == 1
+end
+
+---Whether each of a vector's runs reads one element, in the same pattern at every step.
+---@param leaf RunLeaf
+---@param length integer
+---@param lanes integer
+---@return boolean
+local function is_shared(leaf, length, lanes)
+    local by, step = leaf.divisor, length * lanes
+    return by % length == 0 and (by % step == 0 or step % by == 0)
 end
 
 ---How many of the leaves are words in runs of `length`; nil if a leaf does not fit such runs.
@@ -94,10 +107,9 @@ end
 ---@param lanes integer
 ---@return integer?
 local function words_in(leaves, length, lanes)
-    local words, step = 0, length * lanes
+    local words = 0
     for _, leaf in ipairs(leaves) do
-        local by = leaf.divisor
-        local shared = by % length == 0 and (by % step == 0 or step % by == 0)
+        local by, shared = leaf.divisor, is_shared(leaf, length, lanes)
         if fills_a_word(leaf, length) then
             words = words + 1
         elseif leaf.dimension and not shared or not leaf.dimension and length % by ~= 0 then
@@ -118,6 +130,20 @@ local function flatten(product, factors)
     end
 end
 
+---Whether `e` reads only what a run shares, only what changes within it, or both.
+---@param found Runs
+---@param e Expr
+---@param k Index
+---@return "coarse"|"fine"|"mixed"
+function runs.pace(found, e, k)
+    local changes, shares = false, false
+    for _, leaf in ipairs(assert(leaves_of({ e }, k))) do
+        local is_fine = not leaf.dimension or found.leaves[leaf.node.id].is_word == true
+        changes, shares = changes or is_fine, shares or not is_fine
+    end
+    return not changes and "coarse" or shares and "mixed" or "fine"
+end
+
 ---@param f Form
 ---@param found Runs
 local function sort_factors(f, found)
@@ -126,20 +152,17 @@ local function sort_factors(f, found)
         flatten(factor, factors)
     end
     for _, factor in ipairs(factors) do
-        local changes = false
-        for _, leaf in ipairs(assert(leaves_of({ factor }, f.depth[1]))) do
-            changes = changes or not leaf.dimension or found.leaves[leaf.node.id].is_word == true
-        end
+        local changes = runs.pace(found, factor, f.depth[1]) ~= "coarse"
         table.insert(changes and found.fine or found.coarse, factor)
     end
 end
 
 ---The runs of the form's columns operand: the shortest in which the most loads are words.
 ---@param f Form
----@param lanes integer
+---@param target Target
 ---@return Runs?
-function runs.of(f, lanes)
-    local k = f.depth[1]
+function runs.of(f, target)
+    local k, lanes = f.depth[1], expr.lanes(target, "f32")
     local leaves = #f.depth == 1 and k.start.value == 0 and leaves_of(f.columns.factors, k) or {}
     local divides, length, most = false, nil, -1
     for _, leaf in ipairs(leaves) do
@@ -154,15 +177,37 @@ function runs.of(f, lanes)
     if not length then
         return nil
     end
-    local found = { length = length, leaves = {}, fine = {}, coarse = {} }
+    local found = { length = length, leaves = {}, loads = {}, fine = {}, coarse = {} }
+    found.in_order = target.architecture == "x86_64" and length > 1
     for _, leaf in ipairs(leaves) do
         leaf.is_word, found.leaves[leaf.node.id] = fills_a_word(leaf, length), leaf
+        found.loads[#found.loads + 1] = leaf.dimension and leaf or nil
+        local whole = leaf.divisor == 1 or leaf.divisor % (length * lanes) == 0
+        found.in_order = found.in_order and leaf.dimension ~= nil and whole
     end
     sort_factors(f, found)
     if #found.fine == 0 then
         found.fine, found.coarse = found.coarse, {}
     end
     return found
+end
+
+---How many runs side by side, up to four, share all that one shares; 0 if even one is too long.
+---@param found Runs
+---@param longest number terms
+---@param lanes integer
+---@return integer
+function runs.words_together(found, longest, lanes)
+    for _, words in ipairs({ 4, 2, 1 }) do
+        local fits = words * found.length <= longest
+        for _, leaf in ipairs(found.loads) do
+            fits = fits and (leaf.is_word or is_shared(leaf, words * found.length, lanes))
+        end
+        if fits then
+            return words
+        end
+    end
+    return 0
 end
 
 ---The terms that share each byte of `e`'s loads, if `e` follows from those bytes alone.

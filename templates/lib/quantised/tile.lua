@@ -1,58 +1,76 @@
--- Tiles of dot products with a quantised operand. The other operand is packed in the order of the
--- phases, and a scale multiplies the sum of its run, not each term.
+-- A tile of dot products with a quantised operand. A scale multiplies the sum of its run, not each
+-- term.
 
 local Operand = require("lib.quantised.operand")
+local access = require("lib.access")
 local count = require("lib.count")
-local expr = require("lib.expr")
+local digits = require("lib.quantised.digits")
+local element = require("lib.element")
+local fields = require("lib.quantised.fields")
 local form = require("lib.contraction.form")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
 local shuffle = require("lib.shuffle")
 local tiles = require("lib.contraction.tile")
 
+---@class RunTile
+---@field column fun(j: Count): Scope at the first row and term of a column, counting from 0
+---@field live Count the columns that are no repeats
+---@field height integer
+---@field split DigitSplit?
+
 local tile = {}
 
----Sums each lane's run, for each row and column. The columns take turns, since each sum is a chain.
----@param t Tile
----@param found Runs
+---Asks for the lines that a column will read some way after these terms.
+---@param p RunProduct
+---@param at Scope
+---@param terms integer
+local function prefetch(p, at, terms)
+    local ahead = p.route.prefetch * p.runs.length // 4
+    for _, leaf in ipairs(ahead > 0 and p.runs.loads or {}) do
+        local line = 64 * leaf.divisor // element.bytes(leaf.node.type)
+        local streams = leaf.node.array.strides[leaf.dimension].value == 1
+        for term = 0, streams and terms - 1 or -1, line do
+            memory.prefetch(p.unit, access.pointer(at:shift(p.k, ahead + term), leaf.node))
+        end
+    end
+end
+
+---Sums each lane's run, for each column and row. The columns take turns, since each sum is a chain.
+---@param p RunProduct
 ---@param operands RunOperand[] by column
+---@param height integer
 ---@param k Count
 ---@return string[][]
-local function sum_runs(t, found, operands, k)
-    local unit, rows, parts = t.scope.unit, t.rows, {}
-    local lanes = expr.lanes(unit.target, "f32")
-    for phase = 0, found.length - 1 do
+local function sum_runs(p, operands, height, k)
+    local unit, parts = p.unit, {}
+    for phase = 0, p.runs.length - 1 do
         for j, operand in ipairs(operands) do
-            local weight, position = operand:fine(phase), count.add(k, phase * lanes)
+            local weight = operand:fine(phase)
             parts[j] = parts[j] or {}
-            for i = 1, t.height do
-                local pointer = rows.panels:at(rows.panel, position, count.add(rows.offset, i - 1))
-                local term = ("%s * %s"):format(weight, memory.load(unit, "f32", lanes, pointer))
+            for i = 1, height do
+                local term = ("%s * %s"):format(weight, p.panel:load(i - 1, k, phase))
                 local sum = phase > 0 and term .. " + " .. parts[j][i] or term
-                parts[j][i] = unit:constant(unit:type("f32", lanes), "part", sum)
+                parts[j][i] = unit:constant(unit:type("f32", p.lanes), "part", sum)
             end
         end
     end
     return parts
 end
 
----Adds one step of depth to the sums.
----@param t Tile
----@param found Runs
+---Adds one step of depth to the sums, in floats.
+---@param p RunProduct
+---@param columns Scope[]
 ---@param sums string[][]
----@param k Count from the block's start
+---@param k Count
 ---@param live Count? lanes
-local function take_step(t, found, sums, k, live)
-    local unit, index, ahead = t.scope.unit, t.nest.depth.index, t.nest.route.prefetch_tiles
-    local lanes, operands = expr.lanes(unit.target, "f32"), {}
-    for j = 1, t.width do
-        local at = t.scope:shift(t.columns.axis.index, j - 1):shift(index, k)
-        operands[j] = Operand.new(found, at, index, lanes, live)
-        if t.whole and not live and ahead > 0 then
-            tiles.prefetch(at:shift(t.columns.axis.index, ahead * t.width), t.columns)
-        end
+local function take_step(p, columns, sums, k, live)
+    local unit, lanes, operands = p.unit, p.lanes, {}
+    for j, column in ipairs(columns) do
+        operands[j] = Operand.new(p.runs, column:shift(p.k, k), p.k, lanes, live)
+        prefetch(p, column:shift(p.k, k), live and 0 or p.step)
     end
-    for j, parts in ipairs(sum_runs(t, found, operands, k)) do
+    for j, parts in ipairs(sum_runs(p, operands, #sums, k)) do
         local scale = operands[j]:coarse()
         for i, part in ipairs(parts) do
             local term = scale and part .. " * " .. scale or part
@@ -66,81 +84,98 @@ local function take_step(t, found, sums, k, live)
     end
 end
 
----Adds the terms from `from` on to the totals of row `i` one by one, just as the formula has them.
----@param t Tile
----@param totals string
----@param i integer
----@param from Count
-local function add_plainly(t, totals, i, from)
-    local unit, f = t.scope.unit, t.nest.form
-    unit:loop("column", 0, t.width, 1, function(j)
-        unit:loop("k", from, t.left, 1, function(k)
-            local at = t.scope:shift(t.rows.axis.index, i - 1):shift(t.columns.axis.index, j)
-            at = at:shift(t.nest.depth.index, k)
-            local row, column = form.value(f, f.rows, at), form.value(f, f.columns, at)
-            unit:line("%s[%s] += %s * %s;", totals, j, row, column)
-        end)
+---Adds the terms that were split into digits to the sums of the only row.
+---@param p RunProduct
+---@param columns Scope[]
+---@param sums string[]
+---@param terms Count
+local function take_digits(p, columns, sums, terms)
+    local unit, step = p.unit, digits.step(p)
+    unit:loop("k", 0, terms, step, function(k)
+        for j, column in ipairs(columns) do
+            prefetch(p, column:shift(p.k, k), step)
+            unit:line("%s += %s;", sums[j], fields.product(p, column:shift(p.k, k), k))
+            memory.settle(unit, { sums[j] })
+        end
     end)
+    local excess = operations.constant(unit, "f32", nil, Operand.excess(p.runs, columns[1], p.k))
+    for _, sum in ipairs(sums) do
+        unit:line("%s *= %s;", sum, excess)
+    end
 end
 
----Sums the lanes of a row, and takes in what the vectors left. Taking a scale out of its run can
----overflow, or turn a NaN into an infinity, so a total that is not finite is summed again plainly.
----@param t Tile
----@param found Runs
----@param row string[]
----@param i integer
+---Adds to a total what the vectors left. Taking a scale out of its run can overflow, or turn a NaN
+---into an infinity, so a total that is not finite is summed again, just as the formula has it.
+---@param p RunProduct
+---@param at Scope at the first term
+---@param total string
 ---@param covered Count terms
----@return string
-local function total_of(t, found, row, i, covered)
-    local unit, from = t.scope.unit, t.scope.unit:fresh("from")
-    local totals = tiles.sum_lanes(unit, "f32", expr.lanes(unit.target, "f32"), row)
-    local excess = Operand.excess(found, t.scope, t.nest.depth.index)
-    unit:line("%s *= %s;", totals, operations.constant(unit, "f32", nil, 1 / excess))
+---@param split DigitSplit?
+local function complete(p, at, total, covered, split)
+    local unit, f, from = p.unit, p.form, p.unit:fresh("from")
+    local function add(k)
+        local term = at:shift(p.k, k)
+        local row, column = form.value(f, f.rows, term), form.value(f, f.columns, term)
+        unit:line("%s += %s * %s;", total, row, column)
+    end
+    if split then
+        digits.each_stray(unit, split, add)
+    end
     unit:line("i64 %s = %s;", from, covered)
+    unit:line("if (%s * 0 != 0) %s = 0, %s = 0;", total, total, from)
+    unit:loop("k", from, p.terms, 1, add)
+end
+
+---@param p RunProduct
+---@param t RunTile
+---@param sums string[][]
+---@param covered Count terms
+local function finish(p, t, sums, covered)
+    local unit, f, totals = p.unit, p.form, p.unit:fresh("totals")
+    local rows = {}
+    for i, row in ipairs(sums) do
+        rows[i] = tiles.sum_lanes(unit, "f32", p.lanes, row)
+    end
+    unit:line("const %s %s[] = {%s};", unit:type("f32", #sums[1]), totals, table.concat(rows, ", "))
+    unit:line("#pragma nounroll")
     unit:block(
-        ("if (!%s)"):format(operations.every(#row, ("%s * 0 == 0"):format(totals))),
+        ("for (i64 place = 0; place < %s; place++)"):format(count.mul(t.live, t.height)),
         function()
-            unit:line("%s = 0, %s = 0;", totals, from)
+            local j, i = count.div("place", t.height), count.mod("place", t.height)
+            local at, total = t.column(j):shift(p.axes.rows.index, i), unit:fresh("total")
+            local shrink =
+                operations.constant(unit, "f32", nil, 1 / Operand.excess(p.runs, at, p.k))
+            unit:line("f32 %s = %s[%s][%s] * %s;", total, totals, i, j, shrink)
+            complete(p, at, total, covered, t.split)
+            at:define(f.sum, "(" .. operations.cast(unit, "f32", f.sum.type, nil, total) .. ")")
+            at:store(f.statement)
         end
     )
-    unit:block(("if (%s < %s)"):format(from, t.left), function()
-        add_plainly(t, totals, i, from)
-    end)
-    return totals
 end
 
----@param t Tile
----@param found Runs
----@return Sums
-function tile.sums(t, found)
-    local unit, sums = t.scope.unit, {}
-    local lanes = expr.lanes(unit.target, "f32")
-    for i = 1, t.height do
-        sums[i] = {}
-        for j = 1, t.width do
-            sums[i][j] = unit:fresh("sum")
-            unit:line("%s %s = 0;", unit:type("f32", lanes), sums[i][j])
+---Computes a tile, and writes its results.
+---@param p RunProduct
+---@param t RunTile
+function tile.run(p, t)
+    local unit, columns, sums = p.unit, {}, {}
+    for j = 1, p.route.width do
+        columns[j] = t.column(j - 1)
+        for i = 1, t.height do
+            sums[i] = sums[i] or {}
+            sums[i][j] = unit:variable(unit:type("f32", p.lanes), "sum", 0)
         end
     end
-    local function step(k, live)
-        take_step(t, found, sums, k, live)
+    if t.split then
+        take_digits(p, columns, sums[1], t.split.terms)
     end
-    local covered = t.nest.depth:whole_steps(unit, t.left, found.length * lanes, step)
-    if covered ~= t.left then
-        local live = unit:count("live", count.div(count.sub(t.left, covered), found.length))
-        unit:choose({
-            count.at_least(live, 1),
-            function()
-                step(covered, live)
-            end,
-        })
-        covered = count.add(covered, count.mul(live, found.length))
-    end
-    local vectors = {}
-    for i, row in ipairs(sums) do
-        vectors[i] = { total_of(t, found, row, i, covered) }
-    end
-    return { vectors = vectors, lanes = #sums[1], live = t.width }
+    unit:loop("k", t.split and t.split.terms or 0, p.whole, p.step, function(k)
+        take_step(p, columns, sums, k)
+    end)
+    local live = p.runs.in_order and 0 or unit:count("live", count.div(p.spare, p.runs.length))
+    unit:when(count.at_least(live, 1), function()
+        take_step(p, columns, sums, p.whole, live)
+    end)
+    finish(p, t, sums, count.add(p.whole, count.mul(live, p.runs.length)))
 end
 
 return tile

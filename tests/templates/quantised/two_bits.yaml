@@ -8,4 +8,4 @@ outputs:
   y: f32[N]
 compute: y[n] = sum(((W[n, k // 4] >> 2 * (k % 4)) & 3) * scale[n, k // 32] * x[k] for k)
 tune:
-  shapes: [{B: 7}]
+  shapes: [{B: 39}]
