@@ -2,7 +2,9 @@
 -- convolutions, with zero points and element-wise work fused.
 
 local Nest = require("lib.grouped.nest")
+local Windows = require("lib.grouped.windows")
 local choices = require("lib.choices")
+local form = require("lib.grouped.form")
 local space = require("lib.grouped.space")
 local tiles = require("lib.grouped.tiles")
 
@@ -24,9 +26,14 @@ return {
                 { name = "slack", values = { 1, 2, 4, 8 } },
                 { name = "lookahead", values = { 0, 1, 2, 4, 8 } },
             }),
-            guesses = space.guesses(ways, machine, GRAIN, function()
-                return { { slack = 1, lookahead = 2 }, { slack = 4, lookahead = 4 } }
+            guesses = space.guesses(ways, machine, GRAIN, function(g)
+                local is_short = (choices.fixed(g.depth) or math.huge) <= 16 * form.group(g.rows)
+                local slack = is_short and not Windows.of(g) and { 4, 1 } or { 1, 4 }
+                return { { slack = slack[1], lookahead = 2 }, { slack = slack[2], lookahead = 4 } }
             end),
+            valid = function(point)
+                return point.pack_rows ~= "shared" or Windows.of(ways[point.lanes_along]) ~= nil
+            end,
         }
     end,
 

@@ -5,6 +5,7 @@ local count = require("lib.count")
 local form = require("lib.grouped.form")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
+local saturate = require("lib.grouped.saturate")
 
 local epilogue = {}
 
@@ -36,6 +37,7 @@ end
 ---@param row Count within the tile
 function epilogue.row(nest, tile, row)
     local unit, g = nest.unit, nest.g
+    local packs = g.engine == "tiles" and saturate.applies(g.statement.value)
     local function finish(at, before)
         local lanes, place = at.lane.lanes, count.add(count.mul(row, nest.tile_width), before)
         local sum, other = memory.load(unit, g.type, lanes, tile.sums .. " + " .. place), ""
@@ -51,11 +53,13 @@ function epilogue.row(nest, tile, row)
         end
         local c_type = unit:type(g.sum.type, lanes)
         at:define(g.sum, unit:constant(c_type, "sum", ("(%s)(%s)"):format(c_type, sum)))
-        at:store(g.statement)
+        local whole = packs and lanes == saturate.LANES
+        at:store(g.statement, whole and saturate.value(at, g.statement.value) or nil)
     end
     local line = nest.results.rows:enter(tile.scope, count.add(tile.row, row))
     local first = unit:count("first", count.add(tile.column, tile.offset))
-    nest.results.columns:vectors(line, first, tile.width, unit.target.vector_bytes // 4, finish)
+    local lanes = packs and saturate.LANES or unit.target.vector_bytes // 4
+    nest.results.columns:vectors(line, first, tile.width, lanes, finish)
 end
 
 return epilogue

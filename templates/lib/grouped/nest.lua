@@ -7,6 +7,7 @@ local Division = require("lib.grouped.division")
 local Flat = require("lib.grouped.flat")
 local Source = require("lib.grouped.source")
 local Unit = require("lib.unit")
+local Windows = require("lib.grouped.windows")
 local choices = require("lib.choices")
 local count = require("lib.count")
 local element = require("lib.element")
@@ -21,7 +22,7 @@ local vectors = require("lib.grouped.vectors")
 ---@field panels integer
 ---@field unroll integer
 ---@field block integer KiB of packed columns
----@field pack_rows "no"|"yes"
+---@field pack_rows "no"|"yes"|"shared" as in lib/grouped/windows.lua
 ---@field split "rows"|"both"|"columns"
 ---@field threads "all"|"half" two threads of a core share its multipliers and its caches
 ---@field tasks integer for each thread
@@ -51,10 +52,11 @@ local vectors = require("lib.grouped.vectors")
 ---@field route GroupedRoute
 ---@field rows GroupedSource
 ---@field columns GroupedSource
+---@field windows GroupedWindows?
 ---@field tile_width integer
 ---@field private multiplier GroupedMultiplier
----@field package strip integer rows that are packed at once
----@field package block Count the most columns that are
+---@field package strip Count rows that are packed at once
+---@field block Count the most columns that are
 ---@field results table<string, Flat> of the "rows" and "columns"
 ---@field package division GroupedDivision
 local Nest = {}
@@ -71,9 +73,12 @@ local TURNED_ROWS = 64
 local function new(scope, g, route, multiplier)
     local unit = scope.unit
     local self = setmetatable({ unit = unit, g = g, route = route, multiplier = multiplier }, Nest)
-    self.rows, self.columns = Source.new(scope, g, g.rows), Source.new(scope, g, g.columns)
+    self.windows = route.pack_rows == "shared" and assert(Windows.of(g)) or nil
+    self.rows = Source.new(scope, g, g.rows, self.windows)
+    self.columns = Source.new(scope, g, g.columns, self.windows)
     self.tile_width = route.panels * PANEL
-    self.strip = route.rows * (self.rows.by_depth and 1 or math.ceil(TURNED_ROWS / route.rows))
+    self.strip = self.windows and self.windows:strip(scope, route.rows)
+        or route.rows * (self.rows.by_depth and 1 or math.ceil(TURNED_ROWS / route.rows))
     local used = { g.statement.target, g.statement.value }
     for _, side in ipairs({ g.rows, g.columns }) do
         used[#used + 1] = side.zero
@@ -93,8 +98,9 @@ local function new(scope, g, route, multiplier)
 end
 
 ---@package
+---@param scope Scope
 ---@return Buffer[]
-function Nest:buffers()
+function Nest:buffers(scope)
     local g, rows, columns, list = self.g, self.rows, self.columns, {}
     local function add(needed, name, type, ...)
         list[#list + 1] = needed
@@ -108,8 +114,27 @@ function Nest:buffers()
         rows.by_depth and 0 or count.mul(rows:staging(strip), element.bytes(g.rows.type))
     )
     add(true, "sums", g.type, 2, self.route.rows * self.tile_width + PANEL)
-    add(true, "packed_rows", g.rows.type, strip, rows.row_stride)
-    add(not rows.by_depth, "turned", g.rows.type, strip // PANEL, rows.panel_stride)
+    if self.windows then
+        local held = count.min(strip, count.round_up(rows.own.points, self.route.rows))
+        add(
+            true,
+            "segments",
+            g.rows.type,
+            count.add(held, self.windows:halo(scope)),
+            self.windows.pitch
+        )
+        add(
+            true,
+            "joined",
+            g.rows.type,
+            self.route.rows,
+            self.windows.segments,
+            self.windows.padded
+        )
+    else
+        add(true, "packed_rows", g.rows.type, strip, rows.row_stride)
+    end
+    add(not rows.by_depth, "turned", g.rows.type, count.div(strip, PANEL), rows.panel_stride)
     add(
         not g.columns.given,
         "panels",
@@ -225,6 +250,10 @@ end
 ---@return string pointer, Count stride
 function Nest:place_rows(scope, first, height)
     local unit, g, rows, multiplier = self.unit, self.g, self.rows, self.multiplier
+    if self.windows then
+        self.windows:copy(rows, scope, first, height, "segments")
+        return "segments", self.windows.pitch
+    end
     local load, stride = rows:contiguous(scope)
     local spreads = g.engine == "widened" and g.type == "i32"
     ---@type Condition
@@ -272,7 +301,8 @@ end
 ---@param first Count
 ---@param range Count[] of rows
 function Nest:run_strip(block, first, range)
-    local unit, points, tile = self.unit, self.rows.own.points, self.route.rows
+    local unit, tile = self.unit, self.route.rows
+    local points = self.windows and self.windows:pixels(block.scope) or self.rows.own.points
     local length = self.strip == tile and self:left(points, tile, range[2], first)
         or unit:count("length", count.min(self.strip, count.sub(range[2], first)))
     local rows, stride = self:place_rows(block.scope, first, length)
@@ -298,8 +328,7 @@ function Nest:run_block(scope, column, width, range)
     local given = g.columns.given
     local operands =
         { rows = "", row_stride = 0, columns = "panels", panel_stride = columns.panel_stride }
-    operands.steps =
-        unit:count("steps", count.ceil_div(columns.depth.points, form.group(g.columns)))
+    operands.steps = unit:count("steps", count.ceil_div(columns.length, form.group(g.columns)))
     if given then
         local pointer = columns:pointer(scope, given.load, column)
         operands.columns = unit:constant(("const %s *"):format(g.columns.type), "panels", pointer)
@@ -311,9 +340,15 @@ function Nest:run_block(scope, column, width, range)
         self:sum_columns(block)
     end
     self.multiplier.block(self, block, function()
-        unit:loop("strip", range[1], range[2], self.strip, function(first)
-            self:run_strip(block, first, range)
-        end)
+        local function run_rows(rows)
+            unit:loop("strip", rows[1], rows[2], self.strip, function(first)
+                self:run_strip(block, first, rows)
+            end)
+        end
+        if self.windows then
+            return self.windows:each_image(scope, range, run_rows)
+        end
+        run_rows(range)
     end)
 end
 
@@ -321,10 +356,10 @@ end
 ---@param scope Scope
 function Nest:run_task(scope)
     local unit, ranges = self.unit, self.division:ranges()
-    frame.carve(unit, self:buffers())
+    frame.carve(unit, self:buffers(scope))
     if form.is_offset(self.g.rows) then
-        unit:line("__builtin_memset(ones, 1, %s);", self.rows.depth.points)
-        unit:line("__builtin_memset(ones + %s, 0, 4);", self.rows.depth.points)
+        unit:line("__builtin_memset(ones, 1, %s);", self.columns.length)
+        unit:line("__builtin_memset(ones + %s, 0, 4);", self.columns.length)
     end
     local from, to = table.unpack(ranges.columns)
     local blocks = count.max(1, count.ceil_div(count.sub(to, from), self.block))
@@ -361,7 +396,7 @@ function Nest.emit(group, target, g, route, multiplier)
         frame.run(unit, "product", nest.division.tasks, nest.division.threads)
     end)
     frame.scratch(unit, group, function(scope)
-        frame.return_bytes(unit, new(scope, g, route, multiplier):buffers())
+        frame.return_bytes(unit, new(scope, g, route, multiplier):buffers(scope))
     end)
     return unit:source()
 end

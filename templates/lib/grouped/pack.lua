@@ -85,16 +85,16 @@ end
 ---@param scope Scope
 ---@param first Count
 ---@param width Count
----@param term Count the step's first
+---@param terms Count[] the step's first, and the one from which there are zeros
 ---@param place fun(offset: Count): string
-local function zip_staged(source, scope, first, width, term, place)
+local function zip_staged(source, scope, first, width, terms, place)
     local unit, name = source.unit, source.side.type
     local pitch = unit:count("pitch", count.add(width, source.line))
     local function staged(position, offset)
         return ("(%s *)staged + %s"):format(name, count.add(count.mul(position, pitch), offset))
     end
     unit:loop("position", 0, form.group(source.side), 1, function(position)
-        local number = unit:count("term", count.add(term, position))
+        local number = unit:count("term", count.add(terms[1], position))
         local function copy()
             source:copy(
                 source.depth:enter(scope, number),
@@ -108,7 +108,7 @@ local function zip_staged(source, scope, first, width, term, place)
             local bytes = count.mul(pitch, element.bytes(name))
             unit:line("__builtin_memset(%s, 0, %s);", staged(position, 0), bytes)
         end
-        unit:choose({ grid.below(number, source.depth.points), copy }, { true, clear })
+        unit:choose({ grid.below(number, terms[2]), copy }, { true, clear })
     end)
     unit:loop("offset", 0, width, PANEL, function(offset)
         zip(source, place(offset), function(position)
@@ -125,13 +125,14 @@ end
 local function interleave(source, scope, first, width, to)
     local unit, group = source.unit, form.group(source.side)
     unit:loop("step", 0, source.words, 1, function(step)
-        local term, done = unit:count("term", count.mul(step, group)), 0 ---@type Count, Count
+        local term, stop = source:term_at(count.mul(step, group))
+        local done = 0 ---@type Count
         local function place(offset)
             local panel = count.mul(count.div(offset, PANEL), source.panel_stride)
             return ("%s + %s"):format(to, count.add(panel, count.mul(step, source.line)))
         end
         if source.own.is_line then
-            local exist = count.at_least(source.depth.points, count.add(term, group))
+            local exist = count.at_least(stop, count.add(term, group))
             local whole = count.mul(count.div(width, PANEL), PANEL)
             done = unit:count("done", count.pick(exist, whole, 0))
             grid.when(unit, { count.at_least(done, 1) }, function()
@@ -141,7 +142,7 @@ local function interleave(source, scope, first, width, to)
         grid.when(unit, { grid.below(done, width) }, function()
             local from = unit:count("first", count.add(first, done))
             local rest = unit:count("rest", count.sub(width, done))
-            zip_staged(source, scope, from, rest, term, function(offset)
+            zip_staged(source, scope, from, rest, { term, stop }, function(offset)
                 return place(count.add(done, offset))
             end)
         end)

@@ -20,6 +20,8 @@ local packed = require("lib.packed")
 ---@field by_depth boolean whether it is read along the depth, else across its own indices
 ---@field needs_zeros boolean false for integers that meet the other operand's zeros
 ---@field line integer elements in 64 bytes
+---@field windows GroupedWindows? if the rows share their copies
+---@field length Count of the depth, with the padding between the windows' segments
 ---@field words Count along the depth, with the zeros
 ---@field row_stride Count elements
 ---@field panel_stride Count elements
@@ -44,8 +46,9 @@ end
 ---@param scope Scope
 ---@param g Grouped
 ---@param side GroupedSide
+---@param windows GroupedWindows?
 ---@return GroupedSource
-function Source.new(scope, g, side)
+function Source.new(scope, g, side, windows)
     local unit, loads = scope.unit, expr.find({ side.value }, "load")
     local self =
         setmetatable({ unit = unit, side = side, loads = loads, reduced = g.depth }, Source)
@@ -67,11 +70,17 @@ function Source.new(scope, g, side)
         or not self.in_panels
             and reading_cost(self.depth, loads) <= turning * reading_cost(self.own, loads)
     self.needs_zeros = side == g.columns or g.type == "f32" or g.columns.given ~= nil
+    self.windows, self.length = windows, windows and windows.length or self.depth.points
+    if windows and side == g.rows then
+        self.by_depth, self.needs_zeros = true, false
+    elseif self.length ~= self.depth.points then
+        self.by_depth = false
+    end
     self.line = PANEL * group
-    local words = count.ceil_div(self.depth.points, group)
+    local words = count.ceil_div(self.length, group)
     self.words =
         unit:count("words", count.round_up(words, g.engine == "tiles" and PANEL or Source.SQUARE))
-    local longest = count.add(self.depth.points, self.line)
+    local longest = count.add(self.length, self.line)
     self.row_stride = unit:count("stride", memory.odd_lines(side.type, longest))
     self.panel_stride = side.given and scope:count(side.given.load.array.strides[1])
         or unit:count("stride", count.mul(count.add(self.words, 1), self.line))
@@ -126,36 +135,60 @@ function Source:copy(scope, flat, from, length, to)
     end
 end
 
+---Copies the terms along some reduced indices.
+---@param scope Scope in which all others are bound
+---@param box Interior
+---@param indices Index[]
+---@param to Count
+function Source:copy_row(scope, box, indices, to)
+    local is_inside = #box.indices > 0 ---@type Condition
+    for _, index in ipairs(box.indices) do
+        local value = scope.bound[index.id]
+        is_inside = count.both(is_inside, count.at_least(value, box.from[index.id]))
+        is_inside = count.both(is_inside, grid.below(value, box.to[index.id]))
+    end
+    local function copy(at)
+        local depth = Flat.new(at, indices, { self.side.value })
+        self:copy(at, depth, 0, depth.points, tostring(to))
+    end
+    -- Away from an image's border, a row of a window is one run.
+    local function copy_inside()
+        local trusting = scope:copy()
+        trusting.inside = box.covers
+        copy(trusting)
+    end
+    self.unit:choose({ is_inside, copy_inside }, {
+        true,
+        function()
+            copy(scope)
+        end,
+    })
+end
+
 ---Copies some of the operand's own points, each to a row.
 ---@param scope Scope
 ---@param first Count
 ---@param height Count
 ---@param to string
 function Source:copy_rows(scope, first, height, to)
-    local unit, roots = self.unit, { self.side.value }
-    local box = interior.of(scope, roots, self.side.indices)
+    local unit, box = self.unit, interior.of(scope, { self.side.value }, self.side.indices)
     unit:line("#pragma nounroll")
     unit:block(("for (i64 row = 0; row < %s; row++)"):format(height), function()
         local at = self.own:enter(scope, count.add(first, "row"))
-        local is_inside = #box.indices > 0 ---@type Condition
-        local place = ("%s + %s"):format(to, count.mul("row", self.row_stride))
-        for _, index in ipairs(box.indices) do
-            local value = at.bound[index.id]
-            is_inside = count.both(is_inside, count.at_least(value, box.from[index.id]))
-            is_inside = count.both(is_inside, grid.below(value, box.to[index.id]))
-        end
-        -- Away from an image's border, a row of a window is one run.
-        local function copy_inside()
-            local trusting = at:copy()
-            trusting.inside = box.covers
-            local depth = Flat.new(trusting, self.reduced, roots)
-            self:copy(trusting, depth, 0, depth.points, place)
-        end
-        local function copy()
-            self:copy(at, self.depth, 0, self.depth.points, place)
-        end
-        unit:choose({ is_inside, copy_inside }, { true, copy })
+        self:copy_row(at, box, self.reduced, count.add(to, count.mul("row", self.row_stride)))
     end)
+end
+
+---The term at a position of the packed depth, and the term from which zeros are packed instead.
+---@param position Count
+---@return Count term, Count stop
+function Source:term_at(position)
+    if self.length == self.depth.points then
+        return self.unit:count("term", position), self.length
+    end
+    local term, stop = self.windows:term_at(self.unit, position)
+    return self.unit:count("term", term),
+        self.unit:count("stop", count.min(stop, self.depth.points))
 end
 
 ---The operand's one load, and its elements from row to row, if its rows are contiguous.

@@ -1,5 +1,6 @@
 -- What the templates for products of narrow groups share of their spaces.
 
+local Windows = require("lib.grouped.windows")
 local choices = require("lib.choices")
 local expr = require("lib.expr")
 local form = require("lib.grouped.form")
@@ -7,6 +8,8 @@ local form = require("lib.grouped.form")
 local space = {}
 
 local BLOCKS = { 16, 32, 64, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 4096 }
+-- A thread with so many grains of work can afford to repack, so that others may relieve it.
+local LONG_TASK = 256
 local FEWEST_TERMS, FEWEST_COLUMNS = 8, 4
 local FEWEST_ROWS = { i32 = 3, f32 = 6 } -- the templates for thin products are slower in i32
 
@@ -50,16 +53,19 @@ end
 ---@param own Parameter[] the template's, to which they are added
 ---@return Parameter[]
 function space.parameters(ways, machine, grain, own)
-    local work, stored = 0.0, false
+    local work, stored, overlap = 0.0, false, false
     for _, g in ipairs(ways) do
         work = math.max(work, fixed(g.columns.indices) * fixed(g.depth))
         stored = stored or form.rows_are_stored(g)
+        overlap = overlap or Windows.of(g) ~= nil
     end
+    local packings = stored and { "no", "yes" } or { "yes" }
+    packings[#packings + 1] = overlap and "shared" or nil
     local threaded = machine.threads > 1
     for _, parameter in ipairs({
         { name = "lanes_along", values = choices.range(1, #ways) },
         { name = "block", values = choices.up_to(BLOCKS, work / 256) },
-        { name = "pack_rows", values = stored and { "no", "yes" } or { "yes" } },
+        { name = "pack_rows", values = packings },
         { name = "split", values = threaded and { "rows", "both", "columns" } or { "both" } },
         { name = "threads", values = machine.threads > 2 and { "all", "half" } or { "all" } },
         { name = "tasks", values = threaded and { 1, 2, 4 } or { 1 } },
@@ -83,16 +89,20 @@ function space.guesses(ways, machine, grain, tiles)
     end)
     local function base(place)
         local g = ways[place]
-        local rows = choices.typical(g.rows.indices)
+        local rows, windows = choices.typical(g.rows.indices), Windows.of(g)
+        local work = rows * choices.typical(g.columns.indices) * choices.typical(g.depth)
+        local is_long = g.engine == "tiles" and work >= LONG_TASK * grain * machine.threads
         -- The rows are read again for each block, which matters only if they are many.
         local share = rows <= 32 and 8 or (rows <= 128 or machine.threads > 1) and 4 or 2
         return choices.with(tiles(g)[1], {
             lanes_along = place,
             block = machine.l2 // 1024 // share,
-            pack_rows = form.rows_are_stored(g) and "no" or "yes",
+            pack_rows = windows and windows:pays(machine) and "shared"
+                or form.rows_are_stored(g) and "no"
+                or "yes",
             split = "both",
             threads = "all",
-            tasks = 1,
+            tasks = is_long and machine.threads > 2 and 4 or 1,
             grain = grain,
         })
     end
@@ -104,7 +114,11 @@ function space.guesses(ways, machine, grain, tiles)
         { threads = "half", tasks = 2, block = machine.l2 // 2048 },
         { block = best.block // 4 },
         { block = best.block * 2 },
-        { pack_rows = best.pack_rows == "no" and "yes" or "no" },
+        {
+            pack_rows = best.pack_rows ~= "yes" and "yes"
+                or Windows.of(ways[order[1]]) and "shared"
+                or "no",
+        },
         { split = "columns", grain = grain // 4 },
         { split = "rows", tasks = 2 },
         order[2] and base(order[2]),

@@ -1,6 +1,6 @@
 -- Products of words on AMX. Tiles 0 to 3 hold up to 32 x 32 sums, 4 and 5 the rows, and 6 and 7
--- two panels, which pass by L1 so that the rows stay there. Where the system withholds the tiles,
--- or they would flush a subnormal, vectors give the same sums.
+-- two panels, which unless they are few pass by L1 so that the rows stay there. Where the system
+-- withholds the tiles, or they would flush a subnormal, vectors give the same sums.
 --
 -- The vector units are idle while tiles multiply. So each step also finishes a few rows of the
 -- tile before, whose sums wait in the other half of `sums`, and looks over its operands.
@@ -22,6 +22,7 @@ local memory = require("lib.memory")
 local tiles = {}
 
 local PANEL, SIDE, TILE_BYTES = form.PANEL, 16, 1024
+local RESIDENT_BYTES = 24 << 10 -- a block of panels up to this size stays in L1 beside the rows
 
 local INSTRUCTIONS = [[
 #define AMX(text, ...) __asm__ volatile(text : : __VA_ARGS__ : "memory")
@@ -154,15 +155,24 @@ end
 local function multiply_step(nest, band, tile)
     local unit, operands = nest.unit, band.operands
     local row_bytes = count.mul(operands.row_stride, element.bytes(nest.g.rows.type))
+    local fits = count.at_least(RESIDENT_BYTES // 4, count.mul(nest.block, nest.columns.words))
+        == true
+    local offset = nest.windows and nest.windows:step_offset(band.scope, "step")
+        or count.mul("step", nest.rows.line)
     local function rows_at(first)
-        return ("%s + step * %d"):format(Nest.moved(operands, first, 0).rows, nest.rows.line)
+        return ("%s + %s"):format(Nest.moved(operands, first, 0).rows, offset)
     end
     each_tile(unit, band.height, tile.width, function(i, j)
         if j == 0 then
             unit:line("TILE_LOAD(%d, %s, %s);", 4 + i, rows_at(i * SIDE), row_bytes)
         end
         if i == 0 then
-            unit:line("TILE_STREAM(%d, %s, 64);", 6 + j, tile.panel_at("step", j))
+            unit:line(
+                "TILE_%s(%d, %s, 64);",
+                fits and "LOAD" or "STREAM",
+                6 + j,
+                tile.panel_at("step", j)
+            )
         end
         unit:line("TILE_DOT(%s, %d, %d, %d);", kind_of(nest.g), 2 * i + j, 4 + i, 6 + j)
     end)
@@ -208,6 +218,9 @@ local function deliver(nest, band, tile)
     end)
     unit:block("else", function()
         local operands = Nest.moved(band.operands, 0, tile.offset)
+        if nest.windows then
+            operands = nest.windows:join(band.scope, operands, band.height, "joined")
+        end
         nest:multiply_widened(operands, band.height, tile.width, "filling")
     end)
 end
