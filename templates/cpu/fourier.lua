@@ -8,7 +8,7 @@ local element = require("lib.element")
 local expr = require("lib.expr")
 local form = require("lib.fourier.form")
 local general = require("lib.fourier.general")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local recipes = require("lib.fourier.recipes")
 local tasks = require("lib.fourier.tasks")
 

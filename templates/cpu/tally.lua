@@ -150,7 +150,7 @@ local function entry(scope, t, point)
         unit:loop("piece", 1, shares.tasks, 1, function(piece)
             total:merge(totals:load(piece))
         end)
-        Totals.finish(scope, totals.reduction, total)
+        reduce.finish(scope, totals.reduction, total)
     end
     for _, statement in ipairs(t.scalars) do
         scope:store(statement)

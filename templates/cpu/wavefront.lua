@@ -9,7 +9,7 @@ local count = require("lib.count")
 local expr = require("lib.expr")
 local form = require("lib.recurrence.form")
 local frame = require("lib.frame")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local wavefront = require("lib.wavefront")
 
 local GRAIN = 1 << 15 -- elements or terms that are worth a thread

@@ -6,7 +6,7 @@ local Scope = require("lib.scope")
 local Table = require("lib.scatter.table")
 local expr = require("lib.expr")
 local frame = require("lib.frame")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local recurrence = require("lib.recurrence.form")
 local reduce = require("lib.reduce")
 

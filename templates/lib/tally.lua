@@ -1,10 +1,8 @@
 -- A group as a tally: one sweep over a box that does element-wise statements, if there are any, and
 -- takes the terms of reductions over the same box. Scalar statements then use the totals.
 
-local direction = require("lib.rows.direction")
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
-local passes = require("lib.rows.passes")
+local grid = require("lib.grid")
 
 ---@class Tally
 ---@field indices Index[] of the sweep; the accesses are most nearly contiguous in the last
@@ -112,7 +110,7 @@ function Tally.of(group)
     for _, statement in ipairs(group.statements) do
         table.insert(#statement.indices > 0 and self.swept or self.scalars, statement)
     end
-    self.reductions = direction.outermost(passes.values(self.scalars))
+    self.reductions = expr.outermost(expr.values(self.scalars))
     if #self.reductions == 0 then
         return nil, "it reduces nothing to a scalar"
     end
@@ -120,8 +118,8 @@ function Tally.of(group)
     if not self:is_one_sweep(group) then
         return nil, "its statements do not make one sweep"
     end
-    local roots = passes.accesses(self.swept)
-    self.values = passes.values(self.swept)
+    local roots = expr.accesses(self.swept)
+    self.values = expr.values(self.swept)
     for _, reduction in ipairs(self.reductions) do
         table.insert(self.values, reduction.args[1])
         table.insert(roots, reduction.args[1])

@@ -9,7 +9,7 @@ local attention = require("lib.opencl.attention")
 local chain = require("lib.opencl.product.chain")
 local choices = require("lib.choices")
 local count = require("lib.count")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local space = require("lib.opencl.product.space")
 
 -- In the order of `space.PARAMETERS`. Tall bands are better only while there are enough of them.

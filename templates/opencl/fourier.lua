@@ -7,7 +7,7 @@ local Program = require("lib.opencl.program")
 local element = require("lib.element")
 local form = require("lib.fourier.form")
 local general = require("lib.fourier.general")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local launch = require("lib.fourier.launch")
 local recipes = require("lib.fourier.recipes")
 

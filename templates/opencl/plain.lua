@@ -4,7 +4,7 @@ local Program = require("lib.opencl.program")
 local expr = require("lib.expr")
 local fourier = require("lib.fourier.form")
 local general = require("lib.fourier.general")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local serial = require("lib.serial")
 
 ---@type Template

@@ -8,7 +8,7 @@ local Program = require("lib.opencl.program")
 local access = require("lib.access")
 local count = require("lib.count")
 local form = require("lib.recurrence.form")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local operations = require("lib.operations")
 
 ---@param group Group

@@ -7,7 +7,7 @@ local Shelf = require("lib.opencl.shelf")
 local choices = require("lib.choices")
 local count = require("lib.count")
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local range = require("lib.scan.range")
 local scan = require("lib.opencl.scan")
 

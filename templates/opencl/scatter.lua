@@ -11,7 +11,7 @@ local atomics = require("lib.opencl.scatter.atomics")
 local choices = require("lib.choices")
 local copies = require("lib.opencl.scatter.copies")
 local element = require("lib.element")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 
 ---@param group Group
 ---@param target Target

@@ -6,7 +6,7 @@
 local Form = require("lib.sparse.form")
 local Program = require("lib.opencl.program")
 local count = require("lib.count")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local sparse = require("lib.opencl.sparse")
 
 ---@type Template

@@ -8,7 +8,7 @@ local bands = require("lib.opencl.bands")
 local choices = require("lib.choices")
 local count = require("lib.count")
 local element = require("lib.element")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local transpose = require("lib.opencl.transpose")
 
 ---@type Template

@@ -5,7 +5,7 @@ local Program = require("lib.opencl.program")
 local count = require("lib.count")
 local expr = require("lib.expr")
 local form = require("lib.recurrence.form")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 
 ---@param statement Statement
 ---@return Index[]? # the points of a step, if the ordered index can go around them all

@@ -6,7 +6,7 @@ local Program = require("lib.opencl.program")
 local Unit = require("lib.unit")
 local count = require("lib.count")
 local frame = require("lib.frame")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 
 local general = {}
 

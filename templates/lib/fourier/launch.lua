@@ -6,7 +6,7 @@ local Butterfly = require("lib.fourier.butterfly")
 local Program = require("lib.opencl.program")
 local count = require("lib.count")
 local form = require("lib.fourier.form")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local roots = require("lib.fourier.roots")
 
 ---@class FourierLaunch

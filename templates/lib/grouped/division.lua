@@ -3,7 +3,7 @@
 local count = require("lib.count")
 local form = require("lib.grouped.form")
 local frame = require("lib.frame")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 
 ---@class GroupedDivision
 ---@field threads Count

@@ -4,7 +4,7 @@
 
 local count = require("lib.count")
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 
 ---@class Flat
 ---@field points Count
@@ -112,7 +112,7 @@ function Flat:enter(scope, number)
     if not self.is_line then
         line, number = grid.divide(scope.unit, number, self.length)
     end
-    return self.index and grid.offset(self:enter_line(scope, line), self.index, number) or scope
+    return self.index and self:enter_line(scope, line):past_start(self.index, number) or scope
 end
 
 ---How far a load moves from one point to the next, if that is the same for all.
@@ -143,14 +143,14 @@ function Flat:vectors(scope, from, length, lanes, body, overlaps)
         local at, spare = self:enter_line(scope, line), unit:count("spare", count.mod(size, width))
         local whole = unit:count("whole", count.sub(size, spare))
         local function visit(offset, live)
-            local here = grid.offset(at, index, count.add(start, offset))
+            local here = at:past_start(index, count.add(start, offset))
             body(here:across(index, width, live), count.add(before, offset))
         end
         if count.known(whole) and whole > width then
             unit:line("#pragma unroll %d", math.min(whole // width, MOST_UNROLLED))
         end
         unit:loop("offset", 0, whole, width, visit)
-        grid.when(unit, { count.at_least(spare, 1) }, function()
+        unit:when(count.at_least(spare, 1), function()
             visit(backs_up and size - width or whole, not backs_up and spare or nil)
         end)
     end
@@ -179,7 +179,7 @@ function Flat:vectors(scope, from, length, lanes, body, overlaps)
             piece(line, count.sub(start, origin), size, count.sub(start, from))
         end
         local is_whole = count.known(self.length) ~= nil and count.at_least(size, self.length)
-        unit:choose({ is_whole, whole }, { true, part })
+        unit:when(is_whole, whole, part)
     end)
 end
 

@@ -9,8 +9,8 @@ local Ranges = require("lib.range")
 local choices = require("lib.choices")
 local contraction = require("lib.contraction.form")
 local element = require("lib.element")
-local grid = require("lib.opencl.grid")
 local expr = require("lib.expr")
+local grid = require("lib.grid")
 local packed = require("lib.packed")
 
 ---"tiles" is AMX, "dot" takes bytes or bf16, and "pairs" takes i16. "widened" reads narrow columns

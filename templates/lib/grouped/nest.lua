@@ -13,7 +13,7 @@ local count = require("lib.count")
 local element = require("lib.element")
 local form = require("lib.grouped.form")
 local frame = require("lib.frame")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local pack = require("lib.grouped.pack")
 local vectors = require("lib.grouped.vectors")
 
@@ -265,7 +265,7 @@ function Nest:place_rows(scope, first, height)
     }) do
         in_place = count.both(in_place, count.negate(count.at_least(spare, 1)))
     end
-    grid.when(unit, { count.negate(in_place) }, function()
+    unit:when(count.negate(in_place), function()
         pack.rows(rows, scope, first, height, "packed_rows")
         if spreads then
             pack.spread(rows, height, "packed_rows")

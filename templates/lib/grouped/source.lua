@@ -7,7 +7,7 @@ local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
 local form = require("lib.grouped.form")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local interior = require("lib.interior")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
@@ -145,7 +145,7 @@ function Source:copy_row(scope, box, indices, to)
     for _, index in ipairs(box.indices) do
         local value = scope.bound[index.id]
         is_inside = count.both(is_inside, count.at_least(value, box.from[index.id]))
-        is_inside = count.both(is_inside, grid.below(value, box.to[index.id]))
+        is_inside = count.both(is_inside, count.below(value, box.to[index.id]))
     end
     local function copy(at)
         local depth = Flat.new(at, indices, { self.side.value })
@@ -157,12 +157,9 @@ function Source:copy_row(scope, box, indices, to)
         trusting.inside = box.covers
         copy(trusting)
     end
-    self.unit:choose({ is_inside, copy_inside }, {
-        true,
-        function()
-            copy(scope)
-        end,
-    })
+    self.unit:when(is_inside, copy_inside, function()
+        copy(scope)
+    end)
 end
 
 ---Copies some of the operand's own points, each to a row.
@@ -210,7 +207,7 @@ end
 function Source:pointer(scope, load, number)
     local at = self.own:enter(scope, number)
     for _, index in ipairs(self.reduced) do
-        at = grid.offset(at, index, 0)
+        at = at:past_start(index, 0)
     end
     return access.pointer(at, load)
 end

@@ -12,7 +12,6 @@ local element = require("lib.element")
 local epilogue = require("lib.grouped.epilogue")
 local exponents = require("lib.grouped.exponents")
 local form = require("lib.grouped.form")
-local grid = require("lib.opencl.grid")
 local memory = require("lib.memory")
 
 ---@class TileRoute : GroupedRoute
@@ -45,7 +44,7 @@ end
 ---@param g Grouped
 ---@return { rows: integer, panels: integer }
 function tiles.shape(g)
-    local is_tall = (choices.fixed(g.rows.indices) or math.huge) > SIDE
+    local is_tall = choices.most(g.rows.indices) > SIDE
     return { rows = is_tall and 2 * SIDE or height_of(g), panels = 2 }
 end
 
@@ -84,8 +83,8 @@ local function each_tile(unit, height, width, body)
     for i = 0, 1 do
         for j = 0, 1 do
             local exists =
-                { i == 0 or grid.below(SIDE, height), j == 0 or grid.below(PANEL, width) }
-            grid.when(unit, exists, function()
+                { i == 0 or count.below(SIDE, height), j == 0 or count.below(PANEL, width) }
+            unit:when(count.all(exists), function()
                 body(i, j)
             end)
         end
@@ -106,7 +105,7 @@ local function panel_reader(nest, operands, width)
             count.add(count.mul(panel, operands.panel_stride), count.mul(step, SIDE * line))
         return count.add(operands.columns, offset)
     end
-    grid.when(unit, { count.at_least(spare, 1) }, function()
+    unit:when(count.at_least(spare, 1), function()
         unit:loop("panel", 0, count.ceil_div(width, PANEL), 1, function(panel)
             local to = count.add("last_step", count.mul(panel, SIDE * line))
             unit:line(
@@ -119,7 +118,7 @@ local function panel_reader(nest, operands, width)
     end)
     return function(step, panel)
         local copy = count.add("last_step", panel * SIDE * line)
-        return count.pick(spare == 0 or grid.below(step, whole), place(step, panel), copy)
+        return count.pick(spare == 0 or count.below(step, whole), place(step, panel), copy)
     end
 end
 
@@ -132,7 +131,7 @@ local function ask_for_rows(nest, band, offset)
     local ahead, line = route.lookahead, nest.rows.line
     local load, stride = nest.rows:contiguous(band.scope)
     local first = count.mul(count.div(offset, nest.tile_width), ahead)
-    grid.when(unit, { load ~= nil and ahead > 0, grid.below(first, nest.route.rows) }, function()
+    unit:when(count.both(load ~= nil and ahead > 0, count.below(first, nest.route.rows)), function()
         local row = count.add(count.add(band.row, nest.route.rows), first)
         local pointer = nest.rows:pointer(band.scope, assert(load), row)
         for i = 0, ahead - 1 do
@@ -177,13 +176,12 @@ local function multiply_step(nest, band, tile)
         unit:line("TILE_DOT(%s, %d, %d, %d);", kind_of(nest.g), 2 * i + j, 4 + i, 6 + j)
     end)
     local flushes = nest.g.type == "f32"
-    grid.when(unit, { flushes, grid.below(tile.offset, 1) }, function()
+    unit:when(count.both(flushes, count.below(tile.offset, 1)), function()
         exponents.take_lines(unit, "of_rows", rows_at(0), band.height, operands.row_stride)
     end)
     for j = 0, flushes and 1 or -1 do
-        grid.when(
-            unit,
-            { grid.below(band.number, 1), grid.below(j * PANEL, tile.width) },
+        unit:when(
+            count.both(count.below(band.number, 1), count.below(j * PANEL, tile.width)),
             function()
                 exponents.take_lines(
                     unit,

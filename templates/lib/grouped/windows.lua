@@ -9,7 +9,7 @@ local choices = require("lib.choices")
 local count = require("lib.count")
 local expr = require("lib.expr")
 local form = require("lib.grouped.form")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local interior = require("lib.interior")
 local memory = require("lib.memory")
 
@@ -183,7 +183,7 @@ function Windows:copy_line(source, scope, range, to)
     source.unit:block(
         ("for (i64 pixel = %s; pixel < %s; pixel++)"):format(range[1], range[2]),
         function()
-            local at = grid.offset(scope, self.across, "pixel")
+            local at = scope:past_start(self.across, "pixel")
             source:copy_row(at, box, self.within, count.add(to, count.mul("pixel", self.pitch)))
         end
     )
@@ -210,7 +210,7 @@ function Windows:copy(source, scope, first, height, to)
             unit:count("to", count.min(width, count.sub(stop, count.mul(number, width)))),
         }
         unit:loop("r", 0, count.min(self.lines, count.sub(self.line.extent, from)), 1, function(r)
-            local at = grid.offset(grid.offset(scope, self.down, p), self.line, count.add(from, r))
+            local at = scope:past_start(self.down, p):past_start(self.line, count.add(from, r))
             local place =
                 count.add(count.mul(before, self.pitch), count.mul(r, self.terms // self.lines))
             self:copy_line(source, at, range, count.add(to, place))

@@ -4,7 +4,7 @@
 local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 
 ---@class BandCounts
 ---@field work_groups Count? of a band, 1 by default

@@ -3,7 +3,7 @@
 local Packet = require("lib.opencl.packet")
 local bands = require("lib.opencl.bands")
 local count = require("lib.count")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local siblings = require("lib.opencl.siblings")
 
 local map = {}

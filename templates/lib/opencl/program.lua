@@ -8,7 +8,7 @@ local choices = require("lib.choices")
 local count = require("lib.count")
 local dialect = require("lib.opencl.dialect")
 local element = require("lib.element")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local host = require("lib.opencl.host")
 local narrow = require("lib.opencl.narrow")
 

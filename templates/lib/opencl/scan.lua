@@ -8,7 +8,7 @@ local Shelf = require("lib.opencl.shelf")
 local Team = require("lib.opencl.team")
 local Unit = require("lib.unit")
 local count = require("lib.count")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local reduce = require("lib.reduce")
 
 local scan = {}

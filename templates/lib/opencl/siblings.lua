@@ -1,7 +1,7 @@
 -- Groups whose statements run over the same box of indices, each point apart from the others.
 
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local reduce = require("lib.reduce")
 
 ---@class Siblings

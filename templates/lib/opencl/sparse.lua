@@ -3,7 +3,7 @@
 local Accumulator = require("lib.accumulator")
 local Team = require("lib.opencl.team")
 local count = require("lib.count")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local reduce = require("lib.reduce")
 
 local sparse = {}

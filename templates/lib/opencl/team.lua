@@ -5,7 +5,7 @@ local Packet = require("lib.opencl.packet")
 local Program = require("lib.opencl.program")
 local Shelf = require("lib.opencl.shelf")
 local count = require("lib.count")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 
 ---@class TeamPoint
 ---@field size integer of the work-group

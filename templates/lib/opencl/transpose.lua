@@ -4,7 +4,7 @@ local Packet = require("lib.opencl.packet")
 local Program = require("lib.opencl.program")
 local count = require("lib.count")
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local siblings = require("lib.opencl.siblings")
 
 local transpose = {}

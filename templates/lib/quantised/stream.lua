@@ -9,7 +9,7 @@ local count = require("lib.count")
 local digits = require("lib.quantised.digits")
 local expr = require("lib.expr")
 local frame = require("lib.frame")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local tile = require("lib.quantised.tile")
 
 ---@class RunRoute

@@ -66,8 +66,7 @@ end
 ---@return boolean
 local function is_simple(sweep)
     local index, reduction = sweep.index, sweep.reduction
-    local simple = expr.is_size(index.start)
-        and expr.is_size(index.stop)
+    local simple = expr.is_sized(index)
         and #sweep.loads <= MOST_STREAMS
         and #expr.find({ sweep.value }, "reduce") == 0
         and element.bytes(sweep.value.type) >= 4

@@ -22,7 +22,7 @@ end
 function form.split(statement)
     local independent, others, reads = {}, {}, form.own_reads(statement)
     for _, index in ipairs(statement.indices) do
-        local apart = expr.is_size(index.start) and expr.is_size(index.stop)
+        local apart = expr.is_sized(index)
         for d, subscript in ipairs(statement.target.args) do
             for _, load in ipairs(subscript.index == index and reads or {}) do
                 apart = apart and load.args[d] == subscript
@@ -79,10 +79,7 @@ function form.is_lines(group)
             return false, "the points of a step read one another"
         end
         for _, index in ipairs(statement.indices) do
-            if
-                not (expr.is_size(index.start) and expr.is_size(index.stop))
-                or index.extent == 0
-            then
+            if not expr.is_sized(index) or index.extent == 0 then
                 return false, "a range is empty, or depends on an index or an array"
             end
         end

@@ -123,6 +123,4 @@ function direction.along(reduction, index, lanes)
     return cost < cost_in_order(reduction, index, lanes) and order or nil
 end
 
-direction.outermost = expr.outermost
-
 return direction

@@ -5,7 +5,7 @@ local cost = require("lib.cost")
 local count = require("lib.count")
 local direction = require("lib.rows.direction")
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local memory = require("lib.memory")
 local passes = require("lib.rows.passes")
 

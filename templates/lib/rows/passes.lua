@@ -1,7 +1,7 @@
 -- Cuts a run of statements into the passes that each row gets.
 
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 
 ---@class Pass statements of which none reads another, with the same loops within a row
 ---@field statements Statement[]
@@ -104,7 +104,5 @@ function passes.is_read(statements, pass)
     end
     return false
 end
-
-passes.values, passes.accesses = expr.values, expr.accesses
 
 return passes

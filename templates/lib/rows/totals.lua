@@ -81,6 +81,4 @@ function Totals:clear(from, length, lanes)
     end)
 end
 
-Totals.finish = reduce.finish
-
 return Totals

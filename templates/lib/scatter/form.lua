@@ -1,7 +1,8 @@
 -- The loops of a scatter, from the outside in: `outer`, the reduced indices, then `rest`.
 
 local count = require("lib.count")
-local grid = require("lib.opencl.grid")
+local expr = require("lib.expr")
+local grid = require("lib.grid")
 
 ---@class ScatterForm
 ---@field statement Statement
@@ -81,7 +82,7 @@ function Form.of_box(group)
         return nil, "it is not a scatter"
     end
     for _, index in ipairs(statement.indices) do
-        if not grid.is_sized(index) then
+        if not expr.is_sized(index) then
             return nil, "the range of " .. index.name .. " is not given by sizes"
         end
     end
@@ -104,7 +105,7 @@ end
 function Form:terms(scope)
     local terms = 1 ---@type Count
     for _, index in ipairs(self.reduction.indices) do
-        terms = count.mul(terms, grid.is_sized(index) and scope:extent(index) or Form.SPARSE_ROW)
+        terms = count.mul(terms, expr.is_sized(index) and scope:extent(index) or Form.SPARSE_ROW)
     end
     return scope.unit:count("terms", terms)
 end
@@ -146,12 +147,12 @@ end
 ---@param body fun(scope: Scope)
 function Form:if_passing(scope, body)
     local condition = self.scatter.condition
-    scope.unit:choose({
+    scope.unit:when(
         condition.op == "const" and condition.value == 1 or scope:value(condition),
         function()
             body(scope)
-        end,
-    })
+        end
+    )
 end
 
 ---Runs `body` at each element that the term at hand goes to.

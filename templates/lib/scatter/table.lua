@@ -7,7 +7,7 @@ local access = require("lib.access")
 local choices = require("lib.choices")
 local count = require("lib.count")
 local element = require("lib.element")
-local grid = require("lib.opencl.grid")
+local expr = require("lib.expr")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
 local reduce = require("lib.reduce")
@@ -33,7 +33,7 @@ Table.__index = Table
 local function precision(group, form)
     local terms = 1.0
     for _, index in ipairs(form.reduction.indices) do
-        terms = terms * (index.extent or grid.is_sized(index) and math.huge or form.SPARSE_ROW)
+        terms = terms * (index.extent or expr.is_sized(index) and math.huge or form.SPARSE_ROW)
     end
     local few = terms <= reduce.SHORT * (choices.fixed(form.keyed) or 1)
     local asked = group.numerics.accumulate

@@ -7,7 +7,6 @@ local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
 local frame = require("lib.frame")
-local grid = require("lib.opencl.grid")
 local memory = require("lib.memory")
 
 ---@class ScatterWalk
@@ -42,7 +41,7 @@ function Walk.new(scope, results, point, shared, parts)
         self.column = target.args[#target.args].index
     end
     setmetatable(self, Walk)
-    self.shares[shared.id] = grid.is_sized(shared) and { self:range(scope, shared) } or nil
+    self.shares[shared.id] = expr.is_sized(shared) and { self:range(scope, shared) } or nil
     return self
 end
 
@@ -110,12 +109,9 @@ function Walk:vectors(scope, indices, body)
         unit:loop(column.name, from, whole, lanes, function(at)
             body(line:at(column, at):across(column, lanes))
         end)
-        unit:choose({
-            count.at_least(left, 1),
-            function()
-                body(line:at(column, whole):across(column, lanes, left))
-            end,
-        })
+        unit:when(count.at_least(left, 1), function()
+            body(line:at(column, whole):across(column, lanes, left))
+        end)
     end)
 end
 

@@ -4,7 +4,7 @@
 local cost = require("lib.cost")
 local count = require("lib.count")
 local frame = require("lib.frame")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local memory = require("lib.memory")
 
 ---@class SparseBalance

@@ -3,7 +3,7 @@
 
 local count = require("lib.count")
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 
 ---@class SparseForm
 ---@field group Group

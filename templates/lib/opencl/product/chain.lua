@@ -2,7 +2,7 @@
 -- give values for the row, and a second product runs over the line.
 
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local product_form = require("lib.opencl.product.form")
 local rows_form = require("lib.opencl.rows.form")
 

@@ -4,7 +4,7 @@
 
 local contraction = require("lib.contraction.form")
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local operations = require("lib.operations")
 
 ---@class Product

@@ -7,7 +7,7 @@ local Shelf = require("lib.opencl.shelf")
 local Tile = require("lib.opencl.product.tile")
 local bands = require("lib.opencl.bands")
 local count = require("lib.count")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local results = require("lib.opencl.product.results")
 local words = require("lib.opencl.product.words")
 

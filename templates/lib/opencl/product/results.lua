@@ -5,7 +5,7 @@ local Program = require("lib.opencl.program")
 local Tile = require("lib.opencl.product.tile")
 local count = require("lib.count")
 local element = require("lib.element")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local operations = require("lib.operations")
 
 local results = {}

@@ -7,7 +7,7 @@ local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
 local form = require("lib.opencl.product.form")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local words = require("lib.opencl.product.words")
 
 ---@class Slab

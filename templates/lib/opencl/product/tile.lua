@@ -9,7 +9,7 @@ local Stage = require("lib.opencl.product.stage")
 local count = require("lib.count")
 local element = require("lib.element")
 local form = require("lib.opencl.product.form")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local words = require("lib.opencl.product.words")
 
 ---@class TileShape

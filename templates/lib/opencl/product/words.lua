@@ -7,7 +7,7 @@ local access = require("lib.access")
 local choices = require("lib.choices")
 local count = require("lib.count")
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local grouped = require("lib.grouped.form")
 
 ---@class ProductWords

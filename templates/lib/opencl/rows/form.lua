@@ -2,7 +2,7 @@
 -- then the outputs. No temporary is stored: a read of one is its formula, computed in place.
 
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local reduce = require("lib.reduce")
 
 ---@class DeviceBatch reductions that share their loops

@@ -12,7 +12,7 @@ local bands = require("lib.opencl.bands")
 local count = require("lib.count")
 local expr = require("lib.expr")
 local form = require("lib.opencl.rows.form")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local reduce = require("lib.reduce")
 local relay = require("lib.opencl.relay")
 

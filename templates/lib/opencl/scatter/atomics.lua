@@ -5,7 +5,7 @@ local Table = require("lib.scatter.table")
 local atomic = require("lib.opencl.atomic")
 local count = require("lib.count")
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 
 local atomics = {}
 

@@ -3,7 +3,7 @@
 local Program = require("lib.opencl.program")
 local Table = require("lib.scatter.table")
 local count = require("lib.count")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 
 local copies = {}
 

@@ -12,7 +12,7 @@ local Packet = require("lib.opencl.packet")
 local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local operations = require("lib.operations")
 
 ---@class TensorOperand

@@ -5,7 +5,7 @@
 local Packet = require("lib.opencl.packet")
 local count = require("lib.count")
 local expr = require("lib.expr")
-local grid = require("lib.opencl.grid")
+local grid = require("lib.grid")
 local instructions = require("lib.opencl.tensor.instructions")
 local products = require("lib.opencl.product.program")
 

@@ -122,22 +122,4 @@ function grid.enter(scope, indices, number)
     return scope
 end
 
-grid.is_sized, grid.below = expr.is_sized, count.below
-
----Adds `body` under all the conditions.
----@param unit Unit
----@param conditions Condition[]
----@param body fun()
-function grid.when(unit, conditions, body)
-    unit:when(count.all(conditions), body)
-end
-
----@param scope Scope
----@param index Index
----@param offset Count
----@return Scope
-function grid.offset(scope, index, offset)
-    return scope:past_start(index, offset)
-end
-
 return grid
