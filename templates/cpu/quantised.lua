@@ -48,7 +48,7 @@ local function guesses_for(f, found, target, machine)
     local best = {
         products = pays and fields.of(f, found, target) and "integers" or "floats",
         rows = math.tointeger(rows),
-        width = rows > 2 and 2 or 4,
+        width = rows > 1 and 2 or 4,
         prefetch = target.vector_bytes == 64 and 2048 or 1024,
         tasks = choices.typical(f.columns.indices) >= 4 * DIGITS_COLUMNS * machine.threads and 4
             or 1,

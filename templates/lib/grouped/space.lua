@@ -91,7 +91,8 @@ function space.guesses(ways, machine, grain, tiles)
         local g = ways[place]
         local rows, windows = choices.typical(g.rows.indices), Windows.of(g)
         local work = rows * choices.typical(g.columns.indices) * choices.typical(g.depth)
-        local is_long = g.engine == "tiles" and work >= LONG_TASK * grain * machine.threads
+        local long = (g.columns.given and LONG_TASK // 4 or LONG_TASK) * grain * machine.threads
+        local is_long = g.engine == "tiles" and work >= long
         -- The rows are read again for each block, which matters only if they are many.
         local share = rows <= 32 and 8 or (rows <= 128 or machine.threads > 1) and 4 or 2
         return choices.with(tiles(g)[1], {

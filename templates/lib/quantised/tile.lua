@@ -84,46 +84,55 @@ local function take_step(p, columns, sums, k, live)
     end
 end
 
----Adds the terms that were split into digits to the sums of the only row.
+---Adds one term, just as the formula has it.
+---@param p RunProduct
+---@param at Scope
+---@param total string
+local function add_term(p, at, total)
+    local f = p.form
+    p.unit:line("%s += %s * %s;", total, form.value(f, f.rows, at), form.value(f, f.columns, at))
+end
+
+---Adds the terms that were split into digits, and the strays among them, to the only row's sums.
 ---@param p RunProduct
 ---@param columns Scope[]
 ---@param sums string[]
----@param terms Count
-local function take_digits(p, columns, sums, terms)
-    local unit, step = p.unit, digits.step(p)
-    unit:loop("k", 0, terms, step, function(k)
+---@param split DigitSplit
+local function take_digits(p, columns, sums, split)
+    local unit, step, strays = p.unit, digits.step(p), {}
+    unit:loop("k", 0, split.terms, step, function(k)
         for j, column in ipairs(columns) do
             prefetch(p, column:shift(p.k, k), step)
             unit:line("%s += %s;", sums[j], fields.product(p, column:shift(p.k, k), k))
             memory.settle(unit, { sums[j] })
         end
     end)
+    for j = 1, #columns do
+        strays[j] = unit:variable("f32", "rest", 0)
+    end
+    digits.each_stray(unit, split, function(k)
+        for j, column in ipairs(columns) do
+            add_term(p, column:shift(p.k, k), strays[j])
+        end
+    end)
     local excess = operations.constant(unit, "f32", nil, Operand.excess(p.runs, columns[1], p.k))
-    for _, sum in ipairs(sums) do
-        unit:line("%s *= %s;", sum, excess)
+    for j, sum in ipairs(sums) do
+        unit:line("%s[0] += %s, %s *= %s;", sum, strays[j], sum, excess)
     end
 end
 
 ---Adds to a total what the vectors left. Taking a scale out of its run can overflow, or turn a NaN
----into an infinity, so a total that is not finite is summed again, just as the formula has it.
+---into an infinity, so a total that is not finite is summed again, term by term.
 ---@param p RunProduct
 ---@param at Scope at the first term
 ---@param total string
 ---@param covered Count terms
----@param split DigitSplit?
-local function complete(p, at, total, covered, split)
-    local unit, f, from = p.unit, p.form, p.unit:fresh("from")
-    local function add(k)
-        local term = at:shift(p.k, k)
-        local row, column = form.value(f, f.rows, term), form.value(f, f.columns, term)
-        unit:line("%s += %s * %s;", total, row, column)
-    end
-    if split then
-        digits.each_stray(unit, split, add)
-    end
-    unit:line("i64 %s = %s;", from, covered)
-    unit:line("if (%s * 0 != 0) %s = 0, %s = 0;", total, total, from)
-    unit:loop("k", from, p.terms, 1, add)
+local function complete(p, at, total, covered)
+    local from = p.unit:variable("i64", "from", covered)
+    p.unit:line("if (%s * 0 != 0) %s = 0, %s = 0;", total, total, from)
+    p.unit:loop("k", from, p.terms, 1, function(k)
+        add_term(p, at:shift(p.k, k), total)
+    end)
 end
 
 ---@param p RunProduct
@@ -146,7 +155,7 @@ local function finish(p, t, sums, covered)
             local shrink =
                 operations.constant(unit, "f32", nil, 1 / Operand.excess(p.runs, at, p.k))
             unit:line("f32 %s = %s[%s][%s] * %s;", total, totals, i, j, shrink)
-            complete(p, at, total, covered, t.split)
+            complete(p, at, total, covered)
             at:define(f.sum, "(" .. operations.cast(unit, "f32", f.sum.type, nil, total) .. ")")
             at:store(f.statement)
         end
@@ -166,7 +175,7 @@ function tile.run(p, t)
         end
     end
     if t.split then
-        take_digits(p, columns, sums[1], t.split.terms)
+        take_digits(p, columns, sums[1], t.split)
     end
     unit:loop("k", t.split and t.split.terms or 0, p.whole, p.step, function(k)
         take_step(p, columns, sums, k)
