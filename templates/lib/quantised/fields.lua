@@ -55,7 +55,7 @@ function fields.of(f, found, target)
     local least, most = ranges:of(cast.args[1])
     local value, zero, sign = without_zero(found, cast.args[1], k)
     local low, high = ranges:of(value)
-    local small = math.max(-least, most) <= LARGEST_WEIGHT and high - low <= 255
+    local small = math.max(-least, most) <= LARGEST_WEIGHT and high > low and high - low <= 255
     if not small or value.type == "bool" or runs.pace(found, value, k) ~= "fine" then
         return nil
     end
