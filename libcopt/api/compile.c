@@ -3,6 +3,7 @@
 #include "libcopt/pipeline.h"
 #include "libcopt/quick/quick.h"
 
+#include <fenv.h>
 #include <string.h>
 
 /* The quick tier counts in ints, so a longer list goes in turns. */
@@ -78,6 +79,10 @@ static void compile_some(const generate_request *request, const target *t, size_
 
 size_t copt_compile_many(size_t count, const char *const *specs, const copt_options *options,
                          copt_kernel **kernels) {
+    /* Or the caller's rounding and flushing would change literals, and live on in the millers. */
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
     arena *a = arena_create();
     diag d = diag_new(a);
     generate_request request = {0};
@@ -94,6 +99,7 @@ size_t copt_compile_many(size_t count, const char *const *specs, const copt_opti
         failures += kernels[i]->error != NULL;
     }
     arena_destroy(a);
+    fesetenv(&callers);
     return failures;
 }
 

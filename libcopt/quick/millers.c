@@ -88,10 +88,12 @@ static bool await_errand(miller *self) {
     while (self->is_idle &&
            pthread_cond_clockwait(&self->woken, &idle.lock, CLOCK_MONOTONIC, &deadline) == 0) {
     }
-    for (miller **link = &idle.latest; self->is_idle; link = &(*link)->next) {
-        if (*link == self) {
-            wake(link, (errand){0});
+    if (self->is_idle) {
+        miller **link = &idle.latest;
+        while (*link != self) {
+            link = &(*link)->next;
         }
+        wake(link, (errand){0});
     }
     unlock_idle();
     return self->errand.run != NULL;

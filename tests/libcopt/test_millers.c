@@ -4,6 +4,7 @@
 
 #include <criterion/criterion.h>
 #include <fcntl.h>
+#include <fenv.h>
 #include <limits.h>
 #include <math.h>
 #include <signal.h>
@@ -63,6 +64,18 @@ Test(millers, a_new_environment_or_folder_gets_a_new_worker) {
     cr_assert_eq(result_of("a[i] + b[i]"), 8);
     cr_assert_eq(chdir(".."), 0);
     cr_assert(first != second && last_worker() != second);
+}
+
+Test(millers, the_callers_rounding_changes_no_literal_in_this_call_or_the_next) {
+    copt_options options = test_options();
+    const char *spec = row_spec("(a[i] - 2) * 0.1");
+    fesetround(FE_DOWNWARD);
+    copt_kernel *kernel = expect_tier(copt_compile(spec, &options), true);
+    cr_assert_eq(fegetround(), FE_DOWNWARD);
+    fesetround(FE_TONEAREST);
+    cr_assert_eq(row_result(kernel), 0.1F);
+    copt_free(kernel);
+    cr_assert_eq(result_of("(b[i] - 4) * 0.1"), 0.1F);
 }
 
 Test(millers, a_waiting_worker_holds_none_of_the_programs_descriptors) {
