@@ -49,3 +49,12 @@ class ExtendingTest(ProjectTest):
         self.assertTrue(quotations)
         for quotation in quotations:
             self.assertIn(" ".join(quotation.split()), example)
+
+    def test_every_function_that_templates_were_promised_is_still_there(self):
+        promised = (SOURCE / "tests/formats/template-library.txt").read_text()
+        modules = re.findall(r"^(\w+): (.*)", promised, re.MULTILINE)
+        self.assertTrue(modules)
+        for module, names in modules:
+            source = (SOURCE / f"templates/lib/{module}.lua").read_text()
+            defined = re.findall(r"^function \w+[.:](\w+)", source, re.MULTILINE)
+            self.assertEqual(set(names.split()) - set(defined), set(), module)

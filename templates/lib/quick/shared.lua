@@ -244,6 +244,14 @@ function shared.total_type(term)
     return term:sub(1, 1) .. "64"
 end
 
+---The total of a sweep, from the bits that it returns.
+---@param term TypeName
+---@param bits string
+---@return string
+function shared.total(term, bits)
+    return ("__builtin_bit_cast(%s, %s)"):format(shared.total_type(term), bits)
+end
+
 ---Defines the `fold` of a reduction, and gives its name.
 ---@param unit Unit
 ---@param reduction Expr

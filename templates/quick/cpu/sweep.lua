@@ -103,8 +103,8 @@ local function run(scope, sweep, rows)
     if not sweep.reduction then
         return unit:line("%s, 0);", call)
     end
-    local fold, wide = shared.fold(unit, sweep.reduction), shared.total_type(sweep.value.type)
-    local total = ("__builtin_bit_cast(%s, %s, &%s))"):format(wide, call, fold)
+    local bits = ("%s, &%s)"):format(call, shared.fold(unit, sweep.reduction))
+    local total = shared.total(sweep.value.type, bits)
     scope:define(sweep.reduction, unit:constant(sweep.reduction.type, "total", total))
 end
 
