@@ -44,16 +44,18 @@ function expr.find(roots, op)
     return found
 end
 
----The reductions in `roots` that are within no other.
+---The nodes of one kind in `roots` that are within no other, and within no reduction. Such loads
+---are the ones that every point makes.
 ---@param roots Expr[]
+---@param op string? by default "reduce"
 ---@return Expr[]
-function expr.outermost(roots)
-    local found = {}
+function expr.outermost(roots, op)
+    local found, wanted = {}, op or "reduce"
     expr.walk(roots, function(e)
-        if e.op == "reduce" then
+        if e.op == wanted then
             found[#found + 1] = e
         end
-        return e.op ~= "reduce"
+        return e.op ~= wanted and e.op ~= "reduce"
     end)
     return found
 end

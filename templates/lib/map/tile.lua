@@ -16,20 +16,6 @@ local stage = require("lib.map.stage")
 
 local tile = {}
 
----The loads that every point makes, leaving out those within reductions and subscripts.
----@param roots Expr[]
----@return Expr[]
-function tile.direct_loads(roots)
-    local loads = {}
-    expr.walk(roots, function(e)
-        if e.op == "load" then
-            loads[#loads + 1] = e
-        end
-        return e.op ~= "load" and e.op ~= "reduce"
-    end)
-    return loads
-end
-
 ---Whether a load is contiguous down a tile's rows, and so best read that way and transposed.
 ---@param load Expr
 ---@param row Index?
@@ -182,7 +168,7 @@ function tile.read_ahead(sweep, scopes, roots, main)
         ahead.prefetch(sweep, scopes, accesses, tile.is_transposed)
     end
     if sweep.shifts then
-        neighbours.share(scopes, tile.direct_loads(roots))
+        neighbours.share(scopes, expr.outermost(roots, "load"))
     end
 end
 
@@ -191,7 +177,7 @@ end
 ---@param column Index
 ---@return integer[]
 function tile.shifts(roots, column)
-    return #neighbours.find(tile.direct_loads(roots), column) > 0 and { 0, 1 } or { 0 }
+    return #neighbours.find(expr.outermost(roots, "load"), column) > 0 and { 0, 1 } or { 0 }
 end
 
 ---Whether some reads need checks near the ends of the box, as a stencil's do.
@@ -220,7 +206,7 @@ function tile.emit(sweep, scope, height, lives, main)
     for i, statement in ipairs(sweep.statements) do
         roots[i] = statement.value
     end
-    local loads = tile.direct_loads(roots)
+    local loads = expr.outermost(roots, "load")
     if sweep.prepare then
         sweep.prepare(all, main)
     end
