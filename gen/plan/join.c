@@ -51,21 +51,35 @@ static bool is_free(const cutter *k, const cluster *c, int stage_number) {
     return !k->taken[stage_number] && !cluster_has(c, stage_number);
 }
 
+/* Equal loads are one expression to a template, which may compute it once for several statements.
+ * Only element-wise siblings are sure to be stored one after another. */
+static bool may_read_both_values(const cutter *k, const cluster *c, int writer) {
+    if (k->rule == JOIN_TALLY) {
+        return writer < cluster_swept_count(k->draft, c);
+    }
+    bool may = k->rule == JOIN_MAP;
+    for (int m = 0; m < c->count; m++) {
+        const stage *s = cluster_member(k->draft, c, m);
+        may &= s->reduction_count == 0 && s->statement.loop_count > 0;
+    }
+    return may;
+}
+
+static bool reads_both_values(const draft *d, const cluster *c, int m) {
+    const stage *s = cluster_member(d, c, m);
+    bool reads_old = cluster_reads(d, c, s->statement.array, 0, m + !s->recurs) ||
+                     (s->recurs && statement_reads_own_point(&s->statement));
+    return reads_old && cluster_reads(d, c, s->statement.array, m + 1, c->count);
+}
+
 /* What every kind of cluster needs. */
 static bool is_sound(const cutter *k, const cluster *c) {
     int64_t weight = 0;
-    int swept = c->kind == CLUSTER_TALLY ? cluster_swept_count(k->draft, c) : 0;
     for (int m = 0; m < c->count; m++) {
         const stage *s = cluster_member(k->draft, c, m);
-        /* Equal loads are one expression to a template, so they must give one value. A tally's
-         * reductions have indices of their own, so their loads equal none of its sweep's. */
-        int end = m < swept ? swept : c->count;
-        bool reads_old = cluster_reads(k->draft, c, s->statement.array, 0, m + !s->recurs) ||
-                         (s->recurs && statement_reads_own_point(&s->statement));
-        bool reads_both_values =
-            reads_old && cluster_reads(k->draft, c, s->statement.array, m + 1, end);
         if ((s->recurs && k->rule != JOIN_LINES) || s->scans || s->transform || s->scatters ||
-            reads_both_values || s->statement.value->weight > MAX_CLUSTER_WEIGHT - weight) {
+            (reads_both_values(k->draft, c, m) && !may_read_both_values(k, c, m)) ||
+            s->statement.value->weight > MAX_CLUSTER_WEIGHT - weight) {
             return false;
         }
         weight += s->statement.value->weight;

@@ -32,7 +32,8 @@
 ---@field pad Expr? the constant of `pad`
 ---@field alignment integer bytes
 ---@field paired boolean a complex scalar input: its one extent is 2, and a device gets it by value
----@field updated boolean an output whose old values are read
+---@field updated boolean an output whose old values are read. Element-wise siblings may read its
+--- new ones by the same expression: `Scope:store` sees to that, and else `Scope:forget` it.
 
 ---@class Index
 ---@field id integer its place in `group.indices`

@@ -85,7 +85,7 @@ local function visit(t, packets, states)
         local points = {}
         for j, scope in ipairs(scopes) do
             points[j] = Packet.of(t:follow(scope, reduction, function(statement)
-                return scope:value(statement.value)
+                return scope:lookup(statement.target)
             end))
         end
         kernels.take(points, reduction, states[i])

@@ -47,6 +47,11 @@ const production bool_production = {
 
 const family families[] = {
     {"map", "$S(1" KEPT "){|$T(1)$F\n|$W(1)$I\n}{$Y(1)$F|$Y(1)$F|$Z(1)$V}\n{||$Z(1)$V\n}"},
+    {"updates",
+     "$S(1{i|i|ij|ji|ijb})$O(p: t[$X(1)])$O(q: {t|t|f16|i32}[$X(1)])"
+     "{|$Y(1)p[$N(1)] + q[$N(1)]\n}p[$N(1)] = p[$N(1)] / 2 + {$F(1)|q[$N(1)]|tanh(q[$N(1)])}\n"
+     "q[$N(1)] = q[$N(1)] - {p[$N(1)] / 2|tanh(p[$N(1)])|$P(*) * p[$N(1)]}\n"
+     "{|$Y(1)p[$N(1)] / 2 + tanh(q[$N(1)])\n}{|$Y()sum(p[$N(1)] * q[$N(1)] for $R(1))\n}"},
     {"layout", "{$Y({ij|ijb|bijc}){$P(*)|$P(*)|$P(*) + $P(*)|$P(*) * 2}\n|$Z({ij|ijb})$G(*)\n|"
                "$D(x: t[I, 3])$Y(i)x[i, 0]\n$Y(i)x[i, 1]\n$Y(i)x[i, 2]\n|"
                "$D(x: t[I * J])$Y(ij)x[{i * J + j|j * I + i}]\n|"

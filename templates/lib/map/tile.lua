@@ -115,18 +115,16 @@ local function store(sweep, scopes, statement)
             end
         end
     end
+    if statement.array.updated then
+        scopes[1][1]:forget(statement.array)
+    end
     for j, scope in ipairs(scopes[1]) do
         if interleaved and not scope.lane.live then
             store_interleaved(tile.column(scopes, j), statement, values[j])
         end
         for i, row in ipairs(scopes) do
-            if not statement.array.updated then
-                row[j]:define(target, values[j][i])
-            end
+            row[j]:define(target, values[j][i])
         end
-    end
-    if statement.array.updated then
-        scopes[1][1]:forget(statement.array)
     end
 end
 

@@ -187,7 +187,7 @@ local function fetch(scope, load, width)
         text = ("%s ? %s : (%s)((%s)%s)"):format(present, text, c_type, stored, pad)
     end
     ---@type any a stand-in for an expression, so that the scope remembers the load by its text
-    local address = { id = text, op = "address", args = {}, uses = {} }
+    local address = { id = text, op = "load", array = load.array, args = {}, uses = {} }
     if not scope:lookup(address) then
         scope:define(address, unit:constant(c_type, "packet", text))
     end

@@ -36,6 +36,22 @@ function siblings.of(group)
     }
 end
 
+---Afterwards the scopes know the statement's target as what was stored.
+---@param statement Statement
+---@param packets Packet[]
+---@param results string[][] by packet
+local function store_packets(statement, packets, results)
+    if statement.array.updated then
+        packets[1].scopes[1]:forget(statement.array)
+    end
+    for j, packet in ipairs(packets) do
+        packet:store(statement, results[j])
+        for position, scope in ipairs(packet.scopes) do
+            scope:define(statement.target, results[j][position])
+        end
+    end
+end
+
 ---Computes and stores the statements, with all the packets' loads ahead of their stores.
 ---@param statements Statement[]
 ---@param packets Packet[]
@@ -46,15 +62,15 @@ function siblings.store(statements, packets, scopes, values)
     while first <= #statements do
         local last = expr.independent_run(statements, first)
         reduce.together(scopes, { table.unpack(values, first, last) })
+        local results = {}
         for i = first, last do
-            for _, packet in ipairs(packets) do
-                packet:values(values[i])
+            results[i] = {}
+            for j, packet in ipairs(packets) do
+                results[i][j] = packet:values(values[i])
             end
         end
         for i = first, last do
-            for _, packet in ipairs(packets) do
-                packet:store(statements[i])
-            end
+            store_packets(statements[i], packets, results[i])
         end
         first = last + 1
     end

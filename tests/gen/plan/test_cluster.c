@@ -14,8 +14,10 @@ Test(clusters, sibling_sums_share_their_indices_and_their_common_terms) {
     arena_destroy(p.arena);
 }
 
-Test(clusters, a_group_never_reads_both_the_old_and_the_new_value) {
-    expect_plans("p: f32[N]\nq: f32[N]", "p[j] = p[j] + v[j]\nq[j] = p[j] + v[j]", "{p}{q}");
+Test(clusters, only_element_wise_siblings_read_both_the_old_and_the_new_value) {
+    expect_plans("p: f32[N]\nq: f32[N]", "p[j] = p[j] + v[j]\nq[j] = p[j] + v[j]", "{p q}");
+    expect_plans("p: f32[N]\nq: f32[N]", "p[j] = p[j] + v[j]\nq[j] = max(p[j] + x[i, j] for i)",
+                 "{p}{q}");
     expect_plans("p: f32[N]\nq: f32[N]", "p[j] = exp(v[j])\nq[j] = p[j] + v[j]", "{p q}");
 }
 
