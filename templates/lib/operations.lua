@@ -347,6 +347,10 @@ function operations.node(unit, e, lanes, args)
     elseif e.op == "where" then
         return operations.select(unit, e.type, lanes, args[1], args[2], args[3])
     end
+    local case = element.is_float(from) and not (unit.maths or unit.dialect) and maths.case_of(e)
+    if case then
+        return operations.apply(unit, case, from, lanes, { args[1] })
+    end
     return by_power_of_two(unit, e, from, lanes, args[1])
         or operations.apply(unit, operations.form(e, from, lanes), from, lanes, args)
 end

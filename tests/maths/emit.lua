@@ -6,11 +6,13 @@ local Unit = require("lib.unit")
 local maths = require("lib.maths.init")
 
 local OPERATIONS = [[floor ceil round sqrt rsqrt exp expm1 log log1p sin cos tan tanh sigmoid erf
-    min max floordiv mod pow atan2 relu cap]]
+    min max floordiv mod pow atan2 relu cap rsqrt_of_normal
+    pow_1 pow_minus_1 pow_minus_2 pow_3 pow_minus_3 pow_14 pow_minus_12 pow_31 pow_minus_31]]
 local BINARY = { min = true, max = true, floordiv = true, mod = true, pow = true, atan2 = true }
 
 -- min and max take a shorter path when either operand is a constant.
 local WITH_CONSTANT = { relu = { "max", "a, 0" }, cap = { "min", "1, a" } }
+WITH_CONSTANT.rsqrt_of_normal = { "rsqrt_of_normal", "__builtin_elementwise_abs(a) + 0.25f" }
 
 local features = {}
 for feature in arg[3]:gmatch("[^,]+") do

@@ -52,6 +52,28 @@ static long double power(double a, double b, int bytes) {
     return bytes == 4 || isinf(a) ? pow(a, b) : powl(a, b);
 }
 
+/* The cases of pow with a constant exponent, which is counted in halves. */
+#define RAISED(name, halves)                                                                       \
+    static long double name(double a, double unused, int bytes) {                                  \
+        (void)unused;                                                                              \
+        return power(a, (halves) / 2.0, bytes);                                                    \
+    }
+
+RAISED(pow_1, 1)
+RAISED(pow_minus_1, -1)
+RAISED(pow_minus_2, -2)
+RAISED(pow_3, 3)
+RAISED(pow_minus_3, -3)
+RAISED(pow_14, 14)
+RAISED(pow_minus_12, -12)
+RAISED(pow_31, 31)
+RAISED(pow_minus_31, -31)
+
+static long double rsqrt_of_normal(double a, double unused, int bytes) {
+    (void)unused;
+    return precise_rsqrt(reference_narrow(fabs(a) + 0.25, bytes));
+}
+
 static long double angle(double a, double b, int bytes) {
     return bytes == 4 ? atan2(a, b) : atan2l(a, b);
 }
@@ -103,6 +125,16 @@ static const reference references[] = {
     {"floordiv", 0, .binary = floor_quotient},
     {"mod", 0, .binary = modulo},
     {"pow", 4, .binary = power},
+    {"rsqrt_of_normal", 4, .binary = rsqrt_of_normal},
+    {"pow_1", 4, .binary = pow_1},
+    {"pow_minus_1", 4, .binary = pow_minus_1},
+    {"pow_minus_2", 4, .binary = pow_minus_2},
+    {"pow_3", 4, .binary = pow_3},
+    {"pow_minus_3", 4, .binary = pow_minus_3},
+    {"pow_14", 4, .binary = pow_14},
+    {"pow_minus_12", 4, .binary = pow_minus_12},
+    {"pow_31", 4, .binary = pow_31},
+    {"pow_minus_31", 4, .binary = pow_minus_31},
     {"atan2", 4, .binary = angle},
     {0},
 };
@@ -138,7 +170,7 @@ static double error_of(const reference *r, int bytes, double got, long double ri
         return INFINITY;
     }
     /* rsqrt(1) is no limit, and may be a last place off. */
-    bool saturated = fabsl(right) == 1 && r->unary != rsqrt;
+    bool saturated = fabsl(right) == 1 && r->unary != rsqrt && r->binary != rsqrt_of_normal;
     if (r->bound == 0 || right == 0 || isinf(right) || saturated) {
         return got == reference_narrow(right, bytes) ? 0 : INFINITY;
     }

@@ -52,28 +52,42 @@ local RSQRT_FROM_12_BITS = [[
     return result;
 ]]
 
+-- With no subnormal to fear, the step gives NaN only where half the estimate is right, and is
+-- greater than that elsewhere.
+local RSQRT_OF_NORMAL = [[
+    $F y = __builtin_ia32_rsqrtps$suffix(x), result = $refine_rsqrt(x, y, 1 + 0x1p-23f);
+    return result > y * 0.5f ? result : y * 0.5f;
+]]
+
 -- These estimates take subnormals. For 0 and infinity they are exact, and a step gives NaN.
 local RSQRT_FROM_FULL_RANGE = [[
     $F y = $estimate, root = x * y;
     return root == root ? $refine_rsqrt(x, $closer, 1) : y;
 ]]
 
-routines.rsqrt = {
-    body = function(scope)
-        local single = scope.type == "f32"
-        local one_step = scope.avx512 and single
-        if scope.avx512 or (scope.neon and single) then
-            return RSQRT_FROM_FULL_RANGE, {
-                estimate = scope.neon and builtins.neon(scope, "vrsqrte", { "x" })
-                    or builtins.avx512(scope, "rsqrt14", { "x" }),
-                closer = one_step and "y" or scope:fill("$refine_rsqrt(x, y, 1)"),
-            }
-        elseif single and scope:width() < 512 then
-            return RSQRT_FROM_12_BITS, { suffix = scope:width() == 256 and "256" or "" }
-        end
-        return "return 1 / $sqrt(x);"
-    end,
-}
+---@param from_12_bits string
+---@return MathsRoutine
+local function inverse_root(from_12_bits)
+    return {
+        body = function(scope)
+            local single = scope.type == "f32"
+            local one_step = scope.avx512 and single
+            if scope.avx512 or (scope.neon and single) then
+                return RSQRT_FROM_FULL_RANGE, {
+                    estimate = scope.neon and builtins.neon(scope, "vrsqrte", { "x" })
+                        or builtins.avx512(scope, "rsqrt14", { "x" }),
+                    closer = one_step and "y" or scope:fill("$refine_rsqrt(x, y, 1)"),
+                }
+            elseif single and scope:width() < 512 then
+                return from_12_bits, { suffix = scope:width() == 256 and "256" or "" }
+            end
+            return "return 1 / $sqrt(x);"
+        end,
+    }
+end
+
+routines.rsqrt = inverse_root(RSQRT_FROM_12_BITS)
+routines.rsqrt_of_normal = inverse_root(RSQRT_OF_NORMAL)
 
 -- x86 passes on a NaN from one side only, which is enough if the other side is a constant.
 -- Otherwise a mask register makes the choice free; without one, setting all bits is the cheapest.

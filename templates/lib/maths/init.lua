@@ -2,6 +2,7 @@
 -- On one target, a result depends on neither the number of lanes nor what the other lanes hold.
 
 local Scope = require("lib.maths.scope")
+local raise = require("lib.maths.raise")
 local shuffle = require("lib.shuffle")
 
 local maths = {}
@@ -17,14 +18,17 @@ do
     end
 end
 
----The routines that are operations of the language.
+---The routines that are operations of the language, or cases of them.
 ---@type table<string, true>
 local OPERATIONS = {}
 for op in
     ([[floor ceil round sqrt rsqrt min max floordiv mod exp expm1 log log1p pow
-    sin cos tan atan2 tanh sigmoid erf]]):gmatch("%S+")
+    sin cos tan atan2 tanh sigmoid erf rsqrt_of_normal]]):gmatch("%S+")
 do
     OPERATIONS[op] = true
+end
+for word, routine in pairs(raise.routines) do
+    ROUTINES[word], OPERATIONS[word] = routine, true
 end
 
 local NARROWEST_BYTES = 16
@@ -74,6 +78,39 @@ end
 ---@return boolean
 function maths.has(op)
     return OPERATIONS[op] or false
+end
+
+---A number, not below 0, that a float expression is at least unless it is NaN.
+---@param e Expr
+---@param depth integer how far to look
+---@return number?
+local function floor_of(e, depth)
+    local x, y = e.args[1], e.args[2]
+    if e.op == "const" then
+        return e.value >= 0 and e.value or nil
+    elseif e.op == "abs" or e.op == "exp" or e.op == "mul" and x == y then
+        return 0
+    elseif depth > 0 and e.op == "add" then
+        local left = floor_of(x, depth - 1)
+        local right = left and floor_of(y, depth - 1)
+        return right and math.max(assert(left), right)
+    elseif depth > 0 and e.op == "reduce" and e.reduction == "sum" then
+        return floor_of(x, depth - 1) and 0
+    end
+    return nil
+end
+
+---A quicker routine of the first argument alone, where `e` is such a case of its operation.
+---@param e Expr of f32 or f64
+---@return string?
+function maths.case_of(e)
+    if e.op == "pow" and e.args[2].op == "const" then
+        return raise.routine_for(e.args[2].value)
+    elseif e.op == "rsqrt" then
+        local is_normal = (floor_of(e.args[1], 8) or 0) >= Scope.FORMATS[e.type].smallest_normal
+        return is_normal and "rsqrt_of_normal" or nil
+    end
+    return nil
 end
 
 -- These use no builtin of a fixed width before AVX-512.

@@ -76,4 +76,13 @@ routines.product_error = {
     end,
 }
 
+-- 1 / x - inverse, where `inverse` is that quotient rounded.
+routines.lost_by_inverse = {
+    parameters = { "x", "inverse" },
+    body = [[
+        $F back = inverse * x;
+        return (1 - back - $product_error(inverse, x, back)) * inverse;
+    ]],
+}
+
 return routines
