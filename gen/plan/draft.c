@@ -172,6 +172,15 @@ static bool is_reduction(const expr *e) {
     return e->op == OP_REDUCE;
 }
 
+static bool reads_shared_stream(const draft *d, const expr *e) {
+    for (int i = 0; d->shared_streams && i < d->array_count; i++) {
+        if (d->shared_streams[i] && expr_uses(e, OP_LOAD, i)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool draft_is_contraction(const draft *d, const expr *e, scope around) {
     if (e->op != OP_REDUCE || e->reduction != REDUCE_SUM || e->args[0]->op != OP_MUL) {
         return false;
@@ -190,5 +199,6 @@ bool draft_is_contraction(const draft *d, const expr *e, scope around) {
     }
     scope inside = scope_enter(d->arena, around, e->loops, e->loop_count);
     return (left_alone && right_alone) ||
-           ((left_alone || right_alone) && draft_cost(d, body, inside) <= MATRIX_VECTOR_COST);
+           ((left_alone || right_alone) && draft_cost(d, body, inside) <= MATRIX_VECTOR_COST &&
+            !reads_shared_stream(d, body));
 }

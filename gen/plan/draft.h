@@ -37,6 +37,7 @@ typedef struct {
     array *arrays;
     int stage_count; /* they take effect in order */
     stage *stages;
+    const bool *shared_streams; /* by array, from draft_find_streams; or NULL */
 } draft;
 
 /* Must follow every change to the statement. */

@@ -11,6 +11,7 @@ enum {
     AFFORDABLE = 400,   /* of all the evaluations that replace one */
     AFFORDABLE_IN_STENCIL = 100,
     AFFORDABLE_REPEATS = 32,
+    TILE_ROWS = 4, /* a register tile holds so many, and computes once what they share */
 };
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     int place;
     int use_count;
     use *uses;
+    const policy *policy;
     const int *passes; /* by array: the reductions that must end, one after another, before it */
 } candidate;
 
@@ -71,6 +73,21 @@ static bool reads_written_point(const candidate *c, const site *at) {
     return !at->load->outside;
 }
 
+/* The trips of the reader's last loop, if they are so few that they share one evaluation of what a
+ * reduction reads at `u`, as the coordinates of a force share a distance. Else 1. */
+static int64_t shared_trips(const candidate *c, const use *u) {
+    const stage *reader = &c->draft->stages[u->reader];
+    int level = reader->statement.loop_count - 1;
+    if (c->policy->inlining == INLINE_LITTLE || level < 1 || u->site->around.depth <= level + 1 ||
+        reader->contracts || reader->recurs || expr_uses(u->site->load, OP_INDEX, level)) {
+        return 1;
+    }
+    const loop *l = &reader->statement.loops[level];
+    bool is_short = expr_is_integer(l->start, 0) && l->end->op == OP_CONST && l->end->integer > 0 &&
+                    l->end->integer <= TILE_ROWS;
+    return is_short ? l->end->integer : 1;
+}
+
 /* A reduction may not move under a loop that would repeat it, and a contraction only into an
  * epilogue. */
 static bool suits_reduction(const candidate *c, const use *u) {
@@ -83,7 +100,8 @@ static bool suits_reduction(const candidate *c, const use *u) {
     bool suits =
         !reader->scans && !reader->scatters && at->around.depth >= reader->statement.loop_count;
     for (int level = 0; level < at->around.depth; level++) {
-        suits &= expr_uses(at->load, OP_INDEX, level);
+        bool is_shared = level == reader->statement.loop_count - 1 && shared_trips(c, u) > 1;
+        suits &= is_shared || expr_uses(at->load, OP_INDEX, level);
     }
     if (c->producer->contracts) {
         suits &= at->around.depth == reader->statement.loop_count && u->reader == c->uses[0].reader;
@@ -171,7 +189,7 @@ static demand measure_demand(const candidate *c) {
         around.depth -= reader->scans && in_reduction; /* a running sum takes each term once */
         double repeats = counted ? 0 : scope_trips(d->arena, around, d->typical) / points;
         repeats /= in_reduction ? keyed_points(d, reader) : 1;
-        repeats /= points_served(d, reader, u->site);
+        repeats /= points_served(d, reader, u->site) * (double)shared_trips(c, u);
         bool is_operand = reader->contracts && in_reduction;
         total.repeats += repeats;
         total.beside_operands += is_operand ? 0 : repeats;
@@ -193,7 +211,8 @@ static bool feeds_cheap_stages(const candidate *c) {
     int fed = 0;
     for (int i = 0; i < c->use_count; i++) {
         int place = c->uses[i].reader;
-        candidate next = {c->draft, &c->draft->stages[place], place, .passes = c->passes};
+        candidate next = {c->draft, &c->draft->stages[place], place, .policy = c->policy,
+                          .passes = c->passes};
         if ((i == 0 || place != c->uses[i - 1].reader) &&
             draft_is_temporary(c->draft, next.producer->statement.array) &&
             stage_cost(c->draft, next.producer) <= CHEAP_IN_STENCIL) {
@@ -204,8 +223,9 @@ static bool feeds_cheap_stages(const candidate *c) {
     return fed > 1;
 }
 
-static bool pays(const candidate *c, const policy *p) {
+static bool pays(const candidate *c) {
     const draft *d = c->draft;
+    const policy *p = c->policy;
     demand need = measure_demand(c);
     const expr *value = c->producer->statement.value;
     if (expr_is_uniform(value) || c->producer->transform) {
@@ -306,10 +326,10 @@ static const int *count_passes(const draft *d) {
 void draft_inline(draft *d, const policy *p) {
     const int *passes = count_passes(d);
     for (int place = 0; place < d->stage_count; place++) {
-        candidate c = {d, &d->stages[place], place, .passes = passes};
+        candidate c = {d, &d->stages[place], place, .policy = p, .passes = passes};
         if (draft_is_temporary(d, c.producer->statement.array)) {
             find_uses(&c);
-            if (c.use_count == 0 || (may_move(&c) && pays(&c, p) && rewrite_readers(&c))) {
+            if (c.use_count == 0 || (may_move(&c) && pays(&c) && rewrite_readers(&c))) {
                 draft_remove(d, place--);
             }
         }

@@ -34,8 +34,16 @@ void draft_share_terms(draft *d);
 /* Writes out the short reductions of stencils that feed one another. */
 void draft_unroll_windows(draft *d);
 
+/* Finds the matrices that a product with a vector shares with another reduction of the same rows,
+ * as a cosine does with a norm. Those products then count as no contractions. */
+void draft_find_streams(draft *d);
+
 /* Puts producers in the place of their temporaries. */
 void draft_inline(draft *d, const policy *p);
+
+/* Moves a scalar reduction behind the other readers of its temporaries, so that those can join the
+ * producers: a loss goes behind its gradient. */
+void draft_sink_totals(draft *d);
 
 enum { MAX_MEMBERS = 32 };
 
@@ -67,6 +75,9 @@ bool cluster_exports(const draft *d, const cluster *c, int array);
 
 /* The cluster as a kernel. `*arguments` gets the draft's number for each input and output. */
 kernel *cluster_extract(const draft *d, const cluster *c, int **arguments);
+
+/* Cuts in two each kept index that is divided by a constant which its extent is a multiple of. */
+kernel *group_divide(arena *a, kernel *k);
 
 /* Merges neighbouring dimensions that are dense and that every access uses alike. */
 kernel *group_flatten(arena *a, kernel *k);

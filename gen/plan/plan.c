@@ -46,10 +46,17 @@ static plan make_plan(const draft *lowered, const policy *chosen) {
     arena *a = lowered->arena;
     draft d = *lowered;
     d.stages = arena_copy(a, d.stages, sizeof(stage) * d.stage_count);
-    if (chosen->fusing != FUSE_SIBLINGS) {
+    bool fuses = chosen->fusing != FUSE_SIBLINGS;
+    if (fuses) {
         draft_unroll_windows(&d);
     }
+    if (chosen->fusing == FUSE_ATTENTION) {
+        draft_find_streams(&d);
+    }
     draft_inline(&d, chosen);
+    if (fuses) {
+        draft_sink_totals(&d);
+    }
     cluster *clusters = NULL;
     int count = draft_cluster(&d, chosen, &clusters);
 
@@ -60,7 +67,8 @@ static plan make_plan(const draft *lowered, const policy *chosen) {
     plan p = {chosen->name, arguments, arrays, .group_count = count, .groups = groups};
     for (int g = 0; g < count; g++) {
         int *numbers = NULL;
-        kernel *k = group_flatten(a, cluster_extract(&d, &clusters[g], &numbers));
+        kernel *k = cluster_extract(&d, &clusters[g], &numbers);
+        k = group_flatten(a, fuses ? group_divide(a, k) : k);
         group_number_indices(a, k);
         for (int i = 0; i < kernel_argument_count(k); i++) {
             int original = numbers[i];

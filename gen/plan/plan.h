@@ -7,7 +7,7 @@
  * `var` are lowered to sums, and a `cumsum` is the whole value of its statement. It keeps the whole
  * kernel's sizes, scalar integer inputs and requirements. Its temporaries never leave it, so the
  * template decides where they live. Statements that the planner lined up share their indices.
- * An array may be a view of the plan's, with neighbouring dimensions merged. */
+ * An array may be a view of the plan's, with neighbouring dimensions merged or one cut in two. */
 typedef struct {
     const kernel *kernel;
     const int *arrays; /* for each input and output, its number in the plan's `arrays` */
