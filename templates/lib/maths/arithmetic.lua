@@ -52,11 +52,14 @@ local RSQRT_FROM_12_BITS = [[
     return result;
 ]]
 
--- With no subnormal to fear, the step gives NaN only where half the estimate is right, and is
--- greater than that elsewhere.
+-- For a positive normal number, infinity or NaN. Capping `x` lets infinity's estimate of 0 pass.
+-- The cap and the halving are done on the bits, which leaves the multipliers free.
 local RSQRT_OF_NORMAL = [[
-    $F y = __builtin_ia32_rsqrtps$suffix(x), result = $refine_rsqrt(x, y, 1 + 0x1p-23f);
-    return result > y * 0.5f ? result : y * 0.5f;
+    $F y = __builtin_ia32_rsqrtps$suffix(x);
+    $F root = ($F)__builtin_elementwise_min(($U)x, ($U)0x7F7FFFFF) * y;
+    $F error = (1 + 0x1p-23f) - root * y;
+    $F half = ($F)__builtin_elementwise_sub_sat(($halves)y, ($halves)($U)0x800000);
+    return half * error + y;
 ]]
 
 -- These estimates take subnormals. For 0 and infinity they are exact, and a step gives NaN.
@@ -79,7 +82,10 @@ local function inverse_root(from_12_bits)
                     closer = one_step and "y" or scope:fill("$refine_rsqrt(x, y, 1)"),
                 }
             elseif single and scope:width() < 512 then
-                return from_12_bits, { suffix = scope:width() == 256 and "256" or "" }
+                return from_12_bits, {
+                    suffix = scope:width() == 256 and "256" or "",
+                    halves = scope.unit:type("u16", 2 * scope.lanes),
+                }
             end
             return "return 1 / $sqrt(x);"
         end,
