@@ -1,6 +1,7 @@
 -- Sums of products as outer products in register tiles: matmul in any layout, batches, and several
 -- indices on each side, with element-wise work fused into the loads and the stores. The same
 -- tiles take any other body of two operands under a sum, min or max: distances, min-plus products.
+-- Results or terms may fill just a triangle.
 
 local choices = require("lib.choices")
 local expr = require("lib.expr")
@@ -9,6 +10,8 @@ local guess = require("lib.contraction.guess")
 local model = require("lib.contraction.model")
 local program = require("lib.contraction.program")
 local thin = require("lib.contraction.thin")
+
+local LEEWAY = { pairwise = true, triangles = true }
 
 ---Whether tiles of two operands have nothing to gain over plain vectors along a kept index.
 ---@param forms Form[]
@@ -35,7 +38,7 @@ return {
     code_limit = 32 << 10, -- a core's instruction cache
 
     accepts = function(group, target)
-        local forms, reason = form.of_group(group, true)
+        local forms, reason = form.of_group(group, LEEWAY)
         if #forms > 0 and suits_map(forms, target) then
             return false, "its contiguous index is a batch, or it is a short sum with no reuse"
         end
@@ -43,7 +46,7 @@ return {
     end,
 
     space = function(group, target, machine)
-        local forms = form.of_group(group, true)
+        local forms = form.of_group(group, LEEWAY)
         local parameters = {
             { name = "rows", values = choices.range(1, math.min(16, target.vector_registers - 2)) },
             { name = "width", values = choices.range(1, guess.WIDEST) },
@@ -67,7 +70,6 @@ return {
         end
         local function valid(point)
             local f, s = forms[point.lanes_along], sizes[point.lanes_along]
-
             local busy = math.min(6, s.rows * math.min(s.vectors, 4))
             -- A cursor in every step costs little alone, but much on a core that is shared.
             local lean = point.lookahead == "no" or point.unroll >= 4
@@ -77,6 +79,7 @@ return {
                 and point.rows * point.width >= busy
                 and model.fits_registers(target, point.rows, point.width, f)
                 and (point.pack_columns == "interleaved" or form.loads_vectors(f.columns))
+                and not (f.triangle and (point.pack_columns == "fused" or point.split == "depth"))
                 and model.allows(f, s, point)
         end
         return {
@@ -87,7 +90,7 @@ return {
     end,
 
     emit = function(group, target, point)
-        local forms, route = form.of_group(group, true), choices.with(model.DEFAULTS, point)
+        local forms, route = form.of_group(group, LEEWAY), choices.with(model.DEFAULTS, point)
         local ways = route.thin_routes == 1 and thin.ways(forms, target, route.grain) or {}
         ways[#ways + 1] = { name = "tiles", form = forms[point.lanes_along], route = route }
         return program.emit(group, target, ways)

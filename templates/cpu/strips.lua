@@ -37,7 +37,7 @@ local function route_for(f, target, point)
     })
     if point.packs == 0 and form.contiguous(f.columns, form.last(f.columns.indices)) then
         route.pack_columns, route.prefetch_depth = "no", point.prefetch
-    elseif point.packs == 0 and form.contiguous(f.columns, depth) then
+    elseif point.packs == 0 and form.contiguous(f.columns, depth) and not f.triangle then
         route.kind, route.width = "dot", math.min(point.width, s.lanes, s.columns)
         route.pack_rows, route.pack_columns = in_place and "no" or "lines", "no"
         route.depth, route.unroll, route.prefetch_tiles = model.WHOLE, 1, point.prefetch // 8

@@ -10,6 +10,7 @@ local count = require("lib.count")
 ---@field tiles Count
 ---@field private indices Index[]
 ---@field private extents Count[]
+---@field private origin Count? of the last index, if its range is that of one scope alone
 ---@field private per_line Count tiles along the last index
 local Axis = {}
 Axis.__index = Axis
@@ -24,6 +25,7 @@ function Axis.new(scope, indices, tile, at_least_one)
     local self = setmetatable({ indices = indices, tile = tile, extents = {} }, Axis)
     self.index = indices[#indices]
     self.extent = self.index and scope:extent(self.index) or 1
+    self.origin = self.index and not self.index.uniform and scope:count(self.index.start) or nil
     local lines = 1 ---@type Count
     for i = 1, #indices - 1 do
         local extent = scope:extent(indices[i])
@@ -67,9 +69,10 @@ function Axis:enter(scope, number)
         line = count.div(line, self.extents[i])
     end
     local done = self.per_line == 1 and 0 or count.mul(along, self.tile)
-    scope = scope:past_start(self.index, done)
+    local origin = self.origin or scope:count(self.index.start)
+    scope = scope:at(self.index, unit:count(self.index.name, count.add(origin, done)))
     if count.mod(self.extent, self.tile) == 0 and (self.tile ~= 1 or count.known(self.extent)) then
-        return scope, self.tile
+        return scope, self.extent == 0 and 0 or self.tile
     end
     return scope, unit:count("left", count.min(self.tile, count.sub(self.extent, done)))
 end

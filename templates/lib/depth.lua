@@ -70,7 +70,8 @@ end
 ---@return Count covered; `terms` itself if none can be left over
 function Depth:whole_steps(unit, terms, step, body)
     local axis, covered = self.axis, terms
-    if #self.inner > 0 or count.mod(axis.tile, step) ~= 0 or count.mod(axis.extent, step) ~= 0 then
+    local divides = count.mod(axis.tile, step) == 0 and count.mod(axis.extent, step) == 0
+    if #self.inner > 0 or not (divides and self.index.uniform) then
         covered = unit:count("whole", count.mul(count.div(terms, step), step))
     end
     unit:loop("k", 0, covered, step, body)

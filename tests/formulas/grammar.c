@@ -81,6 +81,36 @@ const family families[] = {
      "$Y(i)sum((p[u] - p[i]) * w[i, u] for u)\n$Y(i)sum((q[u] - q[i]) * w[i, u] for u)\n}"},
     {"contraction", "$S(1{i|i|i|i|ic})$S(2{j|j|j|j|jd|})$S(3{k|k|k|k|kl})$S(0{|||b})"
                     "h[$N(012)] = sum(" LEFT " * " RIGHT " for $R(3)) for $R(012)\n" EPILOGUE},
+    {"triangle", "$S(0{|||b})$S(5{0..i + 1|0..i + 1|0..i|i..I|i + 1..I|0..I - i|0..min(i + 3, I)|"
+                 "max(i - 2, 0)..I|2..min(2 * i, I)|0..min(i + J, I)})"
+                 "{$Y(0{iu|iu|ui}){sum($P(0ik) * $P({0uk|ku}) for k){|| + $U| * $F}|"
+                 "min($P(0ik) + $P(uk) for k)} for u in $5|"
+                 "$Y(0{ij|ij|ji}){sum({$P(0iu)|$P(0iu)|exp($P(0iu))} * $P({0uj|ju}) for u in "
+                 "$5){|| + $U| * $F}|"
+                 "max($P(0iu) + $P(uj) for u in $5)}|"
+                 "w[$N(0iu)] = sum($A(0ik) * $A(0uk) for k) for u in $5\n"
+                 "m[$N(0i)] = max(w[$N(0iu)] for u in $5)\n"
+                 "$Y(0id)sum(exp(w[$N(0iu)] - m[$N(0i)]) * $A(0ud) for u in $5)|"
+                 "h[$N(0ij)] = sum($P(0ik) * $P(kj) for k)\n$Y(0ij){where({j <= i|j < 2 * i - 9|j "
+                 "> i and j < i + 7}, "
+                 "h[$N(0ij)], $F)|where({j > i|j + i < 20 or j >= I}, -inf, h[$N(0ij)] * $F)}{|| + "
+                 "h[$N(0ij)]}}\n"},
+    {"division",
+     "$S(4{2|2|3|4})$D(x: t[I, J])"
+     "{$O(y: t[$4 * I, 2 * J]{|| colmajor})y[u, v] = x[u // $4, v // 2] {+ u % $4|* x[(u + 1) // 8 "
+     "% I, "
+     "v % J]|- y[u, v]|+ where(v % 2 == 0, u, -v)}|"
+     "$D(q: t[$4 * I, K])$D(c: t[I, J, K])w[u, j] = sum(q[u, k] * c[u // $4, j, k] for k)\n"
+     "{$O(y: t[$4 * I, J])y[u, j] = w[u, j]{| - max(w[u, v] for v)}|"
+     "$O(y: t[$4 * I, K])y[u, k] = sum(tanh(w[u, j]) * c[u // $4, j, k] for j)}}\n"},
+    {"streams",
+     "$D(x: t[I, K])s[i] = sum(x[i, k] * $A(k) for k)\n"
+     "{$Y(i)s[i] / (1 + " FOLD "(x[i, k] ** 2 for k))|$Y(i)s[i]\n$Y(i)sum(x[i, k] * $A(k) for k)|"
+     "e[i, k] = exp(x[i, k] - s[i] / K)\nz[i] = sum(e[i, k] for k)\n$Y()mean(log(z[i]) for i)\n"
+     "$Y(ik)e[i, k] / z[i]|"
+     "$D(p: t[I, 3])r[i, u] = sum((p[u, v] - p[i, v]) ** 2 for v) + 0.5\n$O(y: t[I, 3])"
+     "y[i, v] = sum((p[u, v] - p[i, v]) * {r[i, u] ** -1.5|rsqrt(r[i, u])|s[u] / r[i, u] ** 7} for "
+     "u)}\n"},
     {"integer-contraction", "$Z(ij)sum($G(ik) * $G({kj|jk}) for k){| + $I}\n"},
     {"bytes",
      "$D(x: {u8|i8|u8|i16}[I, K]{|| colmajor})$D(w: {i8|i8|u8}[K, J]{|| colmajor| packed})"

@@ -78,6 +78,46 @@ function finish.output(f, scope, sums)
     end
 end
 
+---The same for a tile that the edge of a triangle may cross. Such a tile's sums go to the stack,
+---from where each row takes its own.
+---@param f Form
+---@param scope Scope
+---@param sums Sums
+local function output_triangle(f, scope, sums)
+    local unit, triangle, lanes = scope.unit, assert(f.triangle), sums.lanes
+    local height, room = #sums.vectors, #sums.vectors[1] * lanes
+    local length = count.add(room - lanes, sums.live or lanes)
+    local function row_by_row()
+        local name = unit:fresh("crossed")
+        unit:line("%s %s[%d];", f.type, name, height * room)
+        each_vector(f, scope, sums, function(_, sum, i, j)
+            memory.store(unit, f.type, lanes, ("%s + %d"):format(name, (i - 1) * room + (j - 1) * lanes), sum)
+        end)
+        unit:loop("row", 0, height, 1, function(row)
+            local line = scope:shift(triangle.leader, row)
+            local from, to = triangle:span(unit, (triangle:ends(line, 1)), length)
+            unit:loop("column", from, to, lanes, function(column)
+                local live = unit:count("live", count.min(lanes, count.sub(to, column)))
+                local pointer = ("%s + %s"):format(name, count.add(count.mul(row, room), column))
+                local loaded = memory.load(unit, f.type, lanes, pointer, live)
+                local sum = unit:constant(unit:type(f.type, lanes), "sum", loaded)
+                local one = { vectors = { { sum } }, lanes = lanes, live = live }
+                finish.output(f, line:shift(triangle.index, column), one)
+            end)
+        end)
+    end
+    local _, shortest = triangle:ends(scope, height)
+    unit:when(triangle:covers(shortest, length), function()
+        finish.output(f, scope, sums)
+    end, row_by_row)
+end
+
+---@param f Form
+---@return boolean
+local function has_triangle_of_results(f)
+    return f.triangle ~= nil and f.triangle.index.role == "kept"
+end
+
 ---Whether the output itself can hold the sums between blocks of depth.
 ---@param f Form
 ---@return boolean
@@ -85,6 +125,7 @@ function finish.sums_in_output(f)
     local target = f.statement.target
     return target.type == f.type
         and not target.array.updated
+        and not has_triangle_of_results(f)
         and expr.step(target, assert(form.last(f.columns.indices))) == 1
 end
 
@@ -120,7 +161,8 @@ function finish.tile(f, scope, sums, carry)
         end)
     end
     local function output()
-        finish.output(f, scope, sums)
+        local write = has_triangle_of_results(f) and output_triangle or finish.output
+        write(f, scope, sums)
     end
     unit:when(count.negate(carry.first), resume)
     unit:when(not carry.pointer and f.statement.value == f.sum or carry.last, output, suspend)

@@ -4,6 +4,7 @@
 -- `columns` operand, and the others the `rows` operand. A kept index belongs to the side that alone
 -- uses it, else to the batch.
 
+local Triangle = require("lib.contraction.triangle")
 local element = require("lib.element")
 local expr = require("lib.expr")
 local operations = require("lib.operations")
@@ -23,6 +24,11 @@ local packed = require("lib.packed")
 ---@field columns Side
 ---@field batch Index[]
 ---@field depth Index[] the reduced indices, the most nearly contiguous last
+---@field triangle Triangle? of the last of the columns or of all the depth; the last of the rows leads
+
+---@class Leeway what a template takes beyond sums of products over boxes
+---@field pairwise boolean? any body of two operands, and min and max
+---@field triangles boolean?
 
 local form = {}
 
@@ -73,6 +79,14 @@ end
 function form.is_plain(side)
     local load = side.factors[1]
     return #side.factors == 1 and load.op == "load" and not expr.may_leave(load)
+end
+
+---A scope in which every range of the form is the longest that it gets.
+---@param f Form
+---@param scope Scope
+---@return Scope
+function form.hull(f, scope)
+    return f.triangle and f.triangle:hull(scope) or scope
 end
 
 ---The operand in the type of the sum.
@@ -207,26 +221,49 @@ end
 ---The contraction's sum, or why the statement is none.
 ---@param statement Statement
 ---@param numerics Numerics
----@param pairwise boolean?
----@return Expr? sum, string? reason
-local function find_sum(statement, numerics, pairwise)
+---@param leeway Leeway
+---@return Expr? sum, string? reason, Triangle? triangle
+local function find_sum(statement, numerics, leeway)
     local reductions = expr.find({ statement.value }, "reduce")
-    local sum = reductions[1]
-    if #reductions ~= 1 or not (pairwise and PAIRWISE[sum.reduction] or is_of_products(sum)) then
+    local sum, triangle = reductions[1], nil
+    local is_pairwise = leeway.pairwise and sum and PAIRWISE[sum.reduction]
+    if #reductions ~= 1 or not (is_pairwise or is_of_products(sum)) then
         return nil, "it is not one sum of products"
     elseif numerics.accumulate == "compensated" and sum.type == "f64" then
         return nil, "it asks for compensated sums"
     end
     for _, indices in ipairs({ statement.indices, sum.indices }) do
         for _, index in ipairs(indices) do
-            if not index.uniform or index.extent == 0 then
+            if not index.uniform and leeway.triangles and not triangle then
+                triangle = Triangle.of(index, statement, sum)
+            end
+            local moves = triangle and triangle.index == index
+            if not (index.uniform or moves) or index.extent == 0 then
                 return nil, "a range is empty or depends on another index"
-            elseif not expr.is_sized(index) then
+            elseif not (moves or expr.is_sized(index)) then
                 return nil, "a range depends on an array"
             end
         end
     end
-    return sum, nil
+    return sum, nil, triangle
+end
+
+---Makes a triangle's leader the last of the rows. False if the form does not suit the triangle.
+---@param f Form
+---@param triangle Triangle
+---@return boolean
+local function follow(f, triangle)
+    local rows = f.rows.indices
+    local fits = triangle.index == form.last(f.columns.indices)
+        or #f.depth == 1 and triangle.index == f.depth[1]
+    for place, index in ipairs(fits and rows or {}) do
+        if index == triangle.leader then
+            table.insert(rows, table.remove(rows, place))
+            f.triangle = triangle
+            return true
+        end
+    end
+    return false
 end
 
 ---The form in which `index` runs across lanes, if the product has a factor without it.
@@ -273,25 +310,27 @@ end
 ---Every form of a statement, the one along its last index first.
 ---@param statement Statement
 ---@param numerics Numerics
----@param pairwise boolean? whether to take any body of two operands, and min and max, too
+---@param leeway Leeway?
 ---@return Form[] forms, string? reason if there are none
-function form.all(statement, numerics, pairwise)
-    local forms, sum, reason = {}, find_sum(statement, numerics, pairwise)
+function form.all(statement, numerics, leeway)
+    local forms, sum, reason, triangle = {}, find_sum(statement, numerics, leeway or {})
     for i = sum and #statement.indices or 0, 1, -1 do
-        forms[#forms + 1] = orient(statement, assert(sum), numerics, statement.indices[i], pairwise)
+        local index = statement.indices[i]
+        local f = orient(statement, assert(sum), numerics, index, leeway and leeway.pairwise)
+        forms[#forms + 1] = f and (not triangle or follow(f, triangle)) and f or nil
     end
     return forms, reason or #forms == 0 and "no kept index belongs to just one factor" or nil
 end
 
 ---Every form of a group.
 ---@param group Group
----@param pairwise boolean?
+---@param leeway Leeway?
 ---@return Form[] forms, string? reason if there are none
-function form.of_group(group, pairwise)
+function form.of_group(group, leeway)
     if #group.statements ~= 1 then
         return {}, "it has several statements"
     end
-    return form.all(group.statements[1], group.numerics, pairwise)
+    return form.all(group.statements[1], group.numerics, leeway)
 end
 
 ---@generic T

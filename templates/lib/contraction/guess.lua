@@ -48,7 +48,7 @@ local function packing(f, s, machine)
         row_block = 1,
         column_block = in_l2(256, 4),
         pack_rows = rows_need_packing(f, s) and "interleaved" or "no",
-        pack_columns = contiguous and "fused" or "interleaved",
+        pack_columns = contiguous and not f.triangle and "fused" or "interleaved",
         lookahead = distant and "columns" or "no",
         prefetch_output = 1,
     }
@@ -226,6 +226,9 @@ function guess.points(forms, target, machine)
             each.point.lanes_along = number
             divide_by_blocks(each.point, f, machine)
             divide_by_depth(each.point, f, model.sizes(f, target), machine)
+            if f.triangle and machine.threads > 1 then -- Equal shares are unequal work.
+                each.point.tasks = 4
+            end
             guesses[#guesses + 1] = each
         end
     end

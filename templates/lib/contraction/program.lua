@@ -7,6 +7,7 @@ local Unit = require("lib.unit")
 local count = require("lib.count")
 local expr = require("lib.expr")
 local finish = require("lib.contraction.finish")
+local form = require("lib.contraction.form")
 local frame = require("lib.frame")
 local memory = require("lib.memory")
 local terms = require("lib.contraction.terms")
@@ -69,7 +70,7 @@ local function divide(scope, way)
         Axis.new(scope, way.form.batch, 1), nest.axes.rows, nest.axes.columns
     local work = { batch.tiles, rows.tiles, columns.tiles, nest.tile_size }
     for _, index in ipairs(way.form.depth) do
-        work[#work + 1] = scope:extent(index)
+        work[#work + 1] = form.hull(way.form, scope):extent(index)
     end
     local threads = frame.threads(unit, work, route.grain)
     ---@type TaskGrid
@@ -202,7 +203,7 @@ function program.emit(group, target, ways)
         end)
     end
     frame.entry(unit, group, function(scope)
-        frame.return_if_empty(scope, group.statements[1].indices)
+        frame.return_if_empty(form.hull(ways[1].form, scope), group.statements[1].indices)
         each_way(scope, ways, function(way, d)
             needs_scratch = needs_scratch or #d.buffers > 0
             frame.run(unit, way.name, d.tasks, d.threads)

@@ -61,7 +61,8 @@ function thin.ways(forms, target, grain)
     local ways = {}
     for _, f in ipairs(forms) do
         local row, route = f.rows.indices[1], streaming(f, target)
-        if route and #f.rows.indices == 1 and #f.columns.indices == 1 and not row.extent then
+        local is_matrix = #f.rows.indices == 1 and #f.columns.indices == 1 and not f.triangle
+        if route and is_matrix and not row.extent then
             route.split, route.grain = "columns", grain
             ways[#ways + 1] = {
                 name = "thin" .. #ways + 1,

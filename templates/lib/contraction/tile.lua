@@ -5,6 +5,7 @@ local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
 local form = require("lib.contraction.form")
+local mask = require("lib.contraction.mask")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
 local shuffle = require("lib.shuffle")
@@ -192,40 +193,91 @@ local function column_vector(t, at, position, j)
     return value
 end
 
+---The operands at one position of depth.
+---@param t Tile
+---@param at Scope
+---@param position Count
+---@return Operands
+local function operands(t, at, position)
+    return {
+        row = function(i)
+            return row_vector(t, at, position, i)
+        end,
+        column = function(j)
+            return column_vector(t, at, position, j)
+        end,
+    }
+end
+
+---Takes a run of terms that all rows have.
+---@param t Tile
+---@param sums string[][][]
+---@param line Scope at the first of them
+---@param first Count its position
+---@param length Count
+local function take_run(t, sums, line, first, length)
+    local unit, f, depth = t.scope.unit, t.nest.form, t.nest.depth
+    local lanes, unroll = expr.lanes(unit.target, f.type), unrolling(t)
+    local function step(k)
+        return operands(t, line:shift(depth.index, k), count.add(first, k))
+    end
+    local together = unroll > 1 and terms.go_in_pairs(f, unit.target) and 2 or 1
+    local covered = depth:whole_steps(unit, length, unroll, function(k)
+        look_ahead(t)
+        for u = 0, unroll - 1, together do
+            local steps = { step(count.add(k, u)), step(count.add(k, u + 1)) }
+            local chain = sums[u // together % #sums + 1]
+            tile.take(line, f, lanes, chain, table.unpack(steps, 1, together))
+        end
+    end)
+    if covered ~= length then
+        unit:loop("k", covered, length, 1, function(k)
+            tile.take(line, f, lanes, sums[1], step(k))
+        end)
+    end
+end
+
+---Takes a block of a triangle of terms: those that all rows have, then the rest row by row.
+---@param t Tile
+---@param sums string[][][]
+---@param triangle Triangle
+local function take_triangle(t, sums, triangle)
+    local scope, unit, f = t.scope, t.scope.unit, t.nest.form
+    local longest, shortest = triangle:ends(scope, t.height)
+    local from, to = triangle:span(unit, shortest, t.left)
+    take_run(t, sums, scope:shift(triangle.index, from), from, unit:count("terms", count.sub(to, from)))
+    local earliest, latest = triangle:span(unit, longest, t.left)
+    local rest = triangle.side == "stop" and { to, latest } or { earliest, from }
+    unit:loop("k", rest[1], rest[2], 1, function(k)
+        local all = operands(t, scope:shift(triangle.index, k), k)
+        for i, row in ipairs(sums[1]) do
+            local own = { column = all.column }
+            function own.row()
+                return all.row(i)
+            end
+            local edge = triangle:ends(scope:shift(triangle.leader, i - 1), 1)
+            unit:when(triangle:meets(edge, k, count.add(k, 1)), function()
+                tile.take(scope, f, expr.lanes(unit.target, f.type), { row }, own)
+            end)
+        end
+    end)
+end
+
 ---Outer products: vectors run along the columns, and each row's element is broadcast.
 ---@param t Tile
 ---@return Sums
 function tile.outer(t)
-    local unit, f, depth = t.scope.unit, t.nest.form, t.nest.depth
-    local lanes, unroll = expr.lanes(unit.target, f.type), unrolling(t)
-    local sums = declare_sums(t, unit:type(f.type, lanes), unroll)
-
-    depth:lines(t.scope, t.left, function(line, first, length)
-        local function step(k)
-            local at, position = line:shift(depth.index, k), count.add(first, k)
-            return {
-                row = function(i)
-                    return row_vector(t, at, position, i)
-                end,
-                column = function(j)
-                    return column_vector(t, at, position, j)
-                end,
-            }
+    local unit, f = t.scope.unit, t.nest.form
+    local lanes = expr.lanes(unit.target, f.type)
+    local sums = declare_sums(t, unit:type(f.type, lanes), unrolling(t))
+    local wanted = t.columns.filling or mask.keeps_any(f, t.scope, t.height, t.width * lanes)
+    unit:when(wanted, function()
+        if f.triangle and f.triangle.index.role == "reduced" then
+            return take_triangle(t, sums, f.triangle)
         end
-        local together = unroll > 1 and terms.go_in_pairs(f, unit.target) and 2 or 1
-        local covered = depth:whole_steps(unit, length, unroll, function(k)
-            look_ahead(t)
-            for u = 0, unroll - 1, together do
-                local steps = { step(count.add(k, u)), step(count.add(k, u + 1)) }
-                local chain = sums[u // together % #sums + 1]
-                tile.take(line, f, lanes, chain, table.unpack(steps, 1, together))
-            end
+        t.nest.depth:lines(t.scope, t.left, function(line, first, length)
+            take_run(t, sums, line, first, length)
         end)
-        if covered ~= length then
-            unit:loop("k", covered, length, 1, function(k)
-                tile.take(line, f, lanes, sums[1], step(k))
-            end)
-        end
     end)
     return { vectors = join_chains(t, lanes, sums), lanes = lanes, live = t.live }
 end
@@ -246,8 +298,8 @@ local function depth_vector(t, source, at, position, n)
     end
     local value = form.value(f, source.side, at:shift(source.axis.index, n - 1))
     if live and not (form.is_plain(source.side) and at:varies(source.side.factors[1])) then
-        local mask = element.mask(f.type)
-        local alive = ("%s < (%s)%s"):format(shuffle.iota(unit, mask, lanes), mask, live)
+        local name = element.mask(f.type)
+        local alive = ("%s < (%s)%s"):format(shuffle.iota(unit, name, lanes), name, live)
         local zero = operations.constant(unit, f.type, lanes, 0)
         return operations.select(unit, f.type, lanes, alive, value, zero)
     end

@@ -37,6 +37,7 @@ local function within_strip(f, outer, row)
         end
     end
     kept.rows = row and { row } or kept.rows
+    fits = fits and (not f.triangle or f.triangle.leader == contraction.last(kept.rows))
     if not fits or #kept.rows == 0 or outer[assert(contraction.last(f.columns.indices)).id] then
         return nil
     end
@@ -57,7 +58,7 @@ local function with_row(rows, row)
     end
     for _, statement in ipairs(group.statements) do
         local product
-        for _, f in ipairs((contraction.all(statement, group.numerics))) do
+        for _, f in ipairs((contraction.all(statement, group.numerics, { triangles = true }))) do
             product = product or within_strip(f, outer, row)
         end
         if product or #links == 0 or links[#links].product then

@@ -36,7 +36,7 @@ end
 ---@param numerics Numerics
 ---@return Product? product, string? reason if there is none
 function form.of(statement, numerics)
-    local candidates, reason = contraction.all(statement, numerics, true)
+    local candidates, reason = contraction.all(statement, numerics, { pairwise = true })
     local best, least = nil, math.huge
     for _, f in ipairs(candidates) do
         local step = grid.least_step({ statement.target }, f.columns.indices[#f.columns.indices])
