@@ -36,6 +36,15 @@ Test(repeat, a_second_run_compiles_nothing_and_gives_the_same_bytes) {
     expect_same_file("first/fixed.lock", "second/fixed.lock");
 }
 
+Test(repeat, other_tuning_data_is_tuned_for_anew) {
+    set_up_one_template("{ 1, 2, 3 }");
+    tune("first");
+    cr_assert_eq(remove("my.lock"), 0);
+    workspace_write("fixed.yaml", arena_format(workspace_arena(), "%stune: {data: {A: 0.5}}\n",
+                                               text_of("fixed.yaml")));
+    expect_text(tune("second").errors, "after 3 trials");
+}
+
 Test(repeat, a_lock_gives_the_same_bytes_with_no_cache_and_decides_the_threads) {
     set_up_one_template("{ 1, 2, 3 }");
     tune("first");

@@ -1,6 +1,7 @@
 #include "tuner/schedule/baseline.h"
 
 #include "base/clock.h"
+#include "tuner/verify/files.h"
 
 static const double MAX_OPERATIONS = 2e7;
 static const double MAX_SECONDS = 3;
@@ -76,8 +77,8 @@ static baseline unit_baseline(session *s, const unit *u, const shape *at, double
     shrink(s->arena, part, at);
     double scale = (whole + 1) / (kernel_estimate(part, at).operations + 1);
 
-    digest key = session_key("baseline %s %s %s\n%s", kernel_digest(part).hex, plain->text.hex,
-                             u->work.target->name, s->machine.name);
+    digest key = session_key("baseline %s %s %s\n%s%s", kernel_digest(part).hex, plain->text.hex,
+                             u->work.target->name, s->machine.name, data_summary(s->arena, part));
     double seconds = 0;
     if (!store_number(s->store, key, &seconds) && !session_cancelled(s) &&
         clock_seconds() < deadline) {

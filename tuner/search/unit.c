@@ -1,6 +1,7 @@
 #include "tuner/search/unit.h"
 
 #include "base/clock.h"
+#include "tuner/verify/files.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,6 +15,7 @@ digest workload_key(const session *s, const workload *work) {
     for (int i = 0; i < work->shape_count; i++) {
         text_format(&shapes, ", %s", shape_text(shapes.arena, work->kernel, &work->shapes[i]));
     }
+    text_add(&shapes, data_summary(shapes.arena, work->kernel));
     digest key = session_key("unit %s\n%s\n%s %d\n%s", kernel_digest(work->kernel).hex, shapes.data,
                              work->target->name, work->threads, session_hardware(s, work->target));
     arena_destroy(shapes.arena);

@@ -1,5 +1,6 @@
 #include "tuner/verify/files.h"
 
+#include "base/file.h"
 #include "gen/kernel/scatter.h"
 #include "tuner/reference/integer.h"
 
@@ -188,4 +189,33 @@ bool data_files_check(arena *a, const kernel *k, diag *d) {
     }
     data_files_close(&files);
     return fine;
+}
+
+/* A file that cannot be read is reported when it is needed. */
+static digest content_digest(const char *path) {
+    arena *scratch = arena_create();
+    diag ignored = diag_new(scratch);
+    bytes content = {0};
+    digest found = file_read(scratch, path, &content, FAULT_INPUT, &ignored)
+                       ? digest_of(content.data, content.size)
+                       : (digest){{0}};
+    arena_destroy(scratch);
+    return found;
+}
+
+const char *data_summary(arena *a, const kernel *k) {
+    text out = text_new(a);
+    const data_rule *last_file = NULL;
+    for (int i = 0; i < k->array_count; i++) {
+        const data_rule *rule = &k->arrays[i].data;
+        if (rule->kind != DATA_DEFAULT) {
+            text_format(&out, "\ndata %d %d %d ", i, (int)rule->kind, (int)rule->part);
+            text_add(&out, digest_of((double[]){rule->low, rule->high}, 2 * sizeof(double)).hex);
+        }
+        if (rule->kind == DATA_FILE && !(last_file && strcmp(last_file->path, rule->path) == 0)) {
+            text_add(&out, content_digest(rule->path).hex);
+            last_file = rule;
+        }
+    }
+    return out.data;
 }

@@ -34,3 +34,7 @@ interval data_file_value(const npy_file *file, value_type type, int64_t offset);
 /* For a spec's kernel before it is specialised: also fails for a file that differs from an extent
  * that the spec fixes, since no shape could use it. */
 bool data_files_check(arena *a, const kernel *k, diag *d);
+
+/* Differs between kernels whose `tune.data` differs, in a file's content too. Empty if there is
+ * none. */
+const char *data_summary(arena *a, const kernel *k);
