@@ -28,9 +28,10 @@ typedef enum {
     MATRIX_DENSE,
 } matrix_part;
 
-/* What `tune.data` says of an input. */
+/* What `tune.data` says of an input. DATA_RISING is the planner's word on a temporary of
+ * subscripts. */
 typedef struct {
-    enum { DATA_DEFAULT, DATA_UNIFORM, DATA_CONSTANT, DATA_FILE } kind;
+    enum { DATA_DEFAULT, DATA_UNIFORM, DATA_CONSTANT, DATA_RISING, DATA_FILE } kind;
     double low, high; /* a constant is `low` */
     const char *path;
     matrix_part part;

@@ -99,7 +99,45 @@ static const expr *lower_reduction(const expr *e, scope around, void *context) {
     return expr_binary(a, OP_DIV, sum, expr_convert(a, OP_CAST, e->type, count_terms(a, e)));
 }
 
-static void add_stage(draft *d, const statement *given) {
+/* A window of one length that moves with an index, as in `for j in i..i + 8`, starts at 0. */
+static const expr *pin_window(const expr *e, scope around, void *context) {
+    arena *a = context;
+    if (e->op != OP_REDUCE || e->reduction == REDUCE_ARGMIN || e->reduction == REDUCE_ARGMAX ||
+        e->reduction == REDUCE_CUMSUM || expr_is_transform(e)) {
+        return e;
+    }
+    int depth = around.depth + e->loop_count;
+    const expr **with = ARENA_NEW(a, const expr *, depth);
+    loop *loops = arena_copy(a, e->loops, sizeof(loop) * e->loop_count);
+    bool changed = false;
+    for (loop *l = loops; l < loops + e->loop_count; l++) {
+        l->start = expr_substitute(a, l->start, with, depth);
+        l->end = expr_substitute(a, l->end, with, depth);
+        const expr *length = expr_binary(a, OP_SUB, l->end, l->start);
+        if (expr_uses(l->start, OP_INDEX, -1) && !expr_is_indirect(l->start) &&
+            expr_is_uniform(length)) {
+            with[l->index] = expr_binary(a, OP_ADD, expr_index(a, l->index), l->start);
+            *l = (loop){l->index, expr_i64(a, 0), length};
+            changed = true;
+        }
+    }
+    return changed ? expr_reduce(a, e->reduction, loops, e->loop_count,
+                                 expr_substitute(a, e->args[0], with, depth))
+                   : e;
+}
+
+/* A temporary over such windows fuses only with readers that have the very same ranges. */
+static bool has_moving_statement(const kernel *k) {
+    bool found = false;
+    for (const statement *s = k->statements; s < k->statements + k->statement_count; s++) {
+        for (int i = 0; i < s->loop_count; i++) {
+            found |= expr_uses(s->loops[i].start, OP_INDEX, -1);
+        }
+    }
+    return found;
+}
+
+static void add_stage(draft *d, const statement *given, bool pins) {
     stage s = {.statement = *given};
     lowering l = {d, &s};
     nest_rewrite_statement(d->arena, &s.statement, number_by_level, &l);
@@ -107,6 +145,9 @@ static void add_stage(draft *d, const statement *given) {
         name_level(&l, i, given->loops[i].index);
         s.statement.loops[i].index = i;
         s.statement.subscripts[i] = level_of(statement_scope(given), given->subscripts[i]);
+    }
+    if (pins && given->direction == DIRECTION_NONE) {
+        nest_rewrite_statement(d->arena, &s.statement, pin_window, d->arena);
     }
     nest_rewrite_statement(d->arena, &s.statement, lower_variance, d->arena);
     draft_insert(d, d->stage_count, &s);
@@ -126,15 +167,50 @@ static void drop_dead_stages(draft *d) {
     }
 }
 
+typedef struct {
+    const bool *is_ramp; /* by array */
+    bool holds;
+} ramp_test;
+
+static bool keeps_ramp(const expr *e, void *context) {
+    static const op smooth[] = {OP_CONST, OP_SIZE,     OP_INDEX, OP_ADD,  OP_SUB,   OP_MUL, OP_DIV,
+                                OP_CAST,  OP_FLOORDIV, OP_FLOOR, OP_CEIL, OP_ROUND, OP_MIN, OP_MAX};
+    ramp_test *t = context;
+    bool known = e->op == OP_LOAD && (e->arg_count == 0 || t->is_ramp[e->id]);
+    for (int i = 0; i < COUNT_OF(smooth); i++) {
+        known |= e->op == smooth[i];
+    }
+    t->holds &= known;
+    return t->holds;
+}
+
+/* Subscripts that follow smoothly from an index, as those of a resize do, lie close together. A
+ * group that reads them must not be timed on scattered ones. */
+static void mark_ramps(draft *d) {
+    bool *is_ramp = ARENA_NEW(d->arena, bool, d->array_count);
+    for (int i = 0; i < d->stage_count; i++) {
+        const statement *s = &d->stages[i].statement;
+        array *x = &d->arrays[s->array];
+        ramp_test t = {is_ramp, x->role == ROLE_TEMPORARY && x->rank == 1};
+        expr_walk(s->value, keeps_ramp, &t);
+        is_ramp[s->array] = t.holds;
+        if (t.holds && (x->type == TYPE_I32 || x->type == TYPE_I64)) {
+            x->data.kind = DATA_RISING;
+        }
+    }
+}
+
 draft draft_lower(arena *a, const kernel *k, const shape *typical) {
     draft d = {.arena = a, .kernel = k, .typical = typical};
     for (int i = 0; i < k->array_count; i++) {
         ARENA_PUSH(a, d.arrays, d.array_count, k->arrays[i]);
     }
+    bool pins = !has_moving_statement(k);
     for (int i = 0; i < k->statement_count; i++) {
-        add_stage(&d, &k->statements[i]);
+        add_stage(&d, &k->statements[i], pins);
     }
     drop_dead_stages(&d);
+    mark_ramps(&d);
     draft_hoist(&d); /* first, so that a `var` shares the whole of a `mean` */
     for (int i = 0; i < d.stage_count; i++) {
         lowering l = {&d, &d.stages[i]};

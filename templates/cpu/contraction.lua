@@ -41,6 +41,8 @@ return {
         local forms, reason = form.of_group(group, LEEWAY)
         if #forms > 0 and suits_map(forms, target) then
             return false, "its contiguous index is a batch, or it is a short sum with no reuse"
+        elseif #forms > 0 and form.is_lone_filter(forms[1], target) then
+            return false, "it is one filter that slides"
         end
         return #forms > 0, reason
     end,

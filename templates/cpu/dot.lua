@@ -25,6 +25,9 @@ end
 local function streaming_forms(group, target)
     local all, reason = form.of_group(group)
     local forms = {}
+    if #all > 0 and form.is_lone_filter(all[1], target) then
+        return forms, "it is one filter that slides"
+    end
     for _, f in ipairs(all) do
         local depth = assert(form.last(f.depth))
         local fills = (depth.extent or math.huge) >= expr.lanes(target, f.type)

@@ -10,8 +10,8 @@ local expr = require("lib.expr")
 local form = require("lib.pipeline.form")
 local frame = require("lib.frame")
 local memory = require("lib.memory")
-local pieces = require("lib.rows.pieces")
 local space = require("lib.rows.space")
+local subrange = require("lib.subrange")
 local tiling = require("lib.pipeline.tiling")
 local window = require("lib.pipeline.window")
 
@@ -36,7 +36,7 @@ local function divide(scope, t, grain)
             end
         end
         axes[d] =
-            Axis.new(scope, { pieces.within(scope, index, from, count.max(from, to)) }, t.tile[d])
+            Axis.new(scope, { subrange.of(scope, index, from, count.max(from, to)) }, t.tile[d])
         work[#work + 1] = axes[d].extent
     end
     return axes, frame.threads(scope.unit, work, grain)

@@ -19,6 +19,7 @@ local pieces = require("lib.rows.pieces")
 local prefix = require("lib.scan.prefix")
 local range = require("lib.scan.range")
 local space = require("lib.rows.space")
+local subrange = require("lib.subrange")
 
 local WORK_A_TERM = 6 -- instructions, besides those that compute it
 
@@ -116,7 +117,7 @@ local function sum_piece(s, scope)
     scope.unit:block(("if (%s + 1 < %s)"):format(piece, s.pieces), function()
         local own = pieces.of(at, s.form.kept, s.pieces, piece)
         local terms =
-            pieces.within(at, s.form.sum.indices[1], at:count(own.start), at:count(own.stop))
+            subrange.of(at, s.form.sum.indices[1], at:count(own.start), at:count(own.stop))
         s.totals:save("task", sum_of(s, at, terms))
     end)
 end

@@ -24,12 +24,12 @@ local GRAIN = 16
 ---@return Depth
 function Depth.new(scope, indices, terms)
     local cut, inner_terms = #indices, 1
-    while cut > 1 and indices[cut].extent and inner_terms * indices[cut].extent <= terms do
+    while cut > 1 and (indices[cut].extent or 0) > 0 and inner_terms * indices[cut].extent <= terms do
         cut, inner_terms = cut - 1, inner_terms * indices[cut].extent
     end
     local most, extent = math.max(1, terms // inner_terms), indices[cut].extent
     local step = most
-    if extent then
+    if extent and extent > 0 then
         local even = count.ceil_div(extent, count.ceil_div(extent, most))
         local whole = count.round_up(even, cut == #indices and GRAIN or 1)
         step = math.min(extent, most, whole --[[@as integer]])

@@ -116,6 +116,24 @@ function expr.bounds_use(indices, index)
     return false
 end
 
+---1 if the i64 `e` never falls as the index grows, -1 if it never rises, 0 if both; else nil.
+---@param e Expr
+---@param index Index
+---@return integer?
+function expr.trend(e, index)
+    local step = e.steps[index.id]
+    if step == nil then
+        return 0
+    elseif step then
+        return step.op == "const" and math.max(-1, math.min(1, math.tointeger(step.value) or 0))
+            or nil
+    elseif e.op == "min" or e.op == "max" then
+        local x, y = expr.trend(e.args[1], index), expr.trend(e.args[2], index)
+        return x and y and x * y >= 0 and (x ~= 0 and x or y) or nil
+    end
+    return nil
+end
+
 ---Whether `e` is a load with a subscript that may leave its array.
 ---@param e Expr
 ---@return boolean

@@ -124,31 +124,91 @@ local function instruction(unit, name, lanes)
     end)
 end
 
----By the target's own instruction, where it has one.
+-- Takes the elements from one or two vectors of the line, if they lie that close together.
+local NEARBY = [[INLINE $V nearby_$V(const $T *p, $I places, i64 n) {
+    typedef int ints __attribute__((vector_size(sizeof places)));
+    const i32 first = lesser(places[0], n - 2 * $lanes);
+    const $U steps = ($U)(places - first);
+    if (first >= 0 && !__builtin_reduce_or(steps >= 2 * $lanes)) {
+        const ints low = $permute((ints)$low, (ints)steps);
+        if (!__builtin_reduce_or(steps >= $lanes)) return ($V)low;
+        const ints high = $permute((ints)$high, (ints)steps);
+        return steps < $lanes ? ($V)low : ($V)high;
+    }
+    return $gather(p, places, ($I)-1, ($V)0);
+}]]
+
+---@param unit Unit
+---@param name TypeName of four bytes
+---@param lanes integer
+---@return string
+local function nearby(unit, name, lanes)
+    local c_type = unit:type(name, lanes)
+    return unit:need("nearby_" .. c_type, function()
+        return Unit.fill(NEARBY, {
+            V = c_type,
+            T = name,
+            I = unit:type("i32", lanes),
+            U = unit:type("u32", lanes),
+            lanes = lanes,
+            permute = "__builtin_ia32_permvarsi" .. 32 * lanes,
+            low = memory.load(unit, name, lanes, "p + first"),
+            high = memory.load(unit, name, lanes, "p + first + " .. lanes),
+            gather = instruction(unit, name, lanes),
+        })
+    end)
+end
+
+---Whether every row is read at the same places, as when an image is resized. Those are mostly near
+---one another.
+---@param lookup Lookup
+---@return boolean
+local function resamples(lookup)
+    local load, shared = lookup.load, false
+    for id in pairs(load.uses) do
+        shared = shared or not lookup.subscript.uses[id] and lookup.scope.group.indices[id].role == "kept"
+    end
+    return shared and load.array.role == "input" and element.bytes(load.type) == 4
+end
+
+local FAR = 1 << 30 -- no line that is gathered with checks is this long
+
+---The subscripts as i32. Those of a checked read may be drawn in to `FAR`, so that a step beyond an
+---i32 still fits.
 ---@param lookup Lookup
 ---@return string?
-local function by_instruction(lookup)
-    local scope, array = lookup.scope, lookup.load.array
+local function places_of(lookup)
+    local scope, e, offset = lookup.scope, lookup.subscript, 0
     local unit, lanes = scope.unit, scope.lane.lanes
-    local holder = scope.ranges:holding({ lookup.subscript }, 4)
-    local folds = lookup.checked and (array.boundary == "wrap" or array.boundary == "mirror")
-    local fits = holder == "i32" and (not lookup.checked or count.known(lookup.extent))
-    if folds or not fits or lookup.stride ~= 1 or not has_instruction(unit, array.type, lanes) then
+    local step = (e.op == "add" or e.op == "sub") and e.args[2].op == "const" and e.args[2].value
+    if lookup.checked and step and step > -FAR // 2 and step < FAR // 2 then
+        e, offset = e.args[1], e.op == "add" and step or -step
+    end
+    if scope.ranges:holding({ e }, 4) ~= "i32" then
         return nil
     end
-    if is_plain(lookup.subscript) and not lookup.checked and unit.target.name:find("^znver") then
-        return nil -- AMD's gather is slower than plain loads of the subscripts and the elements
+    local function constant(value)
+        return operations.constant(unit, "i32", lanes, value)
     end
-    local value = operations.convert(unit, "i32", lanes, scope:value(lookup.subscript))
-    local places = unit:constant(unit:type("i32", lanes), "places", value)
-    local mask = ("(%s < (i32)(%s))"):format(
-        shuffle.iota(unit, "i32", lanes),
-        scope.lane.live or lanes
-    )
+    local places = operations.convert(unit, "i32", lanes, scope:value(e))
+    if offset ~= 0 then
+        local op, limit = offset > 0 and "min" or "max", offset > 0 and FAR or -FAR
+        places = operations.apply(unit, op, "i32", lanes, { places, constant(limit) }) .. " + " .. constant(offset)
+    end
+    return unit:constant(unit:type("i32", lanes), "places", places)
+end
+
+---@param lookup Lookup
+---@param places string
+---@return string
+local function gathered(lookup, places)
+    local scope, array = lookup.scope, lookup.load.array
+    local unit, lanes = scope.unit, scope.lane.lanes
+    local iota = shuffle.iota(unit, "i32", lanes)
+    local mask = ("(%s < (i32)(%s))"):format(iota, scope.lane.live or lanes)
     if lookup.checked then
         local zero = operations.constant(unit, "i32", lanes, 0)
-        local last =
-            operations.constant(unit, "i32", lanes, math.min(lookup.extent - 1, 0x7FFFFFFF))
+        local last = operations.splat(unit, "i32", lanes, ("(%s)"):format(count.sub(lookup.extent, 1)))
         if array.boundary == "clamp" then
             places = operations.apply(unit, "min", "i32", lanes, { places, last })
             places = operations.apply(unit, "max", "i32", lanes, { places, zero })
@@ -156,9 +216,36 @@ local function by_instruction(lookup)
             mask = ("%s & (%s >= %s) & (%s <= %s)"):format(mask, places, zero, places, last)
         end
     end
+    local all_inside = not scope.lane.live and (not lookup.checked or array.boundary == "clamp")
+    if all_inside and resamples(lookup) then
+        local helper = nearby(unit, array.type, lanes)
+        return ("%s(%s, %s, %s)"):format(helper, lookup.base, places, lookup.extent)
+    end
     local rest = operations.padding(unit, array, lanes)
     local helper = instruction(unit, array.type, lanes)
     return ("%s(%s, %s, %s, %s)"):format(helper, lookup.base, places, mask, rest)
+end
+
+---By the target's own instruction, where it has one.
+---@param lookup Lookup
+---@return string?
+local function by_instruction(lookup)
+    local scope, array = lookup.scope, lookup.load.array
+    local folds = lookup.checked and (array.boundary == "wrap" or array.boundary == "mirror")
+    local is_short = not lookup.checked or count.below(lookup.extent, FAR)
+    if folds or not is_short or lookup.stride ~= 1 then
+        return nil
+    end
+    -- AMD's gather is slower than plain loads of the subscripts and the elements.
+    local is_slower = is_plain(lookup.subscript) and not lookup.checked and not resamples(lookup)
+        and scope.unit.target.name:find("^znver")
+    local places = not is_slower and has_instruction(scope.unit, array.type, scope.lane.lanes) and places_of(lookup)
+    if not places or is_short == true then
+        return places and gathered(lookup, places) or nil
+    end
+    return scope:usually(lookup.load, is_short, gathered(lookup, places), function()
+        return scope:by_lane(lookup.load, false)
+    end)
 end
 
 ---@param lookup Lookup

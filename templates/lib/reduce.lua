@@ -3,11 +3,13 @@
 
 local Accumulator = require("lib.accumulator")
 local Depth = require("lib.depth")
+local Slide = require("lib.slide")
 local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
 local narrow = require("lib.narrow")
 local operations = require("lib.operations")
+local skew = require("lib.skew")
 
 local reduce = {}
 
@@ -140,12 +142,30 @@ local function start(member, accumulate)
     return Accumulator.new(scope.unit, reduction, accumulate, lanes, brief)
 end
 
+---Adds the terms along one index, from where `line` stands.
+---@param members Member[]
+---@param accumulators Accumulator[]
+---@param line Scope
+---@param way { indices: Index[] }|Slide
+---@param terms Count
+local function step_line(members, accumulators, line, way, terms)
+    if way.line then
+        return way:line(members, line, terms, function(m, at)
+            step_all({ members[m] }, { accumulators[m] }, at)
+        end)
+    end
+    line.unit:loop("term", 0, terms, 1, function(term)
+        step_all(members, accumulators, line:shift(way.indices[#way.indices], term))
+    end)
+end
+
 ---Sums each block of terms in f32, and only the blocks in the wider totals.
 ---@param members Member[]
 ---@param totals Accumulator[]
-local function in_blocks(members, totals)
+---@param way { indices: Index[] }|Slide
+local function in_blocks(members, totals, way)
     local scope = members[1].scope
-    local unit, depth = scope.unit, Depth.new(scope, members[1].reduction.indices, BLOCK)
+    local unit, depth = scope.unit, Depth.new(scope, way.indices, BLOCK)
     unit:loop("block", 0, depth.axis.tiles, 1, function(block)
         local parts = {}
         for i, member in ipairs(members) do
@@ -153,9 +173,7 @@ local function in_blocks(members, totals)
         end
         local at, left = depth.axis:enter(scope, block)
         depth:lines(at, left, function(line, _, terms)
-            unit:loop("term", 0, terms, 1, function(term)
-                step_all(members, parts, line:shift(depth.index, term))
-            end)
+            step_line(members, parts, line, way, terms)
         end)
         for i, part in ipairs(parts) do
             if part ~= totals[i] then
@@ -166,9 +184,10 @@ local function in_blocks(members, totals)
 end
 
 ---@param members Member[] whose loops are the same
-local function run(members)
-    local scope, indices = members[1].scope, assert(members[1].reduction.indices)
-    local totals, widened = {}, false
+---@param indices Index[] theirs, or the same over a part of their ranges
+---@return Accumulator[]
+local function accumulate(members, indices)
+    local scope, totals, widened = members[1].scope, {}, false
     for i, member in ipairs(members) do
         totals[i] = start(member, reduce.precision(scope.group, member.reduction))
         widened = widened or totals[i].type ~= totals[i].input
@@ -179,15 +198,31 @@ local function run(members)
     local function step(at)
         step_all(members, totals, at)
     end
-    local fast = scope.lane or scope.unit.dialect
-    if fast and reduce.unrolled_terms(members[1].reduction) then
+    local fast, slide = scope.lane or scope.unit.dialect, Slide.of(members)
+    if fast and not slide and reduce.unrolled_terms(members[1].reduction) then
         unrolled(scope, indices, 1, step)
     elseif fast and widened and scope.group.numerics.accumulate == "default" then
-        in_blocks(members, totals)
+        in_blocks(members, totals, slide or { indices = indices })
+    elseif slide then
+        local tap = slide.indices[#indices]
+        scope:loops({ table.unpack(slide.indices, 1, #indices - 1) }, function(at)
+            step_line(members, totals, at:at(tap, at:count(tap.start)), slide, at:extent(tap))
+        end)
     else
         scope:loops(indices, step)
     end
+    return totals
+end
+
+---@param members Member[] whose loops are the same, or of one reduction that `skew` suits
+local function run(members)
+    local scope, reduction = members[1].scope, members[1].reduction
+    local common = not loops_key(scope, reduction) and skew.common(members)
+    local totals = accumulate(members, common and { common } or assert(reduction.indices))
     for i, member in ipairs(members) do
+        if common then
+            skew.add_rest(member, common, totals[i])
+        end
         reduce.finish(member.scope, member.reduction, totals[i])
     end
 end
@@ -215,7 +250,7 @@ function reduce.together(scopes, roots)
                 return false
             end
             seen[scope:key(e)] = true
-            local key = loops_key(scope, e)
+            local key = loops_key(scope, e) or skew.suits(scope, e) and "skewed " .. e.id
             if not key then
                 scope:define(e, scope:by_lane(e, false))
                 return false

@@ -31,6 +31,7 @@ local shuffle = require("lib.shuffle")
 ---@field group Group
 ---@field bound table<integer, Count> by index id
 ---@field lane Lane?
+---@field places TilePlace[]? in a register tile whose reductions may slide along it
 ---@field inside (fun(load: Expr, dimension: integer): boolean)? vouches for a subscript
 ---@field readers table<integer, fun(scope: Scope): string>? by a load's id: its kept vectors
 ---@field serve (fun(scope: Scope, load: Expr): string?)? asked first for the value of any load
@@ -57,6 +58,7 @@ function Scope:copy()
         group = self.group,
         bound = setmetatable({}, { __index = self.bound }),
         lane = self.lane,
+        places = self.places,
         inside = self.inside,
         readers = self.readers,
         serve = self.serve,

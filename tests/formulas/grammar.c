@@ -145,6 +145,17 @@ const family families[] = {
      "$D(x: t[B, I, J] " BORDER ")$Y(bij)x[b - 1, i, j] + x[b + 1, i, j] + x[b, i - 1, j] + "
      "x[b, i, j + 1] - 4 * x[b, i, j]\n|"
      "$D(x: t[I, J])$Y(ij)where(j > 0, x[i, j - 1], 0) + where(i + 1 < I, x[i + 1, j], $F)\n}"},
+    {"window",
+     "{$S(4i + k)$S(5I + K)$S(6)|$S(4i - k + K)$S(5I + K + 1)$S(6)|$S(4{i - k|i + k - "
+     "3})$S(5I)$S(6" BORDER ")}"
+     "{$D(x: t[$5] $6)$Y(i){sum(x[$4] * $A(k) for $R(k))|" FOLD "(x[$4] for $R(k))}|"
+     "$D(x: {t|u8}[$5, J + 7] $6)$D(w: t[K, 7])"
+     "$Y(ij){sum|sum|max}(x[$4, j + s] {*|-} w[k, s] for {k, s|s, k})|"
+     "$D(x: t[B, $5] $6)$Y(bi)sum(x[b, $4] * $A(bk) for $R(k))\n$Y(bi)min(x[b, $4] for $R(k))|"
+     "$D(x: t[I + K, J])$Y(ij)" FOLD "(x[u, j] * $F(ij) for u in i..i + K)|"
+     "$D(x: t[I])$Y(i)" FOLD "(x[u] for u in {max(0, i - K)..i + 1|i..min(i + K, I)|0..I - i})|"
+     "$D(x: {t|i32}[I, I])$Y({i|ij})" FOLD
+     "(x[u, i] * $A(u) for u in {0..i|i + 1..I|0..I - i})}\n"},
     {"pipeline",
      "{$D(x: t[I + 4, J + 4])|$D(x: t[I, J] " BORDER ")}"
      "p[i, j] = (x[i, j] + x[i, j + 1] + x[i + 1, j + 2]) / 3 for i in 0..I + 3, j in 0..J + 2\n"
@@ -167,6 +178,10 @@ const family families[] = {
                   "$D(at: {i32|i64|u32}[I])$D(x: t[K, J]{|| " BORDER "})$Y(ij)x[at[i], j] * $F\n|"
                   "$D(x: t[I, I])$Y(i)" FOLD "(x[i, u] * $F(iu) for u in {0..i + 1|i..I})\n|"
                   "$D(x: t[I, I])$Y()" FOLD "(x[i, u] for i in 0..I, u in 0..i + 1)\n}"},
+    {"resample",
+     "$D(x: {t|t|i32}[I, K] {clamp|clamp|pad(0)|mirror})$D(at: i32[J])"
+     "to[j] = {i32(floor(j * {0.4|1.5|3.0|-0.7} * K / J)){|| + 2147483600}|at[j]} for j in 0..J\n"
+     "$Y(ij)x[i, to[j]] - x[i{|| + 1}, to[j] {+ 1|- 2|+ 100}] * $L(j)\n"},
     {"sparse", "$D(row: {i32|i32|i64|u32}[I + 1])$D(col: {i32|i64|u16}[K])$S(1{i|i|i|ij|ij|ji|bij})"
                "$S(4for k in row[i]..row[i + 1]{|||| if $B(k)})"
                "{$D(x: t[L])$Y(1)" FOLD "($A(k) * x[col[k]]{|| * $L(1k)} $4){|| + $U| * $F}|"

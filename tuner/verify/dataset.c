@@ -100,6 +100,9 @@ static void take_given(arena *a, const setting *s, const data_files *files, reci
         if (array_is_integer_scalar(x) || recipes[i].kind == FILL_POISON) {
             continue;
         }
+        if (x->data.kind == DATA_RISING && is_confined) {
+            recipes[i].kind = given[i].kind = FILL_SORTED;
+        }
         if (x->data.kind == DATA_FILE && files) {
             given[i].kind = FILL_FILE;
             given[i].file = &files->files[i];

@@ -131,7 +131,7 @@ static bool excuse(verifier *v, const setting *at, int output, diag *d) {
     const expectation *e = &v->trials[DATASET_TYPICAL].outputs[output];
     bool given = false;
     for (int i = 0; i < k->array_count; i++) {
-        given |= k->arrays[i].data.kind != DATA_DEFAULT;
+        given |= k->arrays[i].data.kind != DATA_DEFAULT && k->arrays[i].data.kind != DATA_RISING;
     }
     for (int i = 0; i < e->sample_count; i++) {
         const interval allowed = e->samples[i].allowed;

@@ -4,6 +4,7 @@
 -- `columns` operand, and the others the `rows` operand. A kept index belongs to the side that alone
 -- uses it, else to the batch.
 
+local Slide = require("lib.slide")
 local Triangle = require("lib.contraction.triangle")
 local element = require("lib.element")
 local expr = require("lib.expr")
@@ -79,6 +80,22 @@ end
 function form.is_plain(side)
     local load = side.factors[1]
     return #side.factors == 1 and load.op == "load" and not expr.may_leave(load)
+end
+
+---Whether it is one filter, no longer than its results, with a window that slides along them.
+---@param f Form
+---@param target Target
+---@return boolean
+function form.is_lone_filter(f, target)
+    local columns, lanes = f.columns.indices, expr.lanes(target, f.type)
+    local column = columns[#columns]
+    for _, index in ipairs(#f.rows.indices == 0 and form.contiguous(f.columns, column) and columns or {}) do
+        local place = Slide.tap(f.sum, column, index, index == column and lanes or 1)
+        if place and (f.sum.indices[place].extent or UNKNOWN) <= (index.extent or UNKNOWN) then
+            return true
+        end
+    end
+    return false
 end
 
 ---A scope in which every range of the form is the longest that it gets.

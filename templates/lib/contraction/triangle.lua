@@ -15,24 +15,6 @@ local expr = require("lib.expr")
 local Triangle = {}
 Triangle.__index = Triangle
 
----1 if `e` never falls as the index grows, -1 if it never rises, 0 if both hold; else nil.
----@param e Expr
----@param index Index
----@return integer?
-local function trend(e, index)
-    local step = e.steps[index.id]
-    if step == nil then
-        return 0
-    elseif step then
-        return step.op == "const" and math.max(-1, math.min(1, math.tointeger(step.value) or 0))
-            or nil
-    elseif e.op == "min" or e.op == "max" then
-        local x, y = trend(e.args[1], index), trend(e.args[2], index)
-        return x and y and x * y >= 0 and (x ~= 0 and x or y) or nil
-    end
-    return nil
-end
-
 ---Whether `e` uses nothing but the index, sizes and scalar inputs.
 ---@param e Expr
 ---@param index Index
@@ -72,7 +54,7 @@ function Triangle.of(index, statement, sum)
     local side = next(index.start.uses) and "start" or "stop"
     local bound, other = index[side], side == "start" and index.stop or index.start
     for _, leader in ipairs(expr.is_size(other) and statement.indices or {}) do
-        local slope = follows_alone(bound, leader) and trend(bound, leader)
+        local slope = follows_alone(bound, leader) and expr.trend(bound, leader)
         if slope and reads_any_row(sum.args[1], leader) then
             local grows = (slope > 0) == (side == "stop")
             return setmetatable({ index = index, leader = leader, side = side, grows = grows }, Triangle)

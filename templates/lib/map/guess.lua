@@ -1,5 +1,6 @@
 -- The machine model's guesses for a map. Each kind of work has a list of changes to one base point.
 
+local Slide = require("lib.slide")
 local choices = require("lib.choices")
 local element = require("lib.element")
 local expr = require("lib.expr")
@@ -53,6 +54,22 @@ local function for_reductions(rows_share)
         { rows = 4, vectors = 1 },
         { vectors = 1 },
     }
+end
+
+---Long tiles along a window that slides, if a reduction has one.
+---@param values Expr[]
+---@param o Orientation
+---@param lanes integer
+---@return Point[]
+local function for_windows(values, o, lanes)
+    for _, reduction in ipairs(expr.outermost(values)) do
+        if o.row and Slide.tap(reduction, o.column, o.row, 1) then
+            return { { rows = 3, vectors = 3 }, { rows = 2, vectors = 4 }, { rows = 4, vectors = 2 } }
+        elseif Slide.tap(reduction, o.column, o.column, lanes) then
+            return { { vectors = 8 } }
+        end
+    end
+    return {}
 end
 
 ---For element-wise work and stencils.
@@ -126,7 +143,10 @@ end
 ---@param machine Machine
 ---@return Point[]
 function guess.points(group, o, lanes, machine)
-    local points, changes = {}, changes_for(group, o, machine)
+    local points, changes = {}, for_windows((form.contents(group)), o, lanes)
+    for _, change in ipairs(changes_for(group, o, machine)) do
+        changes[#changes + 1] = change
+    end
     for i, change in ipairs(changes) do
         points[i] = choices.with(BASE, change)
         points[i].rows = math.min(points[i].rows, o.row and math.max(1, o.row.typical) or 1)

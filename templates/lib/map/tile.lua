@@ -185,6 +185,21 @@ function tile.has_edges(sweep)
     return sweep.interior ~= nil and #sweep.interior.indices > 0
 end
 
+---@param sweep Sweep
+---@param i integer a row of a tile
+---@param j integer a vector of it
+---@return TilePlace[]
+local function places_of(sweep, i, j)
+    local places = {}
+    if sweep.row and sweep.rows > 1 then
+        places[1] = { index = sweep.row, stride = 1, place = i - 1 }
+    end
+    if sweep.vectors > 1 then
+        places[#places + 1] = { index = sweep.column, stride = sweep.lanes, place = j - 1 }
+    end
+    return places
+end
+
 ---Computes the statements for a tile.
 ---@param sweep Sweep
 ---@param scope Scope at its first element
@@ -193,11 +208,14 @@ end
 ---@param main boolean whether it is the main loop's
 function tile.emit(sweep, scope, height, lives, main)
     local scopes, all, roots = {}, {}, {}
+    -- Which points fall in main tiles may follow from an address, and sliding reorders their terms.
+    local slides = main and not scope.group.numerics.deterministic
     for i = 1, height do
         scopes[i] = {}
         for j, live in ipairs(lives) do
             local at = scope:shift(sweep.row, i - 1):shift(sweep.column, (j - 1) * sweep.lanes)
             scopes[i][j] = at:across(sweep.column, sweep.lanes, live)
+            scopes[i][j].places = slides and places_of(sweep, i, j) or nil
             all[#all + 1] = scopes[i][j]
         end
     end

@@ -6,8 +6,8 @@ local count = require("lib.count")
 local expr = require("lib.expr")
 local line = require("lib.rows.line")
 local memory = require("lib.memory")
-local pieces = require("lib.rows.pieces")
 local strip = require("lib.rows.strip")
+local subrange = require("lib.subrange")
 
 local fold = {}
 
@@ -81,7 +81,7 @@ local function take_long_rows(s, scope, wide, rows, from, length)
     local tables, start = tabulate(s, scope, wide), scope:count(wide[1].reduction.indices[1].start)
     local long = choices.with(s, { width = rows * s.column.extent, place = 0 })
     function long.narrow(index)
-        return pieces.within(scope, index, start, count.add(start, length))
+        return subrange.of(scope, index, start, count.add(start, length))
     end
     function long.view(at, index)
         local offset = count.sub(at.bound[s.column.id], scope.bound[s.column.id])
@@ -131,7 +131,7 @@ function fold.accumulate(s, scope, list, wide, rows)
     local rest = choices.with(s, {})
     function rest.narrow(own)
         local covered = count.add(from, count.mul(length, rows))
-        return pieces.within(scope, own, covered, count.add(from, extent))
+        return subrange.of(scope, own, covered, count.add(from, extent))
     end
     strip.accumulate(rest, scope, list)
     unit:when(count.at_least(length, 1), function()

@@ -140,7 +140,9 @@ function Form:streams_through(column)
                 once = once and load.uses[index.id]
             end
             for _, subscript in ipairs(load.args) do
-                once = once and not (subscript.uses[column.id] and subscript.uses[reduced[1].id])
+                for _, index in ipairs(subscript.uses[column.id] and reduced or {}) do
+                    once = once and not subscript.uses[index.id]
+                end
             end
             if once then
                 return true

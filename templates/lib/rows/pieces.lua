@@ -2,6 +2,7 @@
 
 local count = require("lib.count")
 local frame = require("lib.frame")
+local subrange = require("lib.subrange")
 
 local pieces = {}
 
@@ -25,34 +26,6 @@ function pieces.count(scope, work, grain)
     return threads, unit:count("pieces", count.max(most, 1))
 end
 
----@param value Count a word
----@return Expr # a stand-in for which `Scope:count` gives `value`
-local function bound(value)
-    local op = count.known(value) and "const" or "size"
-    local e = { op = op, type = "i64", args = {}, uses = {}, value = value, name = value }
-    e.id = "bound " .. value
-    return e --[[@as Expr]]
-end
-
----`index` with another range.
----@param scope Scope
----@param index Index
----@param from Count
----@param to Count not below `from`
----@return Index
-function pieces.within(scope, index, from, to)
-    return {
-        id = index.id,
-        name = index.name,
-        role = index.role,
-        start = bound(scope.unit:count("from", from)),
-        stop = bound(scope.unit:count("to", to)),
-        extent = count.known(count.sub(to, from)),
-        typical = index.typical,
-        uniform = true,
-    }
-end
-
 ---`index` with the range of one piece, which may be empty.
 ---@param scope Scope
 ---@param index Index
@@ -70,7 +43,7 @@ function pieces.of(scope, index, parts, part)
     local function place(steps)
         return count.add(start, count.min(count.mul(steps, step), extent))
     end
-    return pieces.within(scope, index, place(from), place(to))
+    return subrange.of(scope, index, place(from), place(to))
 end
 
 ---Cuts a range into equal parts that are read side by side, and a short rest.
@@ -88,9 +61,9 @@ function pieces.ways(scope, index, ways)
         shifts[way] = count.mul(way - 1, length)
     end
     local covered = count.add(start, count.mul(ways, length))
-    return pieces.within(scope, index, start, count.add(start, length)),
+    return subrange.of(scope, index, start, count.add(start, length)),
         shifts,
-        pieces.within(scope, index, covered, count.add(start, extent))
+        subrange.of(scope, index, covered, count.add(start, extent))
 end
 
 return pieces

@@ -10,7 +10,7 @@ local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
 local operations = require("lib.operations")
-local pieces = require("lib.rows.pieces")
+local subrange = require("lib.subrange")
 
 ---@class Variance
 ---@field squares Expr the sum of the second pass
@@ -95,7 +95,7 @@ end
 function Variance:guess(scope, evaluate)
     local index, unit, name = self.squares.indices[1], scope.unit, self.squares.type
     local from, length = scope:count(index.start), count.min(scope:extent(index), SAMPLE)
-    local few = pieces.within(scope, index, from, count.add(from, length))
+    local few = subrange.of(scope, index, from, count.add(from, length))
     local sample = variant(self.squares, 6, { args = { self.term }, indices = { few } })
     local lanes = scope:lanes_of(sample)
     evaluate(sample)

@@ -15,8 +15,8 @@ local element = require("lib.element")
 local line = require("lib.rows.line")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
-local pieces = require("lib.rows.pieces")
 local shuffle = require("lib.shuffle")
+local subrange = require("lib.subrange")
 
 local prefix = {}
 
@@ -161,8 +161,8 @@ function prefix.emit(style, scope, statement, kept, total)
     local head = ("(i64)(-(u64)(%s) %% 64 / %d)"):format(pointer, bytes)
     local aligned = unit:count("aligned", count.add(from, count.min(head, extent)))
     local single = { lanes = style.lanes, vectors = 1, prefetch = 0, streams = false }
-    in_blocks(single, scope, statement, pieces.within(scope, kept, from, aligned), total)
-    local rest = pieces.within(scope, kept, aligned, count.add(from, extent))
+    in_blocks(single, scope, statement, subrange.of(scope, kept, from, aligned), total)
+    local rest = subrange.of(scope, kept, aligned, count.add(from, extent))
     in_blocks(style, scope, statement, rest, total)
 end
 

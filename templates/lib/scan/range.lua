@@ -1,7 +1,7 @@
 -- The parts of a cumsum's range. Its terms may start before the first result, or after it.
 
 local count = require("lib.count")
-local pieces = require("lib.rows.pieces")
+local subrange = require("lib.subrange")
 
 local range = {}
 
@@ -23,7 +23,7 @@ end
 function range.of(scope, sum)
     local unit, term, kept = scope.unit, sum.indices[1], sum.along ---@cast kept Index
     if range.is_plain(sum) then
-        local none = pieces.within(scope, term, 0, 0)
+        local none = subrange.of(scope, term, 0, 0)
         return { before = none, empty = none, results = kept }
     end
     local origin, from = scope:count(term.start), unit:count("from", scope:count(kept.start))
@@ -31,9 +31,9 @@ function range.of(scope, sum)
     local first = unit:count("first", count.min(count.max(origin, from), to))
     local reached = ("%s < %s ? %s : %s"):format(first, to, first, origin)
     return {
-        before = pieces.within(scope, term, origin, reached),
-        empty = pieces.within(scope, kept, from, first),
-        results = pieces.within(scope, kept, first, to),
+        before = subrange.of(scope, term, origin, reached),
+        empty = subrange.of(scope, kept, from, first),
+        results = subrange.of(scope, kept, first, to),
     }
 end
 

@@ -32,3 +32,9 @@ Test(lowering, a_read_that_leaves_a_loop_that_may_be_empty_is_checked) {
     cr_expect_eq(sum->args[0]->outside, 1);
     arena_destroy(p.arena);
 }
+
+Test(lowering, a_window_that_moves_with_an_index_starts_at_zero) {
+    expect_printed("y: f32[N - 8]", "y[j] = max(v[k] for k in j..j + 8)",
+                   "max(v[j + k] for k in 0..8)");
+    expect_printed("y: i64[N - 8]", "y[j] = argmax(v[k] for k in j..j + 8)", "for k in j..j + 8");
+}
