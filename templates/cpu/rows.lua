@@ -80,7 +80,8 @@ return {
     accepts = function(group, target)
         local f = Form.new(group, target)
         local objection = f:objection()
-        if not objection and #f.reductions > 0 and select(2, f:best_column()) < 1 then
+        local reduces = not objection and #f.reductions > 0
+        if reduces and (select(2, f:best_column()) < 1 or f:runs_down_triangle()) then
             objection = "vectors are better along a kept index"
         end
         return not objection, objection

@@ -237,6 +237,17 @@ local function run_narrow(scope, reduction)
     scope:define(reduction, narrow.reduction(scope, reduction, terms))
 end
 
+---The order of a skewed reduction's terms follows from its place in a tile.
+---@param scope Scope with lanes
+---@param reduction Expr
+---@return boolean
+local function may_skew(scope, reduction)
+    local numerics = scope.group.numerics
+    return numerics.accumulate == "default"
+        and not numerics.deterministic
+        and skew.suits(reduction, scope.lane.index)
+end
+
 ---Computes the outermost reductions in `roots` for every scope, so that `value` then finds them.
 ---@param scopes Scope[]
 ---@param roots Expr[]
@@ -250,7 +261,7 @@ function reduce.together(scopes, roots)
                 return false
             end
             seen[scope:key(e)] = true
-            local key = loops_key(scope, e) or skew.suits(scope, e) and "skewed " .. e.id
+            local key = loops_key(scope, e) or may_skew(scope, e) and "skewed " .. e.id
             if not key then
                 scope:define(e, scope:by_lane(e, false))
                 return false

@@ -6,6 +6,7 @@
 
 local Ranges = require("lib.range")
 local access = require("lib.access")
+local branch = require("lib.branch")
 local count = require("lib.count")
 local element = require("lib.element")
 local expr = require("lib.expr")
@@ -32,6 +33,7 @@ local shuffle = require("lib.shuffle")
 ---@field bound table<integer, Count> by index id
 ---@field lane Lane?
 ---@field places TilePlace[]? in a register tile whose reductions may slide along it
+---@field takes_both_sides boolean? of every `where`, with no branch
 ---@field inside (fun(load: Expr, dimension: integer): boolean)? vouches for a subscript
 ---@field readers table<integer, fun(scope: Scope): string>? by a load's id: its kept vectors
 ---@field serve (fun(scope: Scope, load: Expr): string?)? asked first for the value of any load
@@ -59,6 +61,7 @@ function Scope:copy()
         bound = setmetatable({}, { __index = self.bound }),
         lane = self.lane,
         places = self.places,
+        takes_both_sides = self.takes_both_sides,
         inside = self.inside,
         readers = self.readers,
         serve = self.serve,
@@ -242,9 +245,9 @@ end
 ---@return string
 function Scope:compute(e)
     local lanes = self:lanes_of(e)
-    local narrowed = lanes and narrow.node(self, e)
-    if narrowed then
-        return narrowed
+    local special = lanes and (branch.node(self, e) or narrow.node(self, e))
+    if special then
+        return special
     elseif e.op == "index" then
         local iota = shuffle.iota(self.unit, "i64", self.lane.lanes)
         return ("%s + (%s)"):format(iota, self.bound[e.index.id])

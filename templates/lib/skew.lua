@@ -10,16 +10,14 @@ local subrange = require("lib.subrange")
 local skew = {}
 
 ---Whether the first and the last lane bound the ranges of those between.
----@param scope Scope
 ---@param reduction Expr
+---@param lane Index
 ---@return boolean
-function skew.suits(scope, reduction)
-    local index, lane = reduction.indices[1], scope.lane.index
+function skew.suits(reduction, lane)
+    local index = reduction.indices[1]
     return #reduction.indices == 1
         and not reduction.reduction:match("^arg")
         and reduction.type ~= "bool"
-        and scope.group.numerics.accumulate == "default"
-        and not scope.group.numerics.deterministic
         and expr.trend(index.start, lane) ~= nil
         and expr.trend(index.stop, lane) ~= nil
 end

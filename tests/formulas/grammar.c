@@ -52,10 +52,13 @@ const family families[] = {
      "{|$Y(1)p[$N(1)] + q[$N(1)]\n}p[$N(1)] = p[$N(1)] / 2 + {$F(1)|q[$N(1)]|tanh(q[$N(1)])}\n"
      "q[$N(1)] = q[$N(1)] - {p[$N(1)] / 2|tanh(p[$N(1)])|$P(*) * p[$N(1)]}\n"
      "{|$Y(1)p[$N(1)] / 2 + tanh(q[$N(1)])\n}{|$Y()sum(p[$N(1)] * q[$N(1)] for $R(1))\n}"},
-    {"layout", "{$Y({ij|ijb|bijc}){$P(*)|$P(*)|$P(*) + $P(*)|$P(*) * 2}\n|$Z({ij|ijb})$G(*)\n|"
-               "$D(x: t[I, 3])$Y(i)x[i, 0]\n$Y(i)x[i, 1]\n$Y(i)x[i, 2]\n|"
-               "$D(x: t[I * J])$Y(ij)x[{i * J + j|j * I + i}]\n|"
-               "$D(x: t[2 * I, J])$Y(ij)x[2 * i{| + 1}, J - 1 - j]\n}"},
+    {"layout",
+     "{$Y({ij|ijb|bijc}){$P(*)|$P(*)|$P(*) + $P(*)|$P(*) * 2}\n|$Z({ij|ijb})$G(*)\n|"
+     "$D(x: t[I, 3])$Y(i)x[i, 0]\n$Y(i)x[i, 1]\n$Y(i)x[i, 2]\n|"
+     "$D(x: t[I * J])$Y(ij)x[{i * J + j|j * I + i}]\n|"
+     "$D(x: t[I, J])$D(z: t[I, K])$O(y: t[I, J + K + J])y[i, v] = where({v < J|J > v}, x[i, v], "
+     "where(v >= J + K, {|-}x[i, v - J - K], z[i, v - J] * $A(i)))\n|"
+     "$D(x: t[2 * I, J])$Y(ij)x[2 * i{| + 1}, J - 1 - j]\n}"},
     {"reduction",
      "$S(1{||i|i|i|ij|ij})$S(2{k|k|k|kl})"
      "{$Y(1)" FOLD "({$P(12)|$F(12)} for $R(2))|$Y(1)" FOLD "($P(12) for $R(2)) * $F|"

@@ -137,6 +137,29 @@ local function changes_for(group, o, machine)
     return changes
 end
 
+---Shrinks the blocks until every thread has a few.
+---@param point Point
+---@param o Orientation
+---@param lanes integer
+---@param threads integer
+local function share_among(point, o, lanes, threads)
+    local rows, columns = o.row and o.row.typical or 1, o.column.typical
+    local function blocks()
+        return choices.typical(o.others)
+            * math.ceil(rows / point.row_block)
+            * math.ceil(columns / point.column_block)
+    end
+    while threads > 1 and blocks() < 4 * threads do
+        if rows > point.rows and point.row_block >= 4 * point.rows then
+            point.row_block = point.row_block // 4
+        elseif point.column_block >= 4 * lanes * point.vectors then
+            point.column_block = point.column_block // 4
+        else
+            break
+        end
+    end
+end
+
 ---@param group Group
 ---@param o Orientation
 ---@param lanes integer
@@ -152,6 +175,7 @@ function guess.points(group, o, lanes, machine)
         points[i].rows = math.min(points[i].rows, o.row and math.max(1, o.row.typical) or 1)
         points[i].vectors =
             math.min(points[i].vectors, math.max(1, (o.column.typical + lanes - 1) // lanes))
+        share_among(points[i], o, lanes, machine.threads)
     end
     points[#points + 1] = choices.with(BASE, { rows = 1, vectors = 1 })
     return points

@@ -3,6 +3,7 @@
 
 local count = require("lib.count")
 local expr = require("lib.expr")
+local skew = require("lib.skew")
 
 local direction = {}
 
@@ -36,7 +37,7 @@ end
 ---@return number
 local function cost_in_order(reduction, index, lanes)
     local indices = assert(reduction.indices)
-    if not index or expr.bounds_use(indices, index) then
+    if not index or expr.bounds_use(indices, index) and not skew.suits(reduction, index) then
         return lanes * direction.terms(indices) * direction.cost(reduction.args, nil, 1)
     end
     return direction.terms(indices) * direction.cost(reduction.args, index, lanes)

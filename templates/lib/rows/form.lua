@@ -8,6 +8,7 @@ local expr = require("lib.expr")
 local grid = require("lib.grid")
 local memory = require("lib.memory")
 local passes = require("lib.rows.passes")
+local skew = require("lib.skew")
 
 ---@class RowsForm
 ---@field group Group
@@ -125,6 +126,17 @@ function Form:best_column()
         end
     end
     return best, least / math.max(1, self:cost(nil))
+end
+
+---Whether the reductions run down the columns of a triangle, where `map` has far better vectors.
+---@return boolean
+function Form:runs_down_triangle()
+    local column = self.flat and self.outer[#self.outer]
+    local suits = column and self:is_ragged(column)
+    for _, reduction in ipairs(self.reductions) do
+        suits = suits and skew.suits(reduction, column)
+    end
+    return suits and 2 * self:cost(column) < self:cost(nil) or false
 end
 
 ---Whether a long reduction reads an array once through, with `column` in a dimension of its own.
