@@ -79,6 +79,12 @@ kernel *cluster_extract(const draft *d, const cluster *c, int **arguments);
 /* Cuts in two each kept index that is divided by a constant which its extent is a multiple of. */
 kernel *group_divide(arena *a, kernel *k);
 
+enum { MAX_PARTS = 3 };
+
+/* Merges the pixels and channels of a stencil on interleaved images. Gives the groups that take the
+ * place of `k`, over the same arrays: `k` itself, or the merged one and up to two for its ends. */
+int group_merge_channels(arena *a, kernel *k, kernel *parts[MAX_PARTS]);
+
 /* Merges neighbouring dimensions that are dense and that every access uses alike. */
 kernel *group_flatten(arena *a, kernel *k);
 

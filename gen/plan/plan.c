@@ -62,14 +62,12 @@ static plan make_plan(const draft *lowered, const policy *chosen) {
 
     int arguments = kernel_argument_count(d.kernel);
     array *arrays = arena_copy(a, d.arrays, sizeof(array) * d.array_count);
-    group *groups = ARENA_NEW(a, group, count);
+    group *groups = ARENA_NEW(a, group, MAX_PARTS * count);
     int *stored_as = ARENA_NEW(a, int, d.array_count);
-    plan p = {chosen->name, arguments, arrays, .group_count = count, .groups = groups};
-    for (int g = 0; g < count; g++) {
+    plan p = {chosen->name, arguments, arrays, .groups = groups};
+    for (int c = 0; c < count; c++) {
         int *numbers = NULL;
-        kernel *k = cluster_extract(&d, &clusters[g], &numbers);
-        k = group_flatten(a, fuses ? group_divide(a, k) : k);
-        group_number_indices(a, k);
+        kernel *k = cluster_extract(&d, &clusters[c], &numbers);
         for (int i = 0; i < kernel_argument_count(k); i++) {
             int original = numbers[i];
             if (original >= arguments && !stored_as[original]) {
@@ -78,7 +76,13 @@ static plan make_plan(const draft *lowered, const policy *chosen) {
             }
             numbers[i] = original < arguments ? original : stored_as[original];
         }
-        groups[g] = (group){k, numbers};
+        kernel *parts[MAX_PARTS];
+        int part_count = group_merge_channels(a, fuses ? group_divide(a, k) : k, parts);
+        for (int i = 0; i < part_count; i++) {
+            kernel *flat = group_flatten(a, parts[i]);
+            group_number_indices(a, flat);
+            groups[p.group_count++] = (group){flat, numbers};
+        }
     }
     assign_slots(a, &p);
     return p;

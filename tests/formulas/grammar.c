@@ -148,6 +148,14 @@ const family families[] = {
      "$D(x: t[B, I, J] " BORDER ")$Y(bij)x[b - 1, i, j] + x[b + 1, i, j] + x[b, i - 1, j] + "
      "x[b, i, j + 1] - 4 * x[b, i, j]\n|"
      "$D(x: t[I, J])$Y(ij)where(j > 0, x[i, j - 1], 0) + where(i + 1 < I, x[i + 1, j], $F)\n}"},
+    {"channels", "$S(4{2|3|3|4})$D(x: {t|t|u8}[I, J, $4] " BORDER ")$O(y: {t|t|u8}[I, J, $4])"
+                 "{y[i, j, c] = x[i, j - {1|2|20}, c] - x[i {+ 1|- 1}, j + {0|1|3}, c]{|| + y[i, "
+                 "j, c]| * c| * $A(i)}"
+                 "{|| for j in 2..J - 1}|"
+                 "y[i, j, c] = {sum|max}(x[i + r - 1, j + s - S // 2, c] * $A(rs) for $R(rs))|"
+                 "p[i, j, c] = sum(x[i, j - s, c] * $A(s) for $R(s)) for i in -1..I, j in 0..J + "
+                 "1, c in 0..$4\n"
+                 "y[i, j, c] = p[i - 1, j, c] + p[i, j + 1, c]}\n"},
     {"window",
      "{$S(4i + k)$S(5I + K)$S(6)|$S(4i - k + K)$S(5I + K + 1)$S(6)|$S(4{i - k|i + k - "
      "3})$S(5I)$S(6" BORDER ")}"
