@@ -157,16 +157,13 @@ static void divide_statement(const division *v, statement *s, array *x) {
     x->strides[d] = expr_binary(a, OP_MUL, x->extents[d + 1], x->strides[d]);
 }
 
-/* NULL if the index is not divided, or cannot be cut in two. */
-static kernel *try_divide(arena *a, const kernel *k, int index) {
-    division v = {a, k, index, k->index_count, .dimension = ARENA_NEW(a, int, k->array_count)};
-    for (int i = 0; i < k->statement_count; i++) {
-        statement_walk(&k->statements[i], find_divisor, &v);
-    }
+kernel *group_divide_index(arena *a, const kernel *k, int index, int64_t divisor) {
+    division v = {
+        a, k, index, k->index_count, divisor, .dimension = ARENA_NEW(a, int, k->array_count)};
     for (int i = 0; i < k->array_count; i++) {
         v.dimension[i] = NONE;
     }
-    for (int i = 0; i < k->statement_count && v.divisor; i++) {
+    for (int i = 0; i < k->statement_count; i++) {
         check_target(&v, &k->statements[i]);
     }
     for (int i = 0; i < k->statement_count && v.quotient; i++) {
@@ -192,7 +189,11 @@ static kernel *try_divide(arena *a, const kernel *k, int index) {
 
 kernel *group_divide(arena *a, kernel *k) {
     for (int index = k->index_count - 1; index >= 0; index--) {
-        kernel *divided = try_divide(a, k, index);
+        division v = {.index = index};
+        for (int i = 0; i < k->statement_count; i++) {
+            statement_walk(&k->statements[i], find_divisor, &v);
+        }
+        kernel *divided = v.divisor ? group_divide_index(a, k, index, v.divisor) : NULL;
         k = divided ? divided : k;
     }
     return k;

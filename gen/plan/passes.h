@@ -79,7 +79,14 @@ kernel *cluster_extract(const draft *d, const cluster *c, int **arguments);
 /* Cuts in two each kept index that is divided by a constant which its extent is a multiple of. */
 kernel *group_divide(arena *a, kernel *k);
 
-enum { MAX_PARTS = 3 };
+/* The same for one index and divisor; NULL if it cannot be done. The index keeps the remainder. */
+kernel *group_divide_index(arena *a, const kernel *k, int index, int64_t divisor);
+
+enum { MAX_PARTS = 9 };
+
+/* Gives at most `most` groups over the same arrays that take the place of `k`: its phases, if it
+ * has a sum that keeps every nth tap, else `k` itself. */
+int group_split_phases(arena *a, kernel *k, int most, kernel **parts);
 
 /* Merges the pixels and channels of a stencil on interleaved images. Gives the groups that take the
  * place of `k`, over the same arrays: `k` itself, or the merged one and up to two for its ends. */

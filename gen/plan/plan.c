@@ -77,7 +77,10 @@ static plan make_plan(const draft *lowered, const policy *chosen) {
             numbers[i] = original < arguments ? original : stored_as[original];
         }
         kernel *parts[MAX_PARTS];
-        int part_count = group_merge_channels(a, fuses ? group_divide(a, k) : k, parts);
+        int part_count = group_split_phases(a, k, MAX_PARTS, parts);
+        if (part_count == 1) {
+            part_count = group_merge_channels(a, fuses ? group_divide(a, k) : k, parts);
+        }
         for (int i = 0; i < part_count; i++) {
             kernel *flat = group_flatten(a, parts[i]);
             group_number_indices(a, flat);

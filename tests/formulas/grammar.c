@@ -156,6 +156,14 @@ const family families[] = {
                  "p[i, j, c] = sum(x[i, j - s, c] * $A(s) for $R(s)) for i in -1..I, j in 0..J + "
                  "1, c in 0..$4\n"
                  "y[i, j, c] = p[i - 1, j, c] + p[i, j + 1, c]}\n"},
+    {"phases",
+     "$S(4{2|2|3})$S(5{i - r + 1|i + r|r - i + 7})$S(6{3|4|5})$D(x: t[C, I, J] "
+     "{pad(0)|pad(0)|clamp})"
+     "$D(w: t[C, K, $6, 4])$O(y: t[K, $4 * I, 2 * J]{|| colmajor})y[k, i, j] = "
+     "{sum(x[c, ($5) // $4, (j - s) // 2] * w[c, k, r, s] for c, r, s if ($5) % $4 == 0 and "
+     "(j - s) % 2 == 0{|| and c != r})|"
+     "sum(where(($5) % $4 == 0, x[c, ($5) // $4, j // 2] * w[c, k, r, i % 4], 0) for c, r)}"
+     "{|| + y[k, i, j]| * $A(k) + i}\n"},
     {"window",
      "{$S(4i + k)$S(5I + K)$S(6)|$S(4i - k + K)$S(5I + K + 1)$S(6)|$S(4{i - k|i + k - "
      "3})$S(5I)$S(6" BORDER ")}"
