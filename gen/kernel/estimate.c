@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* The guess for a range that only the data settles, such as a sparse matrix's row. */
-enum { DATA_DEPENDENT_EXTENT = 16 };
+enum { DATA_DEPENDENT_EXTENT = 16, MOST_OPERAND_WEIGHT = 64 };
 
 /* What an operation of a recurrence counts for, among the entangled ones. */
 enum { RECURRENCE_WEIGHT = 8 };
@@ -145,6 +145,18 @@ static bool picks_part(const estimator *c, const expr *e) {
     return e->op == OP_WHERE && tests_part(c, e->args[0]);
 }
 
+/* The share of its evaluations that differ: a factor of a product is worked out once for all the
+ * terms that have it. */
+static double distinct_share(const estimator *c, const expr *e) {
+    double share = 1;
+    bool is_operand = c->depth > c->statement->loop_count && e->weight <= MOST_OPERAND_WEIGHT;
+    for (int level = 0; is_operand && level < c->depth; level++) {
+        int index = c->around[level].index;
+        share /= expr_uses(e, OP_INDEX, index) ? 1 : fmax(c->extents[index], 1);
+    }
+    return share;
+}
+
 static void count_work(estimator *c, const expr *e, double times, bool in_address) {
     if (memo_find(&c->counted, e)) {
         return;
@@ -169,7 +181,7 @@ static void count_work(estimator *c, const expr *e, double times, bool in_addres
         times = e->reduction == REDUCE_CUMSUM ? times : terms;
         add_operations(c, times * (e->reduction == REDUCE_VAR ? 4 : 1));
     } else if (e->arg_count && !in_address && e->op != OP_CAST && e->op != OP_BITCAST) {
-        c->share = picks_part(c, e) || tests_part(c, e) ? 0 : share;
+        c->share = picks_part(c, e) || tests_part(c, e) ? 0 : share * distinct_share(c, e);
         add_operations(c, times);
         c->share = e == c->statement->value && picks_part(c, e) ? share / 2 : share;
         c->is_entangled |= op_table[e->op].draws;

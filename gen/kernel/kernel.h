@@ -181,7 +181,8 @@ const requirement *kernel_refusal(const kernel *k, const shape *s, const int64_t
 /* An estimate of one call's work. A multiply-add is two operations, and any function one. */
 typedef struct {
     double operations;
-    /* The same for rates and roofs: each part of a complex value once, and picking it free. */
+    /* The same for rates and roofs: each part of a complex value once, picking it free, and work on
+     * one operand of a product once for each of its elements. */
     double arithmetic;
     double bytes;     /* inputs read once, outputs written once */
     double footprint; /* bytes that all arrays span, temporaries too */

@@ -22,7 +22,8 @@ static void add_speed(const study *y, const speed *v, fact *f) {
 
 static void add_roofs(const study *y, fact *roofs) {
     const workload *work = &y->job->work;
-    roofline_query query = {work->kernel, work->shapes, work->target, y->summary->speeds->threads};
+    roofline_query query = {work->kernel, work->shapes, work->target, y->summary->speeds->threads,
+                            0};
     fact_add_number(roofs, "threads", query.threads);
     fact_add_positive(roofs, "operations_per_second", roofline_kernel_peak(y->session, &query));
     memory_levels all = roofline_levels(y->session, work->target, query.threads);

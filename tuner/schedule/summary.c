@@ -5,6 +5,8 @@
 #include "tuner/schedule/offload.h"
 #include "tuner/search/roofline.h"
 
+#include <math.h>
+
 static speed speed_at(session *s, const job *j, int which) {
     const shape *at = &j->work.shapes[which];
     kernel_cost cost = kernel_estimate(j->work.kernel, at);
@@ -12,12 +14,15 @@ static speed speed_at(session *s, const job *j, int which) {
                     .operations = cost.arithmetic,
                     .bytes = cost.bytes,
                     .threads = 1};
+    double planned = 0;
     for (int g = 0; g < j->chosen->plan->group_count; g++) {
         const trial *t = j->picks[g];
+        planned += kernel_estimate(t->unit->work.kernel, at).arithmetic;
         result.seconds += t->unit->pace[which];
         result.threads = t->object.threaded ? j->work.threads : result.threads;
     }
-    roofline_query query = {j->work.kernel, at, j->work.target, result.threads};
+    result.operations = fmin(result.operations, planned);
+    roofline_query query = {j->work.kernel, at, j->work.target, result.threads, result.operations};
     roofline roof = roofline_of(s, &query);
     result.memory_bound = roof.memory_bound;
     result.roofline_share = roof.seconds / result.seconds;

@@ -62,6 +62,7 @@ static double bandwidth(session *s, const target *t, double footprint, int threa
 
 static roofline bound(session *s, const roofline_query *q, bool again) {
     kernel_cost cost = kernel_estimate(q->kernel, q->shape);
+    cost.arithmetic = q->arithmetic > 0 ? q->arithmetic : cost.arithmetic;
     double rate = peak(s, q->target, peak_type(q->kernel), q->threads, again) * tensor_gain(q);
     roofline arithmetic = {rate > 0 ? cost.arithmetic / rate : 0, false};
     if (cost.bytes <= 0 || cost.arithmetic > COMPUTE_BOUND_INTENSITY * cost.bytes) {

@@ -15,6 +15,7 @@ typedef struct {
     const shape *shape;
     const target *target;
     int threads;
+    double arithmetic; /* if a plan does less than the kernel says; else 0 */
 } roofline_query;
 
 roofline roofline_of(session *s, const roofline_query *query);

@@ -173,7 +173,7 @@ bool search_is_guessing(const search *h) {
 static roofline mean_roofline(session *s, const unit *u, bool confirm) {
     roofline mean = {1, false};
     for (int i = 0; i < u->work.shape_count; i++) {
-        roofline_query q = {u->work.kernel, &u->work.shapes[i], u->work.target, u->work.threads};
+        roofline_query q = {u->work.kernel, &u->work.shapes[i], u->work.target, u->work.threads, 0};
         if (u->best && u->pace[i] < UNSHARED_SECONDS) {
             q.threads = 1;
         }
