@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from bench.driver import blas, command, fourier, kernel_peers, kernels, sequences, sparse
+from bench.driver import blas, command, fourier, kernel_peers, kernels, sequences, sparse, structured
 from bench.driver.kernels import Kernel
 from bench.driver.problem import Contestant
 from bench.driver.section import Measurement, Row, Section, Setting
@@ -53,6 +53,7 @@ def sections() -> list[Section]:
         Section("formulas", "Formulas", rows, peers, yardsticks),
         _convolutions("nchw"),
         _convolutions("nhwc"),
+        structured.section(),
         _quantised(),
         *sparse.sections(),
         *fourier.sections(),

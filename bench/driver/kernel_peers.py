@@ -49,7 +49,7 @@ def _clang_options(threads: int) -> list[Word] | None:
 def _loops(kernel: Kernel) -> list[Word]:
     sizes = ", ".join(str(size) for size in kernel.sizes.values())
     call = f"-DCALL=(loops_{kernel.name}({sizes}, {kernel.c_arguments()}), 0)"
-    return [call, "-include", PEER_SOURCES / "loops_grids.h", CALL_SOURCE]
+    return [call, "-include", PEER_SOURCES / "loops_structured.h", CALL_SOURCE]
 
 
 def plain_loops(kernel: Kernel, workshop: Workshop, _threads: int) -> list[Contestant]:
