@@ -4,7 +4,16 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from bench.driver import blas, command, fourier, kernel_peers, kernels, sequences, sparse, structured
+from bench.driver import (
+    blas,
+    command,
+    fourier,
+    kernel_peers,
+    kernels,
+    sequences,
+    sparse,
+    structured,
+)
 from bench.driver.kernels import Kernel
 from bench.driver.problem import Contestant
 from bench.driver.section import Measurement, Row, Section, Setting

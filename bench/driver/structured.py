@@ -61,7 +61,10 @@ def _cases() -> list[tuple[Kernel, str]]:
         (_kernel("sharpen", {"H": 720, "W": 1280}, image, image), "clang"),
         (replace(resize, tolerance=1e-3), "clang PyTorch"),  # the places are rounded to f32
         (Kernel("momentum", {"N": N}, state, scalar=0.0625), "clang"),
-        (_kernel("cosines", {"N": 40000, "D": 384}, (40000, 384), (384,), (40000,)), "clang PyTorch"),
+        (
+            _kernel("cosines", {"N": 40000, "D": 384}, (40000, 384), (384,), (40000,)),
+            "clang PyTorch",
+        ),
     ]
 
 

@@ -1,4 +1,4 @@
-"""Triangular products by the BLAS under SciPy, in place, and a long filter by Fourier transforms."""
+"""Triangular products by SciPy's BLAS, in place, and a long filter by Fourier transforms."""
 
 from scipy import signal
 from scipy.linalg import blas

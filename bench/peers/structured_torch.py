@@ -1,5 +1,6 @@
 """The structured formulas by PyTorch's own operators on the CPU."""
 
+import math
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -20,8 +21,8 @@ def _operator(function: Callable[..., Any]) -> Callable[..., None]:
     def call(*arrays: Array) -> None:
         if not tensors:
             tensors.extend(torch.from_numpy(array) for array in arrays)
-        result, first = function(*tensors), arrays[-1].item(0)
-        if first != first:  # noqa: PLR0124
+        result = function(*tensors)
+        if math.isnan(arrays[-1].item(0)):
             tensors[-1].copy_(result.reshape(tensors[-1].shape))
 
     return call

@@ -28,6 +28,9 @@ draft draft_lower(arena *a, const kernel *k, const shape *typical);
  * share a statement. */
 void draft_hoist(draft *d);
 
+/* Gives DATA_RISING to each temporary of integers that follows smoothly from its index. */
+void draft_mark_ramps(draft *d);
+
 /* Makes a temporary of a costly term that a reduction and a later statement both compute. */
 void draft_share_terms(draft *d);
 

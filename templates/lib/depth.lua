@@ -24,7 +24,10 @@ local GRAIN = 16
 ---@return Depth
 function Depth.new(scope, indices, terms)
     local cut, inner_terms = #indices, 1
-    while cut > 1 and (indices[cut].extent or 0) > 0 and inner_terms * indices[cut].extent <= terms do
+    local function fits_whole(extent)
+        return extent and extent > 0 and inner_terms * extent <= terms
+    end
+    while cut > 1 and fits_whole(indices[cut].extent) do
         cut, inner_terms = cut - 1, inner_terms * indices[cut].extent
     end
     local most, extent = math.max(1, terms // inner_terms), indices[cut].extent

@@ -1,8 +1,8 @@
 -- Vector reads whose address is not linear along the lanes: look-ups, and subscripts with // or %.
 
-local Unit = require("lib.unit")
 local count = require("lib.count")
 local element = require("lib.element")
+local gathers = require("lib.x86_gathers")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
 local shuffle = require("lib.shuffle")
@@ -84,81 +84,6 @@ local function run_of(lookup)
         operations.splat(unit, name, lanes, "*(" .. pointer .. ")")
 end
 
----Whether the target can gather such a vector.
----@param unit Unit
----@param name TypeName
----@param lanes integer
----@return boolean
-local function has_instruction(unit, name, lanes)
-    local bytes = element.bytes(name) * lanes
-    return unit.target.features.avx2 == true
-        and element.bytes(name) >= 4
-        and bytes >= 32
-        and bytes <= unit.target.vector_bytes
-end
-
-local HELPER = [[INLINE $V gather_$V(const void *p, $I places, $I mask, $V rest) {
-    typedef $real reals __attribute__((vector_size(sizeof rest)));
-    typedef int ints __attribute__((vector_size(sizeof places)));
-    return ($V)__builtin_ia32_gather$kind((reals)rest, p, (ints)places, $mask, $size);
-}]]
-
----A function that gives the elements at `places` in the lanes of `mask`, and `rest` in the others.
----@param unit Unit
----@param name TypeName
----@param lanes integer
----@return string
-local function instruction(unit, name, lanes)
-    local size, c_type = element.bytes(name), unit:type(name, lanes)
-    return unit:need("gather_" .. c_type, function()
-        local v = { V = c_type, I = unit:type("i32", lanes), size = size }
-        v.real = size == 4 and "float" or "double"
-        if size * lanes == 32 then
-            v.kind = size == 4 and "d_ps256" or "d_pd256"
-            v.mask = "(reals)" .. operations.convert(unit, element.mask(name), lanes, "mask")
-        else
-            v.kind = size == 4 and "siv16sf" or "siv8df"
-            v.mask = ("__builtin_ia32_cmpd%d_mask((ints)mask, (ints){0}, 4, -1)"):format(32 * lanes)
-        end
-        return Unit.fill(HELPER, v)
-    end)
-end
-
--- Takes the elements from one or two vectors of the line, if they lie that close together.
-local NEARBY = [[INLINE $V nearby_$V(const $T *p, $I places, i64 n) {
-    typedef int ints __attribute__((vector_size(sizeof places)));
-    const i32 first = lesser(places[0], n - 2 * $lanes);
-    const $U steps = ($U)(places - first);
-    if (first >= 0 && !__builtin_reduce_or(steps >= 2 * $lanes)) {
-        const ints low = $permute((ints)$low, (ints)steps);
-        if (!__builtin_reduce_or(steps >= $lanes)) return ($V)low;
-        const ints high = $permute((ints)$high, (ints)steps);
-        return steps < $lanes ? ($V)low : ($V)high;
-    }
-    return $gather(p, places, ($I)-1, ($V)0);
-}]]
-
----@param unit Unit
----@param name TypeName of four bytes
----@param lanes integer
----@return string
-local function nearby(unit, name, lanes)
-    local c_type = unit:type(name, lanes)
-    return unit:need("nearby_" .. c_type, function()
-        return Unit.fill(NEARBY, {
-            V = c_type,
-            T = name,
-            I = unit:type("i32", lanes),
-            U = unit:type("u32", lanes),
-            lanes = lanes,
-            permute = "__builtin_ia32_permvarsi" .. 32 * lanes,
-            low = memory.load(unit, name, lanes, "p + first"),
-            high = memory.load(unit, name, lanes, "p + first + " .. lanes),
-            gather = instruction(unit, name, lanes),
-        })
-    end)
-end
-
 ---Whether every row is read at the same places, as when an image is resized. Those are mostly near
 ---one another.
 ---@param lookup Lookup
@@ -166,7 +91,8 @@ end
 local function resamples(lookup)
     local load, shared = lookup.load, false
     for id in pairs(load.uses) do
-        shared = shared or not lookup.subscript.uses[id] and lookup.scope.group.indices[id].role == "kept"
+        local is_kept = lookup.scope.group.indices[id].role == "kept"
+        shared = shared or is_kept and not lookup.subscript.uses[id]
     end
     return shared and load.array.role == "input" and element.bytes(load.type) == 4
 end
@@ -193,7 +119,8 @@ local function places_of(lookup)
     local places = operations.convert(unit, "i32", lanes, scope:value(e))
     if offset ~= 0 then
         local op, limit = offset > 0 and "min" or "max", offset > 0 and FAR or -FAR
-        places = operations.apply(unit, op, "i32", lanes, { places, constant(limit) }) .. " + " .. constant(offset)
+        local drawn_in = operations.apply(unit, op, "i32", lanes, { places, constant(limit) })
+        places = drawn_in .. " + " .. constant(offset)
     end
     return unit:constant(unit:type("i32", lanes), "places", places)
 end
@@ -208,7 +135,8 @@ local function gathered(lookup, places)
     local mask = ("(%s < (i32)(%s))"):format(iota, scope.lane.live or lanes)
     if lookup.checked then
         local zero = operations.constant(unit, "i32", lanes, 0)
-        local last = operations.splat(unit, "i32", lanes, ("(%s)"):format(count.sub(lookup.extent, 1)))
+        local highest = ("(%s)"):format(count.sub(lookup.extent, 1))
+        local last = operations.splat(unit, "i32", lanes, highest)
         if array.boundary == "clamp" then
             places = operations.apply(unit, "min", "i32", lanes, { places, last })
             places = operations.apply(unit, "max", "i32", lanes, { places, zero })
@@ -218,11 +146,11 @@ local function gathered(lookup, places)
     end
     local all_inside = not scope.lane.live and (not lookup.checked or array.boundary == "clamp")
     if all_inside and resamples(lookup) then
-        local helper = nearby(unit, array.type, lanes)
+        local helper = gathers.nearby(unit, array.type, lanes)
         return ("%s(%s, %s, %s)"):format(helper, lookup.base, places, lookup.extent)
     end
     local rest = operations.padding(unit, array, lanes)
-    local helper = instruction(unit, array.type, lanes)
+    local helper = gathers.anywhere(unit, array.type, lanes)
     return ("%s(%s, %s, %s, %s)"):format(helper, lookup.base, places, mask, rest)
 end
 
@@ -236,10 +164,11 @@ local function by_instruction(lookup)
     if folds or not is_short or lookup.stride ~= 1 then
         return nil
     end
-    -- AMD's gather is slower than plain loads of the subscripts and the elements.
-    local is_slower = is_plain(lookup.subscript) and not lookup.checked and not resamples(lookup)
-        and scope.unit.target.name:find("^znver")
-    local places = not is_slower and has_instruction(scope.unit, array.type, scope.lane.lanes) and places_of(lookup)
+    local is_listed = is_plain(lookup.subscript) and not lookup.checked and not resamples(lookup)
+    if is_listed and scope.unit.target.name:find("^znver") then
+        return nil -- AMD's gather is slower than plain loads of the subscripts and the elements
+    end
+    local places = gathers.exist(scope.unit, array.type, scope.lane.lanes) and places_of(lookup)
     if not places or is_short == true then
         return places and gathered(lookup, places) or nil
     end

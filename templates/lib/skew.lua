@@ -1,5 +1,5 @@
--- A reduction whose range moves from lane to lane, as down the columns of a triangle. The terms that
--- all lanes have go in vectors, and only the rest lane by lane.
+-- A reduction whose range moves from lane to lane, as down the columns of a triangle. The terms
+-- that all lanes have go in vectors, and only the rest lane by lane.
 
 local Accumulator = require("lib.accumulator")
 local count = require("lib.count")

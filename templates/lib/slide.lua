@@ -26,7 +26,8 @@ local OPEN_TAPS = 4 -- the same where only the call knows the window
 ---@param column Index
 ---@param index Index
 ---@param stride integer
----@return integer? position among the reduced indices, integer? sign -1 if it runs the other way
+---@return integer? position among the reduced indices
+---@return integer? sign -1 if it runs the other way
 function Slide.tap(reduction, column, index, stride)
     local fewest = stride > 1 and stride + stride // 2 or FEWEST_ROWS
     for _, load in ipairs(expr.find(reduction.args, "load")) do

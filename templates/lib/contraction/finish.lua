@@ -91,7 +91,13 @@ local function output_triangle(f, scope, sums)
         local name = unit:fresh("crossed")
         unit:line("%s %s[%d];", f.type, name, height * room)
         each_vector(f, scope, sums, function(_, sum, i, j)
-            memory.store(unit, f.type, lanes, ("%s + %d"):format(name, (i - 1) * room + (j - 1) * lanes), sum)
+            memory.store(
+                unit,
+                f.type,
+                lanes,
+                ("%s + %d"):format(name, (i - 1) * room + (j - 1) * lanes),
+                sum
+            )
         end)
         unit:loop("row", 0, height, 1, function(row)
             local line = scope:shift(triangle.leader, row)

@@ -25,7 +25,7 @@ local packed = require("lib.packed")
 ---@field columns Side
 ---@field batch Index[]
 ---@field depth Index[] the reduced indices, the most nearly contiguous last
----@field triangle Triangle? of the last of the columns or of all the depth; the last of the rows leads
+---@field triangle Triangle? in the last of the columns or all the depth, led by the last row index
 
 ---@class Leeway what a template takes beyond sums of products over boxes
 ---@field pairwise boolean? any body of two operands, and min and max
@@ -89,7 +89,10 @@ end
 function form.is_lone_filter(f, target)
     local columns, lanes = f.columns.indices, expr.lanes(target, f.type)
     local column = columns[#columns]
-    for _, index in ipairs(#f.rows.indices == 0 and form.contiguous(f.columns, column) and columns or {}) do
+    if #f.rows.indices > 0 or not form.contiguous(f.columns, column) then
+        return false
+    end
+    for _, index in ipairs(columns) do
         local place = Slide.tap(f.sum, column, index, index == column and lanes or 1)
         if place and (f.sum.indices[place].extent or UNKNOWN) <= (index.extent or UNKNOWN) then
             return true

@@ -33,7 +33,8 @@ local function is_linear(f, e)
     for _, side in ipairs(linear and e.args or {}) do
         for _, index in ipairs({ form.last(f.columns.indices), form.last(f.rows.indices) }) do
             local step = side.steps[index.id]
-            linear = linear and (step == nil or step and math.abs((step.value or STEEP) + 0.0) < STEEP)
+            local slope = step == nil and 0 or step and step.value or STEEP
+            linear = linear and slope > -STEEP and slope < STEEP
         end
     end
     return linear or false
@@ -63,9 +64,11 @@ function mask.keeps_any(f, scope, rows, columns)
     local row, column, keeps = form.last(f.rows.indices), form.last(f.columns.indices), {}
     local function at_a_corner(test, drops)
         local texts = {}
-        for _, corner in ipairs({ { 0, 0 }, { rows - 1, 0 }, { 0, columns - 1 }, { rows - 1, columns - 1 } }) do
-            local at = scope:shift(row, corner[1]):shift(column, corner[2])
-            texts[#texts + 1] = (drops and "!" or "") .. at:value(test)
+        for _, down in ipairs({ 0, rows - 1 }) do
+            for _, along in ipairs({ 0, columns - 1 }) do
+                local at = scope:shift(row, down):shift(column, along)
+                texts[#texts + 1] = (drops and "!" or "") .. at:value(test)
+            end
         end
         return table.concat(texts, " || ")
     end

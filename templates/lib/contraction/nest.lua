@@ -14,11 +14,13 @@ local Lookahead = require("lib.contraction.lookahead")
 local Panels = require("lib.contraction.pack")
 local access = require("lib.access")
 local count = require("lib.count")
+local dots = require("lib.contraction.dots")
 local element = require("lib.element")
 local expr = require("lib.expr")
 local finish = require("lib.contraction.finish")
 local form = require("lib.contraction.form")
 local memory = require("lib.memory")
+local reach = require("lib.contraction.reach")
 local tile = require("lib.contraction.tile")
 
 ---@class Route one way to run a contraction
@@ -206,7 +208,7 @@ function Nest:compute(place, at, piece, filling)
     elseif route.prefetch_output == 1 and route.kind == "outer" and t.whole then
         self:prefetch_output(t)
     end
-    finish.tile(self.form, at, tile[route.kind](t), carry)
+    finish.tile(self.form, at, route.kind == "dot" and dots.tile(t) or tile.outer(t), carry)
 end
 
 ---A fused panel is filled by the first tile that reads it, or ahead of that tile if it is an edge.
@@ -231,24 +233,6 @@ function Nest:tile(place)
             self:compute(place, at, piece)
         end)
     end)
-end
-
----False for a tile that lies outside a triangle, and has no sums to start or finish either.
----@private
----@param place Place
----@return Condition
-function Nest:has_work(place)
-    local triangle = self.form.triangle
-    if not triangle then
-        return true
-    end
-    local longest = triangle:ends(place.scope, place.left.rows)
-    if triangle.index.role == "kept" then
-        return triangle:meets(longest, 0, place.left.columns)
-    end
-    local between = count.both(count.negate(place.carry.first), count.negate(place.carry.last))
-    local outside = count.negate(triangle:meets(longest, 0, place.left.depth))
-    return count.negate(count.both(between, outside))
 end
 
 ---Writes a loop over the blocks of one side within `range`.
@@ -294,7 +278,7 @@ function Nest:block_product(place, region, to)
                 local number = count.add(before, fast)
                 place.carry.pointer = count.add(self.carried, count.mul(number, self.tile_size))
             end
-            unit:when(self:has_work(place), function()
+            unit:when(reach.has_work(self, place), function()
                 self:tile(place)
             end)
         end)
@@ -335,40 +319,13 @@ function Nest:pack_whole(scope)
     end)
 end
 
----The part of a region that its rows reach in a triangle. It keeps a block of depth, to finish in.
----@private
----@param scope Scope
----@param region Region
----@return Region
-function Nest:reached(scope, region)
-    local unit, triangle = scope.unit, self.form.triangle
-    if not triangle or #self.form.rows.indices > 1 or #self.form.columns.indices > 1 then
-        return region
-    end
-    local name = triangle.index.role == "kept" and "columns" or "depth"
-    local axis, rows = self.axes[name] or self.depth.axis, self.axes.rows
-    if axis.tiles == 1 then
-        return region
-    end
-    local top = count.mul(region.rows[1], rows.tile)
-    local height = count.sub(count.min(count.mul(region.rows[2], rows.tile), rows.extent), top)
-    local corner = rows:enter(axis:enter(scope, 0), region.rows[1])
-    local from, to = triangle:span(unit, (triangle:ends(corner, height)), axis.extent)
-    local least = name == "depth" and 1 or 0
-    from = count.min(count.div(from, axis.tile), count.sub(region[name][2], least))
-    from = unit:count("from", count.max(from, region[name][1]))
-    to = count.max(count.ceil_div(to, axis.tile), count.add(from, least))
-    local reached = { [name] = { from, unit:count("to", count.min(to, region[name][2])) } }
-    return setmetatable(reached, { __index = region }) --[[@as Region]]
-end
-
 ---Computes a region. The scope has the batch indices bound, and the buffers declared.
 ---@param scope Scope
 ---@param region Region
 function Nest:run(scope, region)
     local unit, outer = scope.unit, self.route.outer
     local inner = OTHER[outer]
-    region = self:reached(scope, region)
+    region = reach.region(self, scope, region)
     local function pack(side, at, left, from, to)
         local layout = self.route["pack_" .. side]
         if layout == "lines" or layout == "interleaved" then

@@ -1,14 +1,12 @@
--- The register tiles: the sums of one block of depth, for a few rows and columns.
+-- The register tiles of outer products: the sums of one block of depth, for a few rows and columns.
 
 local access = require("lib.access")
 local count = require("lib.count")
-local element = require("lib.element")
 local expr = require("lib.expr")
 local form = require("lib.contraction.form")
 local mask = require("lib.contraction.mask")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
-local shuffle = require("lib.shuffle")
 local terms = require("lib.contraction.terms")
 
 ---@class Source where a tile finds one operand
@@ -46,7 +44,7 @@ local CHAINS = 8
 ---@param c_type string
 ---@param unroll integer
 ---@return string[][][]
-local function declare_sums(t, c_type, unroll)
+function tile.declare_sums(t, c_type, unroll)
     local unit, sums = t.scope.unit, {}
     if t.whole then
         memory.vacate(unit)
@@ -65,11 +63,12 @@ local function declare_sums(t, c_type, unroll)
     return sums
 end
 
+---Adds the other chains to the first, and gives that.
 ---@param t Tile
 ---@param lanes integer
 ---@param sums string[][][]
 ---@return string[][]
-local function join_chains(t, lanes, sums)
+function tile.join_chains(t, lanes, sums)
     for chain = 2, #sums do
         for i, row in ipairs(sums[chain]) do
             for j, sum in ipairs(row) do
@@ -130,16 +129,18 @@ function tile.prefetch(scope, source, level)
     end
 end
 
+---Advances the cursors that fetch the next blocks.
 ---@param t Tile
-local function look_ahead(t)
+function tile.look_ahead(t)
     for _, cursor in ipairs(t.whole and t.lookaheads or {}) do
         cursor:advance(t.scope.unit)
     end
 end
 
+---The steps of depth in one round of the tile's loop.
 ---@param t Tile
 ---@return integer
-local function unrolling(t)
+function tile.unrolling(t)
     local chains = math.max(1, CHAINS // (t.height * t.width))
     return t.whole and t.nest.route.unroll or math.min(2, chains)
 end
@@ -217,13 +218,13 @@ end
 ---@param length Count
 local function take_run(t, sums, line, first, length)
     local unit, f, depth = t.scope.unit, t.nest.form, t.nest.depth
-    local lanes, unroll = expr.lanes(unit.target, f.type), unrolling(t)
+    local lanes, unroll = expr.lanes(unit.target, f.type), tile.unrolling(t)
     local function step(k)
         return operands(t, line:shift(depth.index, k), count.add(first, k))
     end
     local together = unroll > 1 and terms.go_in_pairs(f, unit.target) and 2 or 1
     local covered = depth:whole_steps(unit, length, unroll, function(k)
-        look_ahead(t)
+        tile.look_ahead(t)
         for u = 0, unroll - 1, together do
             local steps = { step(count.add(k, u)), step(count.add(k, u + 1)) }
             local chain = sums[u // together % #sums + 1]
@@ -245,7 +246,8 @@ local function take_triangle(t, sums, triangle)
     local scope, unit, f = t.scope, t.scope.unit, t.nest.form
     local longest, shortest = triangle:ends(scope, t.height)
     local from, to = triangle:span(unit, shortest, t.left)
-    take_run(t, sums, scope:shift(triangle.index, from), from, unit:count("terms", count.sub(to, from)))
+    local length = unit:count("terms", count.sub(to, from))
+    take_run(t, sums, scope:shift(triangle.index, from), from, length)
     local earliest, latest = triangle:span(unit, longest, t.left)
     local rest = triangle.side == "stop" and { to, latest } or { earliest, from }
     unit:loop("k", rest[1], rest[2], 1, function(k)
@@ -269,7 +271,7 @@ end
 function tile.outer(t)
     local unit, f = t.scope.unit, t.nest.form
     local lanes = expr.lanes(unit.target, f.type)
-    local sums = declare_sums(t, unit:type(f.type, lanes), unrolling(t))
+    local sums = tile.declare_sums(t, unit:type(f.type, lanes), tile.unrolling(t))
     local wanted = t.columns.filling or mask.keeps_any(f, t.scope, t.height, t.width * lanes)
     unit:when(wanted, function()
         if f.triangle and f.triangle.index.role == "reduced" then
@@ -279,93 +281,7 @@ function tile.outer(t)
             take_run(t, sums, line, first, length)
         end)
     end)
-    return { vectors = join_chains(t, lanes, sums), lanes = lanes, live = t.live }
-end
-
----One vector along depth of element `n` of an operand, with zeros in the dead lanes.
----@param t Tile
----@param source Source
----@param at Scope with lanes along depth
----@param position Count
----@param n integer
----@return string
-local function depth_vector(t, source, at, position, n)
-    local unit, f = at.unit, t.nest.form
-    local lanes, live = at.lane.lanes, at.lane.live
-    if source.panels then
-        local pointer = source.panels:at(source.panel, position, count.add(source.offset, n - 1))
-        return memory.load(unit, f.type, lanes, pointer, live)
-    end
-    local value = form.value(f, source.side, at:shift(source.axis.index, n - 1))
-    if live and not (form.is_plain(source.side) and at:varies(source.side.factors[1])) then
-        local name = element.mask(f.type)
-        local alive = ("%s < (%s)%s"):format(shuffle.iota(unit, name, lanes), name, live)
-        local zero = operations.constant(unit, f.type, lanes, 0)
-        return operations.select(unit, f.type, lanes, alive, value, zero)
-    end
-    return value
-end
-
----Sums the lanes of each accumulator of a row, into one vector along the columns.
----@param unit Unit
----@param name TypeName
----@param lanes integer
----@param row string[]
----@return string
-function tile.sum_lanes(unit, name, lanes, row)
-    for j = #row + 1, math.max(2, count.power_of_two(#row)) do
-        row[j] = row[j - 1]
-    end
-    local sum = unit:fresh("sum")
-    local folded = shuffle.fold(unit, name, lanes, row, function(x, y)
-        return x .. " + " .. y
-    end)
-    unit:line("%s %s = %s;", unit:type(name, #row), sum, folded)
-    return sum
-end
-
----Dot products: vectors run along depth, and their lanes are summed at the end.
----@param t Tile
----@return Sums
-function tile.dot(t)
-    local unit, f, route, depth = t.scope.unit, t.nest.form, t.nest.route, t.nest.depth
-    local lanes, unroll = expr.lanes(unit.target, f.type), unrolling(t)
-    local c_type, per_line = unit:type(f.type, lanes), math.max(1, 64 // unit.target.vector_bytes)
-    local sums = declare_sums(t, c_type, unroll)
-    depth:lines(t.scope, t.left, function(line, first, length)
-        local function step(k, chain, live, prefetching)
-            local at = line:shift(depth.index, k):across(depth.index, lanes, live)
-            local function row(i)
-                return depth_vector(t, t.rows, at, count.add(first, k), i)
-            end
-            local function column(j)
-                if prefetching and not t.columns.panels then
-                    local ahead =
-                        at:shift(t.columns.axis.index, j - 1 + route.prefetch_tiles * t.width)
-                    tile.prefetch(ahead:shift(depth.index, route.prefetch_depth * lanes), t.columns)
-                end
-                return depth_vector(t, t.columns, at, count.add(first, k), j)
-            end
-            tile.take(line, f, lanes, sums[chain], { row = row, column = column })
-        end
-        local prefetching = t.whole and route.prefetch_depth + route.prefetch_tiles > 0
-        local covered = depth:whole_steps(unit, length, unroll * lanes, function(k)
-            look_ahead(t)
-            for u = 0, unroll - 1 do
-                step(count.add(k, u * lanes), u % #sums + 1, nil, prefetching and u % per_line == 0)
-            end
-        end)
-        if covered ~= length then
-            unit:loop("k", covered, length, lanes, function(k)
-                step(k, 1, unit:count("live", count.min(lanes, count.sub(length, k))), false)
-            end)
-        end
-    end)
-    local vectors = {}
-    for i, row in ipairs(join_chains(t, lanes, sums)) do
-        vectors[i] = { tile.sum_lanes(unit, f.type, lanes, row) }
-    end
-    return { vectors = vectors, lanes = math.max(2, count.power_of_two(t.width)), live = t.width }
+    return { vectors = tile.join_chains(t, lanes, sums), lanes = lanes, live = t.live }
 end
 
 return tile

@@ -1,8 +1,8 @@
 -- A contraction in which one end of one range follows the tiles' row index: a triangle of results,
 -- as in A times its transpose, or of terms, as in a triangular matrix times another.
 --
--- Tiles and blocks are laid over the range of the longest row. Operands may be read anywhere in that
--- rectangle, but no term or result outside the triangle is ever used.
+-- Tiles and blocks are laid over the range of the longest row. Operands may be read anywhere in
+-- that rectangle, but no term or result outside the triangle is ever used.
 
 local count = require("lib.count")
 local expr = require("lib.expr")
@@ -37,7 +37,9 @@ local function reads_any_row(body, leader)
     local first = leader.start.op == "const" and leader.start.value >= 0
     for _, load in ipairs(expr.find({ body }, "load")) do
         for d, subscript in ipairs(load.args) do
-            local covered = first and subscript.index == leader and leader.stop == load.array.extents[d]
+            local covered = first
+                and subscript.index == leader
+                and leader.stop == load.array.extents[d]
             if subscript.uses[leader.id] and not covered then
                 return false
             end
@@ -57,7 +59,10 @@ function Triangle.of(index, statement, sum)
         local slope = follows_alone(bound, leader) and expr.trend(bound, leader)
         if slope and reads_any_row(sum.args[1], leader) then
             local grows = (slope > 0) == (side == "stop")
-            return setmetatable({ index = index, leader = leader, side = side, grows = grows }, Triangle)
+            return setmetatable(
+                { index = index, leader = leader, side = side, grows = grows },
+                Triangle
+            )
         end
     end
     return nil
@@ -91,7 +96,8 @@ end
 ---@param to Count
 ---@return Condition
 function Triangle:meets(edge, from, to)
-    return self.side == "stop" and count.below(from, edge) or self.side == "start" and count.below(edge, to)
+    return self.side == "stop" and count.below(from, edge)
+        or self.side == "start" and count.below(edge, to)
 end
 
 ---Whether it has all the offsets below `length`.
@@ -99,7 +105,8 @@ end
 ---@param length Count
 ---@return Condition
 function Triangle:covers(edge, length)
-    return self.side == "stop" and count.at_least(edge, length) or self.side == "start" and count.at_least(0, edge)
+    return self.side == "stop" and count.at_least(edge, length)
+        or self.side == "start" and count.at_least(0, edge)
 end
 
 ---The offsets below `length` that it has.

@@ -64,7 +64,11 @@ end
 local function for_windows(values, o, lanes)
     for _, reduction in ipairs(expr.outermost(values)) do
         if o.row and Slide.tap(reduction, o.column, o.row, 1) then
-            return { { rows = 3, vectors = 3 }, { rows = 2, vectors = 4 }, { rows = 4, vectors = 2 } }
+            return {
+                { rows = 3, vectors = 3 },
+                { rows = 2, vectors = 4 },
+                { rows = 4, vectors = 2 },
+            }
         elseif Slide.tap(reduction, o.column, o.column, lanes) then
             return { { vectors = 8 } }
         end

@@ -12,8 +12,10 @@ local LARGEST_CONSTANT = 16
 ---@return string?
 function raise.routine_for(y)
     local halves = math.abs(y) <= LARGEST_CONSTANT and math.tointeger(2 * y)
-    return halves and halves ~= 0 and ("pow_%s%d"):format(y < 0 and "minus_" or "", math.abs(halves))
-        or nil
+    if not halves or halves == 0 then
+        return nil
+    end
+    return ("pow_%s%d"):format(y < 0 and "minus_" or "", math.abs(halves))
 end
 
 ---Adds lines that raise `base` to a whole power in `p`. `low` carries what their rounding loses.

@@ -5,13 +5,13 @@ local Operand = require("lib.quantised.operand")
 local access = require("lib.access")
 local count = require("lib.count")
 local digits = require("lib.quantised.digits")
+local dots = require("lib.contraction.dots")
 local element = require("lib.element")
 local fields = require("lib.quantised.fields")
 local form = require("lib.contraction.form")
 local memory = require("lib.memory")
 local operations = require("lib.operations")
 local shuffle = require("lib.shuffle")
-local tiles = require("lib.contraction.tile")
 
 ---@class RunTile
 ---@field column fun(j: Count): Scope at the first row and term of a column, counting from 0
@@ -143,7 +143,7 @@ local function finish(p, t, sums, covered)
     local unit, f, totals = p.unit, p.form, p.unit:fresh("totals")
     local rows = {}
     for i, row in ipairs(sums) do
-        rows[i] = tiles.sum_lanes(unit, "f32", p.lanes, row)
+        rows[i] = dots.sum_lanes(unit, "f32", p.lanes, row)
     end
     unit:line("const %s %s[] = {%s};", unit:type("f32", #sums[1]), totals, table.concat(rows, ", "))
     unit:line("#pragma nounroll")

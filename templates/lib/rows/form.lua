@@ -131,12 +131,12 @@ end
 ---Whether the reductions run down the columns of a triangle, where `map` has far better vectors.
 ---@return boolean
 function Form:runs_down_triangle()
-    local column = self.flat and self.outer[#self.outer]
-    local suits = column and self:is_ragged(column)
+    local column = self.outer[#self.outer]
+    local suits = self.flat and column ~= nil and self:is_ragged(column)
     for _, reduction in ipairs(self.reductions) do
         suits = suits and skew.suits(reduction, column)
     end
-    return suits and 2 * self:cost(column) < self:cost(nil) or false
+    return suits and 2 * self:cost(column) < self:cost(nil)
 end
 
 ---Whether a long reduction reads an array once through, with `column` in a dimension of its own.
