@@ -72,9 +72,7 @@ static void *copy_list(arena *a, const void *items, int count, size_t item_bytes
     return count ? arena_copy(a, items, item_bytes * count) : NULL;
 }
 
-kernel *kernel_rewrite(arena *a, const kernel *k,
-                       const expr *(*change)(arena *a, const expr *e, void *context),
-                       void *context) {
+kernel *kernel_copy(arena *a, const kernel *k) {
     kernel *copy = arena_copy(a, k, sizeof *k);
     copy->size_names =
         (const char **)copy_list(a, (const void *)k->size_names, k->size_count, sizeof(char *));
@@ -83,6 +81,13 @@ kernel *kernel_rewrite(arena *a, const kernel *k,
     copy->arrays = copy_list(a, k->arrays, k->array_count, sizeof(array));
     copy->statements = copy_list(a, k->statements, k->statement_count, sizeof(statement));
     copy->requirements = copy_list(a, k->requirements, k->requirement_count, sizeof(requirement));
+    return copy;
+}
+
+kernel *kernel_rewrite(arena *a, const kernel *k,
+                       const expr *(*change)(arena *a, const expr *e, void *context),
+                       void *context) {
+    kernel *copy = kernel_copy(a, k);
     for (int i = 0; i < k->array_count; i++) {
         array *x = &copy->arrays[i];
         for (int d = 0; d < x->rank; d++) {

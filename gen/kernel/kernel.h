@@ -170,6 +170,9 @@ kernel *kernel_rewrite(arena *a, const kernel *k,
                        const expr *(*change)(arena *a, const expr *e, void *context),
                        void *context);
 
+/* A copy that may be changed; it shares only the expressions. */
+kernel *kernel_copy(arena *a, const kernel *k);
+
 /* Folds in each size that the rule fixes, and drops requirements that became true. Sizes keep
  * their numbers. */
 kernel *kernel_specialise(arena *a, const kernel *k, const shape_rule *rule);

@@ -1,6 +1,6 @@
 /* Makes one long line of the pixels and channels of an interleaved image, so that a stencil on
- * `X[h, w + 1, c]` reads whole vectors at `j + 3`. `clamp` and `mirror` do not carry over to such a
- * line, so the pixels near its ends keep their channels, in groups of their own. */
+ * `X[h, w + 1, c]` reads whole vectors at `j + 3`. A boundary word does not carry over to such a
+ * line, so the pixels whose reads may leave it keep their channels, in groups of their own. */
 #include "gen/plan/passes.h"
 #include "gen/prove/prove.h"
 
@@ -14,16 +14,12 @@ typedef struct {
     int pixel, channel; /* indices */
     const expr *channels;
     bool *is_image;        /* by array: its last two dimensions are merged */
-    const expr *from, *to; /* the pixels whose reads need no folding */
-    bool shifts, folds, failed;
+    const expr *from, *to; /* the pixels whose reads need no checks */
+    bool shifts, has_borders, failed;
 } image;
 
 static bool uses_either(const image *m, const expr *e) {
     return expr_uses(e, OP_INDEX, m->pixel) || expr_uses(e, OP_INDEX, m->channel);
-}
-
-static bool is_folded(const array *x) {
-    return x->boundary == BOUNDARY_CLAMP || x->boundary == BOUNDARY_MIRROR;
 }
 
 /* What a load of `[..., pixel + shift, channel]` adds to the pixel; NULL for any other. */
@@ -52,7 +48,7 @@ static void narrow_interior(image *m, const expr *shift, const expr *extent, sco
     }
     const expr *least = prove_extreme(a, given, around.loops, around.depth, shift, false);
     const expr *most = prove_extreme(a, given, around.loops, around.depth, shift, true);
-    m->folds = true;
+    m->has_borders = true;
     m->failed |= !least || !most;
     if (!m->failed) {
         m->from = expr_binary(a, OP_MAX, m->from, expr_unary(a, OP_NEG, least));
@@ -67,7 +63,7 @@ static const expr *survey_load(const expr *e, scope around, void *context) {
         const array *x = &m->kernel->arrays[e->id];
         m->is_image[e->id] = true;
         m->shifts |= !expr_is_integer(shift, 0);
-        if (is_folded(x) && e->outside >> (x->rank - 2)) {
+        if (e->outside >> (x->rank - 2)) {
             narrow_interior(m, shift, x->extents[x->rank - 2], around);
         }
     }
@@ -84,8 +80,7 @@ static bool check_node(const expr *e, void *context) {
         }
         return false;
     }
-    m->failed |= expr_is_index(e, m->pixel) || expr_is_index(e, m->channel) ||
-                 (e->op == OP_REDUCE && (e->reduction == REDUCE_CUMSUM || expr_is_transform(e)));
+    m->failed |= expr_is_index(e, m->pixel) || expr_is_index(e, m->channel) || expr_keeps_index(e);
     return !m->failed;
 }
 
@@ -112,14 +107,7 @@ static const expr *merge_load(arena *a, const expr *e, void *context) {
     const expr **subscripts = arena_copy(a, e->args, sizeof(expr *) * e->arg_count);
     subscripts[d] = expr_binary(a, OP_ADD, expr_index(a, m->pixel),
                                 expr_binary(a, OP_MUL, m->channels, shift_of(m, e)));
-    unsigned checked = is_folded(&m->kernel->arrays[e->id]) ? (1U << d) - 1 : ~0U;
-    return expr_load(a, e->type, e->id, subscripts, d + 1, e->outside & checked);
-}
-
-static const expr *keep_node(arena *a, const expr *e, void *context) {
-    (void)a;
-    (void)context;
-    return e;
+    return expr_load(a, e->type, e->id, subscripts, d + 1, e->outside & ((1U << d) - 1));
 }
 
 static void set_pixels(kernel *k, const expr *from, const expr *to) {
@@ -131,7 +119,7 @@ static void set_pixels(kernel *k, const expr *from, const expr *to) {
 }
 
 static kernel *border(const image *m, const expr *from, const expr *to) {
-    kernel *k = kernel_rewrite(m->arena, m->kernel, keep_node, NULL);
+    kernel *k = kernel_copy(m->arena, m->kernel);
     set_pixels(k, from, to);
     return k;
 }
@@ -192,16 +180,20 @@ int group_merge_channels(arena *a, kernel *k, kernel *parts[MAX_PARTS]) {
     if (m.failed || !m.shifts) {
         return 1;
     }
+    /* Only bounds within the output can be multiplied safely: those of an empty range are free. */
+    const expr *width = k->arrays[first->array].extents[first->loop_count - 2];
+    if (!expr_is_integer(m.from, 0)) {
+        m.from = expr_binary(a, OP_MIN, expr_binary(a, OP_MAX, m.from, expr_i64(a, 0)), width);
+    }
+    if (!expr_equal(m.to, width)) {
+        m.to = expr_binary(a, OP_MAX, expr_binary(a, OP_MIN, m.to, width), m.from);
+    }
     int count = 1;
-    if (m.folds) {
-        m.from = expr_binary(a, OP_MIN, m.from, expr_binary(a, OP_MAX, pixels->start, pixels->end));
-        m.to = expr_binary(a, OP_MAX, m.to, m.from);
-        if (!expr_equal(m.from, pixels->start)) {
-            parts[count++] = border(&m, pixels->start, m.from);
-        }
-        if (!expr_equal(m.to, pixels->end)) {
-            parts[count++] = border(&m, m.to, pixels->end);
-        }
+    if (m.has_borders && !expr_equal(m.from, pixels->start)) {
+        parts[count++] = border(&m, pixels->start, expr_binary(a, OP_MIN, m.from, pixels->end));
+    }
+    if (m.has_borders && !expr_equal(m.to, pixels->end)) {
+        parts[count++] = border(&m, expr_binary(a, OP_MAX, m.to, pixels->start), pixels->end);
     }
     parts[0] = merged(&m);
     return count;

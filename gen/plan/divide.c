@@ -48,50 +48,69 @@ static bool find_divisor(const expr *e, void *context) {
     return true;
 }
 
+typedef struct {
+    int index;
+    bool found;
+} weights;
+
 /* The templates for products know panels of weights, and blocks of quantised ones, as they are. */
 static bool find_blocked_weights(const expr *e, void *context) {
-    division *v = context;
+    weights *w = context;
     for (int d = 0; e->op == OP_LOAD && d < e->arg_count; d++) {
-        const expr *subscript = e->args[d];
-        v->failed |= subscript->op == OP_MOD && divides_index(subscript, v->index);
+        w->found |= e->args[d]->op == OP_MOD && divides_index(e->args[d], w->index);
     }
-    if (e->op == OP_CAST && type_table[e->type].is_float) {
-        v->failed |= !type_table[e->args[0]->type].is_float && expr_is_indirect(e->args[0]);
+    w->found |= e->op == OP_CAST && type_table[e->type].is_float &&
+                !type_table[e->args[0]->type].is_float && expr_is_indirect(e->args[0]);
+    return !w->found;
+}
+
+static bool ranges_use(const loop *loops, int count, int index) {
+    bool found = false;
+    for (int i = 0; i < count; i++) {
+        found |= loop_uses(&loops[i], OP_INDEX, index);
     }
-    return true;
+    return found;
+}
+
+static bool reduction_allows(const division *v, const expr *e) {
+    weights blocked = {v->index, false};
+    expr_walk(e->args[0], find_blocked_weights, &blocked);
+    return !blocked.found && !expr_keeps_index(e) && !ranges_use(e->loops, e->loop_count, v->index);
+}
+
+/* Test data for arrays of subscripts follows from how they are read, so those must stay as written.
+ */
+static bool load_allows(const division *v, const expr *e) {
+    int cut = v->dimension[e->id];
+    bool allows =
+        cut == NONE || (expr_is_index(e->args[cut], v->index) && !(e->outside >> cut & 1U));
+    for (int d = 0; d < e->arg_count; d++) {
+        allows &= !expr_is_indirect(e->args[d]);
+    }
+    return allows;
 }
 
 static bool check_node(const expr *e, void *context) {
     division *v = context;
-    if (e->op == OP_REDUCE) {
-        v->failed |= e->reduction == REDUCE_CUMSUM || expr_is_transform(e);
-        expr_walk(e->args[0], find_blocked_weights, v);
-    }
-    for (int i = 0; i < e->loop_count; i++) {
-        v->failed |= e->loops[i].index == v->index || loop_uses(&e->loops[i], OP_INDEX, v->index);
-    }
-    for (int d = 0; e->op == OP_LOAD && d < e->arg_count; d++) {
-        /* Test data for arrays of subscripts follows from how they are read. */
-        v->failed |= expr_is_indirect(e->args[d]);
-        v->failed |= d == v->dimension[e->id] &&
-                     (!expr_is_index(e->args[d], v->index) || (e->outside >> d & 1U));
-    }
+    v->failed |=
+        (e->op == OP_REDUCE && !reduction_allows(v, e)) || (e->op == OP_LOAD && !load_allows(v, e));
     return !v->failed;
 }
 
-static void check_target(division *v, const statement *s) {
+/* Also notes the dimension that is cut, and its new extent. */
+static bool statement_allows(division *v, const statement *s) {
     const array *x = &v->kernel->arrays[s->array];
-    int d = statement_dimension(s, v->index);
-    v->dimension[s->array] = d;
-    v->failed |= s->direction != DIRECTION_NONE || statement_scatters(v->arena, s, &(scatter){0});
-    for (int i = 0; i < s->loop_count; i++) {
-        v->failed |= loop_uses(&s->loops[i], OP_INDEX, v->index);
+    int d = v->dimension[s->array] = statement_dimension(s, v->index);
+    if (s->direction != DIRECTION_NONE || statement_scatters(v->arena, s, &(scatter){0}) ||
+        ranges_use(s->loops, s->loop_count, v->index)) {
+        return false;
     }
-    if (d != NONE) {
-        v->quotient = exact_quotient(v->arena, x->extents[d], v->divisor);
-        v->failed |= !v->quotient || !loop_covers(statement_loop(s, d), x->extents[d]) ||
-                     x->rank == MAX_RANK || x->data.kind == DATA_FILE;
+    if (d == NONE) {
+        return true;
     }
+    v->quotient = exact_quotient(v->arena, x->extents[d], v->divisor);
+    return v->quotient && loop_covers(statement_loop(s, d), x->extents[d]) && x->rank < MAX_RANK &&
+           x->data.kind != DATA_FILE;
 }
 
 /* With `divisor * high + index + c` as the dividend, `high` leaves the division. */
@@ -163,8 +182,8 @@ kernel *group_divide_index(arena *a, const kernel *k, int index, int64_t divisor
     for (int i = 0; i < k->array_count; i++) {
         v.dimension[i] = NONE;
     }
-    for (int i = 0; i < k->statement_count; i++) {
-        check_target(&v, &k->statements[i]);
+    for (int i = 0; i < k->statement_count && !v.failed; i++) {
+        v.failed = !statement_allows(&v, &k->statements[i]);
     }
     for (int i = 0; i < k->statement_count && v.quotient; i++) {
         statement_walk(&k->statements[i], check_node, &v);
@@ -176,8 +195,9 @@ kernel *group_divide_index(arena *a, const kernel *k, int index, int64_t divisor
     divided->index_names = NULL;
     divided->index_count = 0;
     for (int i = 0; i <= k->index_count; i++) {
-        ARENA_PUSH(a, divided->index_names, divided->index_count,
-                   k->index_names[i == v.high ? index : i]);
+        const char *name =
+            i < v.high ? k->index_names[i] : arena_format(a, "%s_high", k->index_names[index]);
+        ARENA_PUSH(a, divided->index_names, divided->index_count, name);
     }
     for (statement *s = divided->statements; s < divided->statements + k->statement_count; s++) {
         if (v.dimension[s->array] != NONE) {

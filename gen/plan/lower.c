@@ -103,7 +103,7 @@ static const expr *lower_reduction(const expr *e, scope around, void *context) {
 static const expr *pin_window(const expr *e, scope around, void *context) {
     arena *a = context;
     if (e->op != OP_REDUCE || e->reduction == REDUCE_ARGMIN || e->reduction == REDUCE_ARGMAX ||
-        e->reduction == REDUCE_CUMSUM || expr_is_transform(e)) {
+        expr_keeps_index(e)) {
         return e;
     }
     int depth = around.depth + e->loop_count;

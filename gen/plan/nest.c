@@ -69,6 +69,10 @@ bool expr_is_indirect(const expr *e) {
     return expr_contains(e, is_indirection);
 }
 
+bool expr_keeps_index(const expr *e) {
+    return e->op == OP_REDUCE && (e->reduction == REDUCE_CUMSUM || expr_is_transform(e));
+}
+
 bool expr_is_uniform(const expr *e) {
     return !expr_uses(e, OP_INDEX, -1) && !expr_is_indirect(e);
 }

@@ -39,6 +39,9 @@ bool expr_is_uniform(const expr *e);
 /* Whether `e` reads an element of an array, or reduces. */
 bool expr_is_indirect(const expr *e);
 
+/* Whether `e` is a cumsum or a transform, which ties its reduced index to a kept one. */
+bool expr_keeps_index(const expr *e);
+
 /* As expr_rewrite, but `change` is told the (rewritten) loops around each node. */
 typedef const expr *(*nest_change)(const expr *e, scope around, void *context);
 const expr *nest_rewrite(arena *a, const expr *e, scope around, nest_change change, void *context);

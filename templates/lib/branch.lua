@@ -7,8 +7,6 @@ local operations = require("lib.operations")
 
 local branch = {}
 
-local ORDERS = { lt = true, le = true, gt = true, ge = true }
-
 ---@param side Expr
 ---@return boolean
 local function has_guarded_load(side)
@@ -27,7 +25,7 @@ end
 local function cuts_line(scope, test)
     local x, y = test.args[1], test.args[2]
     local index = assert(scope.lane).index
-    return ORDERS[test.op] == true
+    return expr.is_ordering(test)
         and (x.index == index and not scope:varies(y) or y.index == index and not scope:varies(x))
 end
 

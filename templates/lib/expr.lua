@@ -134,6 +134,13 @@ function expr.trend(e, index)
     return nil
 end
 
+---Whether `e` is one of the comparisons <, <=, > and >=.
+---@param e Expr
+---@return boolean
+function expr.is_ordering(e)
+    return e.op == "lt" or e.op == "le" or e.op == "gt" or e.op == "ge"
+end
+
 ---Whether `e` is a load with a subscript that may leave its array.
 ---@param e Expr
 ---@return boolean

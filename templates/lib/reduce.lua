@@ -146,26 +146,28 @@ end
 ---@param members Member[]
 ---@param accumulators Accumulator[]
 ---@param line Scope
----@param way { indices: Index[] }|Slide
+---@param index Index
 ---@param terms Count
-local function step_line(members, accumulators, line, way, terms)
-    if way.line then
-        return way:line(members, line, terms, function(m, at)
+---@param slide Slide?
+local function step_line(members, accumulators, line, index, terms, slide)
+    if slide then
+        return slide:line(members, line, terms, function(m, at)
             step_all({ members[m] }, { accumulators[m] }, at)
         end)
     end
     line.unit:loop("term", 0, terms, 1, function(term)
-        step_all(members, accumulators, line:shift(way.indices[#way.indices], term))
+        step_all(members, accumulators, line:shift(index, term))
     end)
 end
 
 ---Sums each block of terms in f32, and only the blocks in the wider totals.
 ---@param members Member[]
 ---@param totals Accumulator[]
----@param way { indices: Index[] }|Slide
-local function in_blocks(members, totals, way)
+---@param indices Index[]
+---@param slide Slide?
+local function in_blocks(members, totals, indices, slide)
     local scope = members[1].scope
-    local unit, depth = scope.unit, Depth.new(scope, way.indices, BLOCK)
+    local unit, depth = scope.unit, Depth.new(scope, indices, BLOCK)
     unit:loop("block", 0, depth.axis.tiles, 1, function(block)
         local parts = {}
         for i, member in ipairs(members) do
@@ -173,7 +175,7 @@ local function in_blocks(members, totals, way)
         end
         local at, left = depth.axis:enter(scope, block)
         depth:lines(at, left, function(line, _, terms)
-            step_line(members, parts, line, way, terms)
+            step_line(members, parts, line, depth.index, terms, slide)
         end)
         for i, part in ipairs(parts) do
             if part ~= totals[i] then
@@ -199,14 +201,16 @@ local function accumulate(members, indices)
         step_all(members, totals, at)
     end
     local fast, slide = scope.lane or scope.unit.dialect, Slide.of(members)
-    if fast and not slide and reduce.unrolled_terms(members[1].reduction) then
+    local is_short = indices == members[1].reduction.indices
+        and reduce.unrolled_terms(members[1].reduction)
+    if fast and is_short and not slide then
         unrolled(scope, indices, 1, step)
     elseif fast and widened and scope.group.numerics.accumulate == "default" then
-        in_blocks(members, totals, slide or { indices = indices })
+        in_blocks(members, totals, slide and slide.indices or indices, slide)
     elseif slide then
         local tap = slide.indices[#indices]
         scope:loops({ table.unpack(slide.indices, 1, #indices - 1) }, function(at)
-            step_line(members, totals, at:at(tap, at:count(tap.start)), slide, at:extent(tap))
+            step_line(members, totals, at:at(tap, at:count(tap.start)), tap, at:extent(tap), slide)
         end)
     else
         scope:loops(indices, step)

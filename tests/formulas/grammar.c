@@ -173,6 +173,8 @@ const family families[] = {
      "$D(x: t[B, $5] $6)$Y(bi)sum(x[b, $4] * $A(bk) for $R(k))\n$Y(bi)min(x[b, $4] for $R(k))|"
      "$D(x: t[I + K, J])$Y(ij)" FOLD "(x[u, j] * $F(ij) for u in i..i + K)|"
      "$D(x: t[I])$Y(i)" FOLD "(x[u] for u in {max(0, i - K)..i + 1|i..min(i + K, I)|0..I - i})|"
+     "$D(x: t[I, I] pad(0))$O(y: t[I, I])y[i, v] = " FOLD
+     "(x[i, u] for u in v..v + {3|20}) for v in i..I|"
      "$D(x: {t|i32}[I, I])$Y({i|ij})" FOLD
      "(x[u, i] * $A(u) for u in {0..i|i + 1..I|0..I - i})}\n"},
     {"pipeline",

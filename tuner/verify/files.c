@@ -1,11 +1,12 @@
 #include "tuner/verify/files.h"
 
-#include "base/file.h"
 #include "gen/kernel/scatter.h"
 #include "tuner/reference/integer.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 interval data_file_value(const npy_file *file, value_type type, int64_t offset) {
     return interval_cast(type, file->layout.type, npy_element(file, offset));
@@ -191,30 +192,34 @@ bool data_files_check(arena *a, const kernel *k, diag *d) {
     return fine;
 }
 
-/* A file that cannot be read is reported when it is needed. */
-static digest content_digest(const char *path) {
-    arena *scratch = arena_create();
-    diag ignored = diag_new(scratch);
-    bytes content = {0};
-    digest found = file_read(scratch, path, &content, FAULT_INPUT, &ignored)
-                       ? digest_of(content.data, content.size)
-                       : (digest){{0}};
-    arena_destroy(scratch);
-    return found;
+/* Of its size and both its ends, since a file may be large and keys are made often. One that cannot
+ * be read is reported when it is needed. */
+static void add_sample(text *out, const char *path) {
+    enum { END_BYTES = 1 << 18 };
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    off_t size = file < 0 ? 0 : lseek(file, 0, SEEK_END);
+    char *sample = arena_alloc(out->arena, END_BYTES);
+    for (int end = 0; size > 0 && end < 2; end++) {
+        ssize_t got =
+            pread(file, sample, END_BYTES, end && size > END_BYTES ? size - END_BYTES : 0);
+        text_format(out, " %jd %s", (intmax_t)size,
+                    digest_of(sample, got > 0 ? (size_t)got : 0).hex);
+    }
+    if (file >= 0) {
+        close(file);
+    }
 }
 
 const char *data_summary(arena *a, const kernel *k) {
     text out = text_new(a);
-    const data_rule *last_file = NULL;
     for (int i = 0; i < k->array_count; i++) {
         const data_rule *rule = &k->arrays[i].data;
         if (rule->kind != DATA_DEFAULT) {
             text_format(&out, "\ndata %d %d %d ", i, (int)rule->kind, (int)rule->part);
             text_add(&out, digest_of((double[]){rule->low, rule->high}, 2 * sizeof(double)).hex);
         }
-        if (rule->kind == DATA_FILE && !(last_file && strcmp(last_file->path, rule->path) == 0)) {
-            text_add(&out, content_digest(rule->path).hex);
-            last_file = rule;
+        if (rule->kind == DATA_FILE) {
+            add_sample(&out, rule->path);
         }
     }
     return out.data;

@@ -35,6 +35,6 @@ interval data_file_value(const npy_file *file, value_type type, int64_t offset);
  * that the spec fixes, since no shape could use it. */
 bool data_files_check(arena *a, const kernel *k, diag *d);
 
-/* Differs between kernels whose `tune.data` differs, in a file's content too. Empty if there is
- * none. */
+/* Differs between kernels whose `tune.data` differs, or whose files differ in size or near an end.
+ * Empty if there is no such data. */
 const char *data_summary(arena *a, const kernel *k);

@@ -7,7 +7,6 @@ local form = require("lib.contraction.form")
 
 local mask = {}
 
-local ORDERS = { lt = true, le = true, gt = true, ge = true }
 local STEEP = 1 << 20 -- a side that grows by more than this might wrap within a tile
 
 ---Whether the sum reaches the value only through that side of the `where`.
@@ -29,7 +28,7 @@ end
 ---@param e Expr
 ---@return boolean
 local function is_linear(f, e)
-    local linear = ORDERS[e.op] and e.args[1].type == "i64" and e.args[2].type == "i64"
+    local linear = expr.is_ordering(e) and e.args[1].type == "i64" and e.args[2].type == "i64"
     for _, side in ipairs(linear and e.args or {}) do
         for _, index in ipairs({ form.last(f.columns.indices), form.last(f.rows.indices) }) do
             local step = side.steps[index.id]
@@ -37,7 +36,7 @@ local function is_linear(f, e)
             linear = linear and slope > -STEEP and slope < STEEP
         end
     end
-    return linear or false
+    return linear
 end
 
 ---Lists the comparisons of which any, by having the value `drops`, gives the condition that value.

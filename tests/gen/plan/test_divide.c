@@ -2,7 +2,7 @@
 
 Test(divide, a_divided_index_becomes_two_and_its_accesses_linear) {
     expect_printed("y: f32[4 * M, N]", "y[i, j] = x[i // 4, j] + i % 4",
-                   "y[i, i, j] = x[i, j] + f32(i)");
+                   "y[i_high, i, j] = x[i_high, j] + f32(i)");
     expect_printed("y: f32[4 * M, N]", "y[i, j] = x[i // 4, j]", "output y: f32[M, 4, N]");
     expect_printed("y: f32[M, 6 * N] colmajor", "y[i, j] = x[i, j // 3 // 2]",
                    "output y: f32[M, 2 * N, 3] strides(1, 3 * M, M)");
