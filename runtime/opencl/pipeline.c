@@ -29,6 +29,20 @@ static void advance(const pipeline *p, int operand, int use, size_t to) {
     }
 }
 
+/* Whether this step's word on what is finished of an array is final. Several may write its parts.
+ */
+static bool is_last_use(const pipeline *p, int array) {
+    const copt_device_work *work = p->run->work;
+    for (const copt_step *later = p->step + 1; later < work->steps + work->step_count; later++) {
+        for (int i = 0; i < later->array_count; i++) {
+            if (later->operands[i] == p->step->operands[array]) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 static size_t span_of(const pipeline *p, int array) {
     return p->run->places[p->step->operands[array]].region.span;
 }
@@ -43,7 +57,7 @@ static size_t movable_bytes(const pipeline *p, const copt_launch *launch, int64_
         if (travels(p->run, operand, COPT_READ) && p->run->places[operand].sent == 0) {
             bytes += span_of(p, i) - copt_cl_touched(&first, i, span_of(p, i));
         }
-        if (travels(p->run, operand, COPT_WRITTEN)) {
+        if (travels(p->run, operand, COPT_WRITTEN) && is_last_use(p, i)) {
             bytes += copt_cl_finished(&last_but_one, i, span_of(p, i));
         }
     }
@@ -99,8 +113,10 @@ static void launch_in_slices(const copt_call *call, const copt_launch *launch) {
         /* The first on each queue waits for the earlier launches. */
         enqueue_slice(p, call, &slice, p->lane->queues[number % 2], number < 2);
         for (int i = 0; i < p->step->array_count; i++) {
-            advance(p, p->step->operands[i], COPT_WRITTEN,
-                    copt_cl_finished(&slice, i, span_of(p, i)));
+            if (is_last_use(p, i)) {
+                advance(p, p->step->operands[i], COPT_WRITTEN,
+                        copt_cl_finished(&slice, i, span_of(p, i)));
+            }
         }
     }
 }

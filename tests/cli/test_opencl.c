@@ -200,3 +200,12 @@ Test(opencl, a_library_for_the_cpu_alone_holds_no_opencl) {
     bytes archive = workspace_read("copt-out/libfixed.a");
     cr_expect_null(memmem(archive.data, archive.size, "libOpenCL", strlen("libOpenCL")));
 }
+
+/* The last check calls the library with host pointers, and fails if rows return too early. */
+Test(opencl, an_output_that_several_groups_write_returns_after_the_last) {
+    workspace_write("ends.yaml", "name: ends\ninputs:\n  x: f32[8, 32, 3] clamp\n"
+                                 "outputs:\n  y: f32[8, 32, 3]\n"
+                                 "compute: y[h, w, c] = x[h, w - 1, c] + x[h, w + 1, c]\n");
+    expect_text(expect_status(0, COPT("ends.yaml", "--target", "opencl", "--no-tune")).output,
+                "in 3 groups");
+}
