@@ -151,7 +151,7 @@ end
 ---@param slide Slide?
 local function step_line(members, accumulators, line, index, terms, slide)
     if slide then
-        return slide:line(members, line, terms, function(m, at)
+        return slide:line(members, accumulators, line, terms, function(m, at)
             step_all({ members[m] }, { accumulators[m] }, at)
         end)
     end

@@ -2,7 +2,9 @@
 -- what this one needs at the next. Taken in the order of those elements, each is loaded once.
 
 local count = require("lib.count")
+local element = require("lib.element")
 local expr = require("lib.expr")
+local memory = require("lib.memory")
 
 ---@class TilePlace where a scope stands in its tile, along one index
 ---@field index Index
@@ -79,13 +81,13 @@ end
 ---@private
 ---@param members Member[]
 ---@param taps integer
----@return { member: integer, tap: integer }[]
+---@return { member: integer, tap: integer, element: integer }[]
 function Slide:in_order(members, taps)
     local terms = {}
     for tap = 0, taps - 1 do
         for m, member in ipairs(members) do
-            local element = tap + self.sign * member.scope.places[self.way].place
-            terms[#terms + 1] = { member = m, tap = tap, element = element }
+            local read = tap + self.sign * member.scope.places[self.way].place
+            terms[#terms + 1] = { member = m, tap = tap, element = read }
         end
     end
     table.sort(terms, function(x, y)
@@ -94,17 +96,38 @@ function Slide:in_order(members, taps)
     return terms
 end
 
+---The variables of the accumulators, if each fills a register and a few registers are left.
+---@param target Target
+---@param accumulators Accumulator[]
+---@return string[]
+local function in_registers(target, accumulators)
+    local variables = {}
+    for i, each in ipairs(#accumulators + 4 <= target.vector_registers and accumulators or {}) do
+        local bytes = (each.lanes or 0) * element.bytes(element.computed(each.type))
+        if bytes ~= target.vector_bytes then
+            return {}
+        end
+        variables[i] = each.value
+    end
+    return variables
+end
+
 ---Writes the loops along the tap.
 ---@param members Member[]
+---@param accumulators Accumulator[] theirs
 ---@param line Scope at the first tap
 ---@param terms Count
 ---@param take fun(member: integer, at: Scope)
-function Slide:line(members, line, terms, take)
+function Slide:line(members, accumulators, line, terms, take)
     local unit, tap, stride = line.unit, self.indices[#self.indices], self.stride
+    local sums = in_registers(unit.target, accumulators)
     local function phases(from, to, taps, offset)
         local order = self:in_order(members, taps)
         unit:loop("tap", from, taps > 0 and to or from, 1, function(first)
-            for _, term in ipairs(order) do
+            for i, term in ipairs(order) do
+                if #sums > 0 and i > 1 and term.element ~= order[i - 1].element then
+                    memory.settle(unit, sums)
+                end
                 local place = count.add(count.add(offset or 0, first), term.tap * stride)
                 take(term.member, line:shift(tap, place))
             end
