@@ -55,12 +55,14 @@ static void name_all(arena *a, const kernel *k, group_facts *facts) {
 typedef struct {
     index_facts *indices;
     const shape *typical;
+    const int64_t *scalars;
     int64_t *middles;
 } loop_survey;
 
 static void note_loops(loop_survey *survey, const loop *loops, int count, bool kept) {
     for (int i = 0; i < count; i++) {
-        int64_t trips = loop_typical_extent(&loops[i], survey->typical, survey->middles);
+        int64_t trips =
+            loop_typical_extent(&loops[i], survey->typical, survey->scalars, survey->middles);
         survey->indices[loops[i].index] = (index_facts){&loops[i], kept, trips};
     }
 }
@@ -115,7 +117,8 @@ static void find_outer(const kernel *k, group_facts *facts) {
 group_facts facts_gather(arena *a, const kernel *k, const shape *typical) {
     group_facts facts = {.indices = ARENA_NEW(a, index_facts, k->index_count)};
     name_all(a, k, &facts);
-    loop_survey survey = {facts.indices, typical, ARENA_NEW(a, int64_t, k->index_count)};
+    loop_survey survey = {facts.indices, typical, kernel_typical_scalars(a, k, typical),
+                          ARENA_NEW(a, int64_t, k->index_count)};
     for (int i = 0; i < k->statement_count; i++) {
         const statement *s = &k->statements[i];
         note_loops(&survey, s->loops, s->loop_count, true);

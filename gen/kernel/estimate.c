@@ -23,8 +23,9 @@ static int64_t length_of(const loop *l, const bindings *values) {
     return length;
 }
 
-int64_t loop_typical_extent(const loop *l, const shape *s, int64_t *indices) {
-    bindings values = {.sizes = s->sizes, .indices = indices};
+int64_t loop_typical_extent(const loop *l, const shape *s, const int64_t *scalars,
+                            int64_t *indices) {
+    bindings values = {.sizes = s->sizes, .scalars = scalars, .indices = indices};
     int64_t start;
     int64_t end;
     int64_t extent;
@@ -42,6 +43,7 @@ typedef struct {
     arena *arena;
     const statement *statement;
     const shape *shape;
+    const int64_t *scalars;
     int index_count;
     int64_t *indices;
     double *extents; /* by index */
@@ -68,7 +70,8 @@ static double enter_loops(estimator *c, const loop *loops, int count, double tim
     for (int i = 0; i < count; i++) {
         count_work(c, loops[i].start, times, true);
         count_work(c, loops[i].end, times, true);
-        c->extents[loops[i].index] = (double)loop_typical_extent(&loops[i], c->shape, c->indices);
+        c->extents[loops[i].index] =
+            (double)loop_typical_extent(&loops[i], c->shape, c->scalars, c->indices);
         times *= c->extents[loops[i].index];
         ARENA_PUSH(c->arena, c->around, c->depth, loops[i]);
     }
@@ -106,7 +109,7 @@ static double keyed_points(const estimator *c, const expr *e) {
     double points = 1;
     for (const loop *l = s->loops; l < s->loops + s->loop_count; l++) {
         if (scatter_key_of(&found, l->index)) {
-            points *= fmax((double)loop_typical_extent(l, c->shape, c->indices), 1);
+            points *= fmax((double)loop_typical_extent(l, c->shape, c->scalars, c->indices), 1);
         }
     }
     return points;
@@ -152,7 +155,8 @@ static double distinct_share(const estimator *c, const expr *e) {
     bool is_operand = c->depth > c->statement->loop_count && e->weight <= MOST_OPERAND_WEIGHT;
     for (int level = 0; is_operand && level < c->depth; level++) {
         int index = c->around[level].index;
-        share /= expr_uses(e, OP_INDEX, index) ? 1 : fmax(c->extents[index], 1);
+        bool is_part = c->extents[index] <= 2; /* `share` has seen to complex parts */
+        share /= is_part || expr_uses(e, OP_INDEX, index) ? 1 : c->extents[index];
     }
     return share;
 }
@@ -238,6 +242,7 @@ static double count_statement(estimator *c, const statement *s) {
 kernel_cost kernel_estimate(const kernel *k, const shape *s) {
     arena *a = arena_create();
     estimator c = {.arena = a, .shape = s, .share = 1, .counted = {.by_structure = true}};
+    c.scalars = kernel_typical_scalars(a, k, s);
     c.indices = ARENA_NEW(a, int64_t, k->index_count);
     c.index_count = k->index_count;
     c.extents = ARENA_NEW(a, double, k->index_count);

@@ -197,9 +197,15 @@ typedef struct {
 
 kernel_cost kernel_estimate(const kernel *k, const shape *s);
 
+/* For `bindings`: the tuning data's value of each scalar input that ends a range, or else its
+ * largest, as when a kernel is timed. NULL if there is no such input, or nothing limits one. */
+const int64_t *kernel_typical_scalars(arena *a, const kernel *k, const shape *s);
+
 /* A typical trip count for a loop whose bounds may use outer indices or data. `indices` has a
- * value for each index of the kernel; this loop's entry is set to the middle of its range. */
-int64_t loop_typical_extent(const loop *l, const shape *s, int64_t *indices);
+ * value for each index of the kernel; this loop's entry is set to the middle of its range.
+ * `scalars` may be NULL. */
+int64_t loop_typical_extent(const loop *l, const shape *s, const int64_t *scalars,
+                            int64_t *indices);
 
 /* The whole kernel but its positions, for another process. Decoding gives NULL for damaged input.
  */

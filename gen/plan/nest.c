@@ -40,7 +40,7 @@ double scope_trips(arena *a, scope s, const shape *typical) {
     for (int i = 0; i < s.depth; i++) {
         const loop *l = &s.loops[i];
         bool fixed = expr_binary(a, OP_SUB, l->end, l->start)->op == OP_CONST;
-        trips *= fmax((double)loop_typical_extent(l, typical, middles),
+        trips *= fmax((double)loop_typical_extent(l, typical, NULL, middles),
                       fixed ? 1 : LEAST_RUN_TIME_EXTENT);
     }
     return trips;

@@ -7,6 +7,14 @@
 
 #include <math.h>
 
+static bool has_reduction(const kernel *k) {
+    bool found = false;
+    for (int i = 0; i < k->statement_count; i++) {
+        found |= statement_uses(&k->statements[i], OP_REDUCE, -1);
+    }
+    return found;
+}
+
 static speed speed_at(session *s, const job *j, int which) {
     const shape *at = &j->work.shapes[which];
     kernel_cost cost = kernel_estimate(j->work.kernel, at);
@@ -21,7 +29,10 @@ static speed speed_at(session *s, const job *j, int which) {
         result.seconds += t->unit->pace[which];
         result.threads = t->object.threaded ? j->work.threads : result.threads;
     }
-    result.operations = fmin(result.operations, planned);
+    /* A plan may skip terms, or take work out of them. What it moves into subscripts is no gain. */
+    if (has_reduction(j->work.kernel)) {
+        result.operations = fmin(result.operations, planned);
+    }
     roofline_query query = {j->work.kernel, at, j->work.target, result.threads, result.operations};
     roofline roof = roofline_of(s, &query);
     result.memory_bound = roof.memory_bound;

@@ -13,7 +13,7 @@ typedef struct {
 
 static void add_loops(survey *v, const loop *loops, int count) {
     for (int i = 0; i < count; i++) {
-        int64_t extent = loop_typical_extent(&loops[i], v->typical, v->indices);
+        int64_t extent = loop_typical_extent(&loops[i], v->typical, NULL, v->indices);
         ARENA_PUSH(v->arena, v->extents, v->extent_count, (double)extent);
     }
 }

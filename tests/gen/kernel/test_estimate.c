@@ -56,3 +56,13 @@ Test(estimate, one_result_of_a_recurrence_needs_its_line_or_all_that_it_is_summe
     cr_expect_eq(cost_of("Y[m, n] = X[m, n] / sum(X[m, j] for j)").entangled, 0);
     arena_destroy(a);
 }
+
+Test(estimate, a_range_that_a_scalar_ends_is_estimated_at_its_longest_or_as_the_data_says) {
+    arena *a = arena_create();
+    const char *spec = "name: k\ninputs:\n  x: f32[1000]\n  n: i32\noutputs:\n  y: f32\n"
+                       "compute: y = sum(x[i] for i in 0..n)\n";
+    cr_expect_eq(kernel_estimate(kernel_from(a, spec), &(shape){{0}}).operations, 1000);
+    const char *given = arena_format(a, "%stune: {data: {n: 300}}\n", spec);
+    cr_expect_eq(kernel_estimate(kernel_from(a, given), &(shape){{0}}).operations, 300);
+    arena_destroy(a);
+}

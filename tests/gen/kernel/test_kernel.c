@@ -55,7 +55,7 @@ Test(kernel, a_range_has_a_length_though_its_bounds_are_data) {
     const expr *start = expr_load(a, TYPE_I64, 1, NULL, 0, 0);
     int64_t indices[2] = {0};
     loop appended = {0, start, OP(ADD, start, I64(3))};
-    cr_expect_eq(loop_typical_extent(&appended, &(shape){{0}}, indices), 3);
+    cr_expect_eq(loop_typical_extent(&appended, &(shape){{0}}, NULL, indices), 3);
 }
 
 Test(kernel, decoding_undoes_encoding) {
