@@ -28,6 +28,9 @@ draft draft_lower(arena *a, const kernel *k, const shape *typical);
  * share a statement. */
 void draft_hoist(draft *d);
 
+/* Moves the divisors of a sum's term onto its factors, where that makes a contraction. */
+void draft_find_products(draft *d);
+
 /* Gives DATA_RISING to each temporary of integers that follows smoothly from its index. */
 void draft_mark_ramps(draft *d);
 

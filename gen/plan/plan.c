@@ -102,6 +102,7 @@ static bool plans_equal(const plan *x, const plan *y) {
 
 int plan_kernel(arena *a, const kernel *k, const shape *typical, const plan **plans) {
     draft lowered = draft_lower(a, k, typical);
+    draft_find_products(&lowered);
     draft_mark_ramps(&lowered);
     draft_share_terms(&lowered);
     plan *list = ARENA_NEW(a, plan, MAX_PLANS);

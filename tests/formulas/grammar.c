@@ -84,6 +84,10 @@ const family families[] = {
      "$Y(i)sum((p[u] - p[i]) * w[i, u] for u)\n$Y(i)sum((q[u] - q[i]) * w[i, u] for u)\n}"},
     {"contraction", "$S(1{i|i|i|i|ic})$S(2{j|j|j|j|jd|})$S(3{k|k|k|k|kl})$S(0{|||b})"
                     "h[$N(012)] = sum(" LEFT " * " RIGHT " for $R(3)) for $R(012)\n" EPILOGUE},
+    {"factors",
+     "$D(p: f32[I, K])$D(q: f32[K, J])$D(w: f32[K])$O(y: f32[I, J])"
+     "{y[i, j] = {sum|mean}(p[i, k] * q[k, j] {*|/} {3|w[k]|$A(i)|$A(j)|$A(ik)}{|| / K} for k)|"
+     "h[i, j, k] = p[i, k] * q[k, j]\ny[i, j] = sum(h[i, j, k] * w[k] for k)}\n"},
     {"triangle", "$S(0{|||b})$S(5{0..i + 1|0..i + 1|0..i|i..I|i + 1..I|0..I - i|0..min(i + 3, I)|"
                  "max(i - 2, 0)..I|2..min(2 * i, I)|0..min(i + J, I)})"
                  "{$Y(0{iu|iu|ui}){sum($P(0ik) * $P({0uk|ku}) for k){|| + $U| * $F}|"

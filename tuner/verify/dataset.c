@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "gen/kernel/half.h"
 #include "tuner/reference/real.h"
+#include "tuner/verify/factors.h"
 #include "tuner/verify/scalars.h"
 
 /* A reduction this long or longer gets probes. */
@@ -261,11 +262,13 @@ recipe *dataset_recipes(arena *a, const setting *s, dataset_kind kind, int palet
                         const data_files *files, diag *d) {
     const kernel *k = s->kernel;
     const unsigned *reduced = reduced_dimensions(a, k);
+    const bool is_mild = kind == DATASET_EDGES && kernel_may_regroup(k);
     recipe *recipes = ARENA_NEW(a, recipe, k->array_count);
     for (int i = 0; i < kernel_argument_count(k); i++) {
         const array *x = &k->arrays[i];
         const domain *limits = &s->domains[i];
         recipe *r = &recipes[i];
+        r->is_mild = is_mild;
         r->seed = hash_mix(hash_mix(1, kind), (uint64_t)i);
         if (x->role == ROLE_OUTPUT && !kernel_reads_old_values(k, i)) {
             r->kind = FILL_POISON;

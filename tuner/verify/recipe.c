@@ -66,6 +66,10 @@ static number wide(const recipe *r, value_type type, uint64_t bits) {
     return (number){.real = ldexp(in_range(true, r->range, bits).real, (int)(bits % 25) - 12)};
 }
 
+static bool is_extreme(double size) {
+    return isfinite(size) && size != 0 && (size < 0x1p-8 || size > 0x1p8);
+}
+
 static number edge(const recipe *r, value_type type, uint64_t bits) {
     const bool is_float = type_table[type].is_float;
     const bool negative = bits & 1;
@@ -74,7 +78,7 @@ static number edge(const recipe *r, value_type type, uint64_t bits) {
         const real_format *f = real_format_of(type);
         const double values[] = {0,   0.5, 1,    2.5,           100,        1e-20,
                                  3e9, NAN, 1e30, f->normal / 4, f->largest, INFINITY};
-        if (pick < COUNT_OF(values)) {
+        if (pick < COUNT_OF(values) && !(r->is_mild && is_extreme(values[pick]))) {
             return (number){.real = negative ? -values[pick] : values[pick]};
         }
     } else {

@@ -21,6 +21,7 @@ typedef struct {
     uint64_t seed;
     interval range;
     double sparsity; /* FILL_WHOLE: the share of zeros */
+    bool is_mild;    /* FILL_EDGES: no finite float is so large or small that a few overflow */
     const npy_file *file;
 
     /* Floats: an element holds a little over `spike` if its subscript lies at a likely tile edge
