@@ -13,9 +13,7 @@ typedef struct {
 
 static bool note_use(const expr *e, void *context) {
     usage *u = context;
-    for (const loop *l = e->loops; l < e->loops + e->loop_count; l++) {
-        u->bounds |= loop_uses(l, OP_LOAD, u->array);
-    }
+    u->bounds |= loops_use(e->loops, e->loop_count, OP_LOAD, u->array);
     for (int d = 0; e->op == OP_LOAD && d < e->arg_count; d++) {
         u->subscripts |= expr_uses(e->args[d], OP_LOAD, u->array);
     }

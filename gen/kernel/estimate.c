@@ -7,7 +7,10 @@
 #include <math.h>
 
 /* The guess for a range that only the data settles, such as a sparse matrix's row. */
-enum { DATA_DEPENDENT_EXTENT = 16, MOST_OPERAND_WEIGHT = 64 };
+enum { DATA_DEPENDENT_EXTENT = 16 };
+
+/* A larger expression is not tested for being one factor of a product. */
+enum { MOST_OPERAND_WEIGHT = 64 };
 
 /* What an operation of a recurrence counts for, among the entangled ones. */
 enum { RECURRENCE_WEIGHT = 8 };

@@ -85,6 +85,7 @@ void expr_walk(const expr *e, bool (*visit)(const expr *e, void *context), void 
 /* Whether a node with this op (OP_SIZE, OP_INDEX or OP_LOAD) and id occurs; any id if -1. */
 bool expr_uses(const expr *e, op leaf, int id);
 bool loop_uses(const loop *l, op leaf, int id); /* in its bounds */
+bool loops_use(const loop *loops, int count, op leaf, int id);
 
 /* Whether `test` holds for some node. */
 bool expr_contains(const expr *e, bool (*test)(const expr *e));

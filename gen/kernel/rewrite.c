@@ -50,6 +50,15 @@ bool loop_uses(const loop *l, op leaf, int id) {
     return expr_uses(l->start, leaf, id) || expr_uses(l->end, leaf, id);
 }
 
+bool loops_use(const loop *loops, int count, op leaf, int id) {
+    for (int i = 0; i < count; i++) {
+        if (loop_uses(&loops[i], leaf, id)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 typedef struct {
     bool (*test)(const expr *e);
     bool found;

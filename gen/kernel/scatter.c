@@ -37,9 +37,7 @@ static bool keys_come_last(const finder *f) {
         for (int i = 0; i < f->found->key_count; i++) {
             needed[level] |= expr_uses(f->found->keys[i].value, OP_INDEX, index);
         }
-        for (int i = 0; i < f->reduce->loop_count; i++) {
-            needed[level] |= loop_uses(&f->reduce->loops[i], OP_INDEX, index);
-        }
+        needed[level] |= loops_use(f->reduce->loops, f->reduce->loop_count, OP_INDEX, index);
         for (int inner = level + 1; inner < f->depth; inner++) {
             needed[level] |= needed[inner] && loop_uses(&f->around[inner], OP_INDEX, index);
         }

@@ -46,10 +46,5 @@ void statement_walk(const statement *s, bool (*visit)(const expr *e, void *conte
 }
 
 bool statement_uses(const statement *s, op leaf, int id) {
-    for (int i = 0; i < s->loop_count; i++) {
-        if (loop_uses(&s->loops[i], leaf, id)) {
-            return true;
-        }
-    }
-    return expr_uses(s->value, leaf, id);
+    return loops_use(s->loops, s->loop_count, leaf, id) || expr_uses(s->value, leaf, id);
 }

@@ -64,18 +64,11 @@ static bool find_blocked_weights(const expr *e, void *context) {
     return !w->found;
 }
 
-static bool ranges_use(const loop *loops, int count, int index) {
-    bool found = false;
-    for (int i = 0; i < count; i++) {
-        found |= loop_uses(&loops[i], OP_INDEX, index);
-    }
-    return found;
-}
-
 static bool reduction_allows(const division *v, const expr *e) {
     weights blocked = {v->index, false};
     expr_walk(e->args[0], find_blocked_weights, &blocked);
-    return !blocked.found && !expr_keeps_index(e) && !ranges_use(e->loops, e->loop_count, v->index);
+    return !blocked.found && !expr_keeps_index(e) &&
+           !loops_use(e->loops, e->loop_count, OP_INDEX, v->index);
 }
 
 /* Test data for arrays of subscripts follows from how they are read, so those must stay as written.
@@ -102,7 +95,7 @@ static bool statement_allows(division *v, const statement *s) {
     const array *x = &v->kernel->arrays[s->array];
     int d = v->dimension[s->array] = statement_dimension(s, v->index);
     if (s->direction != DIRECTION_NONE || statement_scatters(v->arena, s, &(scatter){0}) ||
-        ranges_use(s->loops, s->loop_count, v->index)) {
+        loops_use(s->loops, s->loop_count, OP_INDEX, v->index)) {
         return false;
     }
     if (d == NONE) {

@@ -91,10 +91,8 @@ static bool find_sieve(arena *a, const kernel *k, sieve *v) {
     const expr *body = c.reduce->args[0];
     bool is_filtered = body->op == OP_WHERE && body->args[2]->op == OP_CONST &&
                        body->args[2]->real == 0 && body->args[2]->integer == 0;
-    for (int i = 0; is_filtered && i < c.reduce->loop_count; i++) {
-        is_filtered = !loop_uses(&c.reduce->loops[i], OP_INDEX, -1);
-    }
-    return is_filtered && match_filter(v, c.reduce, body->args[0]);
+    return is_filtered && !loops_use(c.reduce->loops, c.reduce->loop_count, OP_INDEX, -1) &&
+           match_filter(v, c.reduce, body->args[0]);
 }
 
 typedef struct {

@@ -24,11 +24,8 @@ static bool note_highest(const expr *e, void *context) {
 }
 
 static bool is_needed(const trial *t, int index) {
-    bool needed = expr_uses(t->goal, OP_INDEX, index);
-    for (int i = 0; !needed && i < t->loop_count; i++) {
-        needed = loop_uses(&t->loops[i], OP_INDEX, index);
-    }
-    return needed;
+    return expr_uses(t->goal, OP_INDEX, index) ||
+           loops_use(t->loops, t->loop_count, OP_INDEX, index);
 }
 
 /* Undoes claim_loop for the loops that the goal depends on, innermost first. Leaving the others out
